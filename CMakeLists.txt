@@ -1,0 +1,62 @@
+cmake_minimum_required(VERSION 3.25)
+project(Paddock VERSION 0.1.0 LANGUAGES C CXX)
+
+option(PADDOCK_COORDINATOR "Build paddock, and not the agent alone" ON)
+option(PADDOCK_TESTS "Build the unit tests" OFF)
+option(PADDOCK_WERROR "Treat compiler warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+# -O3 only makes gRPC's and Asio's templates slower to compile.
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  # With a base folder, checkouts at different paths share one cache.
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
+  set(CMAKE_C_COMPILER_LAUNCHER ${CMAKE_CXX_COMPILER_LAUNCHER})
+endif()
+
+# Debian's protobuf has no CMake config file, and Homebrew's needs its own.
+find_package(Protobuf CONFIG QUIET)
+if(NOT Protobuf_FOUND)
+  find_package(Protobuf MODULE REQUIRED)
+endif()
+find_package(gRPC CONFIG REQUIRED)
+find_package(absl CONFIG REQUIRED)
+find_package(Boost 1.81 CONFIG REQUIRED)
+find_package(CLI11 CONFIG REQUIRED)
+find_package(fmt CONFIG REQUIRED)
+find_package(OpenSSL 3 REQUIRED)
+find_package(spdlog CONFIG REQUIRED)
+find_package(Threads REQUIRED)
+
+# What all of our own code is compiled with.
+add_library(paddock_options INTERFACE)
+target_include_directories(paddock_options INTERFACE ${PROJECT_SOURCE_DIR})
+target_compile_definitions(paddock_options INTERFACE PADDOCK_VERSION="${PROJECT_VERSION}")
+target_compile_options(paddock_options INTERFACE
+  -Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${PADDOCK_WERROR}>:-Werror>)
+
+function(paddock_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINKS")
+  add_library(${name} STATIC ${arg_SOURCES})
+  target_link_libraries(${name} PUBLIC paddock_options ${arg_LINKS})
+endfunction()
+
+add_subdirectory(proto)
+add_subdirectory(agent)
+if(PADDOCK_COORDINATOR)
+  add_subdirectory(coordinator)
+endif()
+if(PADDOCK_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

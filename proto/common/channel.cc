@@ -1,0 +1,29 @@
+#include "proto/common/channel.h"
+
+#include <grpcpp/create_channel.h>
+#include <grpcpp/security/credentials.h>
+
+#include "proto/common/error.h"
+
+namespace paddock {
+
+std::shared_ptr<grpc::Channel> OpenChannel(const v1::Credentials& credentials) {
+  grpc::ChannelArguments arguments;
+  arguments.SetSslTargetNameOverride(kCoordinatorName);
+  arguments.SetMaxReceiveMessageSize(kMaxMessageBytes);
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+  // A proxy that is set for reaching a model hub is seldom a way into the lab.
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  return grpc::CreateCustomChannel(
+      credentials.address(),
+      grpc::SslCredentials({.pem_root_certs = credentials.ca_certificate(),
+                            .pem_private_key = credentials.private_key(),
+                            .pem_cert_chain = credentials.certificate()}),
+      arguments);
+}
+
+void ThrowIfFailed(const grpc::Status& status) {
+  if (!status.ok()) throw Error(static_cast<ErrorCode>(status.error_code()), status.error_message());
+}
+
+}  // namespace paddock

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+
+#include "paddock/v1/enrolment.pb.h"
+
+namespace grpc {
+class Channel;
+class Status;
+}  // namespace grpc
+
+namespace paddock {
+
+// Every coordinator's certificate has this name, and only a coordinator's can, so a lab can move
+// to another address.
+inline constexpr const char* kCoordinatorName = "paddock-coordinator";
+
+// The most that one gRPC message may hold, in either direction.
+inline constexpr int kMaxMessageBytes = 32 << 20;
+
+// A channel with a connection of its own. Without a certificate, it serves only for enrolment.
+std::shared_ptr<grpc::Channel> OpenChannel(const v1::Credentials& credentials);
+
+// Throws the status as an Error, unless it is OK.
+void ThrowIfFailed(const grpc::Status& status);
+
+}  // namespace paddock

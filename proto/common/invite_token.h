@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "paddock/v1/enrolment.pb.h"
+
+namespace paddock {
+
+// One word that needs no quoting in a shell.
+std::string EncodeToken(const v1::Invite& invite);
+
+// Throws kInvalidArgument for anything but a whole token.
+v1::Invite DecodeToken(std::string_view token);
+
+}  // namespace paddock

@@ -1,0 +1,21 @@
+// Messages kept as files, in protobuf's JSON mapping.
+#pragma once
+
+#include <filesystem>
+
+namespace google::protobuf {
+class Message;
+}  // namespace google::protobuf
+
+namespace paddock {
+
+// In a lab's folder: the v1::Endpoint of the coordinator that holds it.
+inline constexpr const char* kEndpointFile = "endpoint.json";
+
+// Fields that this version doesn't know are ignored.
+void ReadJsonFile(const std::filesystem::path& path, google::protobuf::Message& message);
+
+// Durable, and readable by its owner alone.
+void WriteJsonFile(const std::filesystem::path& path, const google::protobuf::Message& message);
+
+}  // namespace paddock

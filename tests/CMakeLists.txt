@@ -1,0 +1,17 @@
+find_package(GTest CONFIG REQUIRED)
+include(GoogleTest)
+
+function(paddock_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINKS")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE paddock_options GTest::gmock_main ${arg_LINKS})
+  # Tests compile three times faster unoptimised.
+  target_compile_options(${name} PRIVATE -O0)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120)
+endfunction()
+
+add_subdirectory(agent)
+if(PADDOCK_COORDINATOR)
+  add_subdirectory(coordinator)
+endif()
