@@ -1,0 +1,145 @@
+#!/usr/bin/env bash
+# Runs every formatter and linter, and then fails if any did.
+set -euo pipefail
+
+# shellcheck source=deploy/setup/conda.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../deploy/setup/conda.sh"
+
+# Pinned, because each version has findings of its own. From 21 on, clang-tidy skips system headers.
+clang_version=22.1.0
+shellcheck_version=0.11.0
+
+usage() {
+  cat <<'USAGE'
+Usage: tests/lint.sh [--fix] [FILE|FOLDER...]
+  --fix  reformat, and apply Biome's safe fixes
+With no FILE, every file that git does not ignore is checked. clang-tidy takes its flags and the
+generated headers from PADDOCK_BUILD_DIR, by default the build/ of `deploy/build.sh --tests`.
+USAGE
+}
+
+fix=false
+paths=()
+for argument; do
+  case $argument in
+    --fix) fix=true ;;
+    -h | --help) usage && exit ;;
+    -*) usage >&2 && exit 2 ;;
+    *) paths+=("$(realpath --canonicalize-existing "$argument")") ;;
+  esac
+done
+build_dir=$(realpath --canonicalize-missing "${PADDOCK_BUILD_DIR:-$PADDOCK_ROOT/build}")
+
+cd -P "$PADDOCK_ROOT"
+need git
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+cpp=() web=() harness_source=() shell=() proto=()
+git --literal-pathspecs ls-files -z --cached --others --exclude-standard --deduplicate \
+  -- "${paths[@]}" >"$scratch/files"
+while IFS= read -r -d '' file; do
+  [[ -f $file ]] || continue
+  case $file in
+    *.cc | *.h) cpp+=("$file") ;;
+    *.c | *.cpp | *.hpp) die "$file: C++ files here end in .cc or .h" ;;
+    */package-lock.json) ;;
+    *.ts | *.js | *.mjs | *.json | *.jsonc | *.css) web+=("$file") ;;
+    *.sh | .ci/run) shell+=("$file") ;;
+    *.proto) proto+=("$file") ;;
+  esac
+  [[ $file != harness/*.ts ]] || harness_source+=("$file")
+done <"$scratch/files"
+
+clang_tool_folder() {
+  local prefix
+  prefix=$(conda_env clang-tools {clang-tools,clang-format,clang-"${clang_version%%.*}"}=$clang_version)
+  echo "$prefix/bin"
+}
+
+check_clang_format() {
+  local tools mode=(--dry-run --Werror)
+  if $fix; then mode=(-i); fi
+  tools=$(clang_tool_folder)
+  "$tools/clang-format" "${mode[@]}" "$@"
+}
+
+check_clang_tidy() {
+  local tools wasm_build=()
+  tools=$(clang_tool_folder)
+  if [[ " $*" == *' wasm/'* ]]; then
+    tests/lint/configure-wasm.sh "$scratch/wasm"
+    wasm_build=(--wasm-build "$scratch/wasm")
+  fi
+  use_node
+  node tests/lint/clang-tidy.ts --clang "$tools/clang-${clang_version%%.*}" --build "$build_dir" \
+    "${wasm_build[@]}" --cache "$PADDOCK_CACHE/clang-tidy" "$@"
+}
+
+check_shellcheck() {
+  local prefix
+  prefix=$(conda_env shellcheck shellcheck=$shellcheck_version)
+  "$prefix/bin/shellcheck" "$@"
+}
+
+# Biome, buf and tsc are the harness's, and tsc needs the code that its build generates.
+use_harness_tools() {
+  if [[ ! -e $scratch/harness-built ]]; then
+    harness/build.sh
+    touch "$scratch/harness-built"
+  fi
+  use_node
+  PATH=$PWD/harness/node_modules/.bin:$PATH
+}
+
+check_biome() {
+  local mode=()
+  if $fix; then mode=(--write); fi
+  use_harness_tools
+  biome check --error-on-warnings "${mode[@]}" "$@"
+}
+
+check_buf() {
+  local status=0 mode=(--diff --exit-code)
+  if $fix; then mode=(--write); fi
+  use_harness_tools
+  buf format proto "${mode[@]}" "${@/#/--path=}" || status=1
+  buf lint proto "${@/#/--path=}" || status=1
+  return $status
+}
+
+check_tsc() {
+  use_harness_tools
+  tsc --project harness --noEmit
+}
+
+ran=() failed=()
+
+# run_check TOOL FILE...
+run_check() {
+  local tool=$1
+  shift
+  (($# > 0)) || return 0
+  say "$tool, on $# file(s)"
+  ran+=("$tool")
+  # With `||` instead, `set -e` would be off inside the check.
+  set +e
+  (
+    set -e
+    "check_${tool//-/_}" "$@"
+  )
+  local status=$?
+  set -e
+  ((status == 0)) || failed+=("$tool")
+}
+
+run_check clang-format "${cpp[@]}"
+run_check shellcheck "${shell[@]}"
+run_check biome "${web[@]}"
+run_check buf "${proto[@]}"
+run_check tsc "${harness_source[@]}"
+run_check clang-tidy "${cpp[@]}"
+
+((${#ran[@]} > 0)) || die "no linter applies to those files"
+((${#failed[@]} == 0)) || die "lint failed: ${failed[*]}"
+say "Lint passed: ${ran[*]}"

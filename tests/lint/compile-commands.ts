@@ -1,0 +1,117 @@
+// Turns what the build compiles with into commands that clang's tools understand.
+
+import { execFileSync } from "node:child_process";
+import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+
+/** An entry of a compilation database. */
+export interface CompileCommand {
+  directory: string;
+  file: string;
+  arguments: string[];
+}
+
+export interface Folders {
+  root: string;
+  build: string;
+}
+
+export function isInside(path: string, folder: string): boolean {
+  return path === folder || path.startsWith(`${folder}/`);
+}
+
+/** CMake keeps the symbolic links in the path that it was given, and Node does not. */
+export function realPath(...parts: string[]): string {
+  const path = resolve(...parts);
+  return existsSync(path) ? realpathSync(path) : path;
+}
+
+/** Splits a command as CMake quotes it: with double quotes and backslashes. */
+function splitCommand(command: string): string[] {
+  const words = command.match(/(?:\\.|"(?:\\.|[^"\\])*"|[^\s"\\])+/g) ?? [];
+  return words.map((word) => word.replace(/\\(.)|"/g, "$1"));
+}
+
+/** What em++ adds when it calls clang. */
+function emscriptenFlags(compiler: string): string[] {
+  const sysroot = join(dirname(compiler), "cache", "sysroot");
+  return [
+    "--target=wasm32-unknown-emscripten",
+    `--sysroot=${sysroot}`,
+    `-isystem${sysroot}/include/compat`,
+    "-DEMSCRIPTEN",
+  ];
+}
+
+const hostFlagsByCompiler = new Map<string, string[]>();
+
+/** Points clang at the target and the standard library of the GCC that builds the code. */
+function hostFlags(compiler: string): string[] {
+  let flags = hostFlagsByCompiler.get(compiler);
+  if (!flags) {
+    const ask = (option: string) => execFileSync(compiler, [option], { encoding: "utf8" }).trim();
+    flags = [
+      `--target=${ask("-dumpmachine")}`,
+      `--gcc-install-dir=${dirname(ask("-print-libgcc-file-name"))}`,
+    ];
+    hostFlagsByCompiler.set(compiler, flags);
+  }
+  return flags;
+}
+
+/** Makes generated and third-party headers system headers, which get no findings. */
+function markForeignHeaders(flag: string, folders: Folders): string {
+  if (!flag.startsWith("-I")) return flag;
+  const folder = realPath(flag.slice(2));
+  const ours = isInside(folder, folders.root) && !isInside(folder, folders.build);
+  return ours ? `-I${folder}` : `-isystem${folder}`;
+}
+
+/** The flags of each source file that the build compiles, by absolute path. */
+export function readBuildFlags(folders: Folders): Map<string, string[]> {
+  const database = join(folders.build, "compile_commands.json");
+  const flagsByFile = new Map<string, string[]>();
+  if (!existsSync(database)) return flagsByFile;
+  for (const entry of JSON.parse(readFileSync(database, "utf8"))) {
+    const [compiler = "c++", ...words] = splitCommand(entry.command);
+    // CMake ends every command with `-o OBJECT -c SOURCE`. Warnings are the compiler's job.
+    const flags = words
+      .slice(0, words.lastIndexOf("-o"))
+      .filter((flag) => !flag.startsWith("-Werror"))
+      .map((flag) => markForeignHeaders(flag, folders));
+    const platformFlags = basename(compiler) === "em++" ? emscriptenFlags : hostFlags;
+    flagsByFile.set(realPath(entry.directory, entry.file), [...platformFlags(compiler), ...flags]);
+  }
+  return flagsByFile;
+}
+
+/** A header is parsed with the flags of the nearest source file. */
+export function flagsForHeader(
+  header: string,
+  flagsByFile: Map<string, string[]>,
+): string[] | undefined {
+  const sources = [...flagsByFile.keys()].sort();
+  for (let folder = dirname(header); folder !== "/"; folder = dirname(folder)) {
+    const source = sources.find((file) => isInside(file, folder));
+    if (source) return flagsByFile.get(source);
+  }
+  return undefined;
+}
+
+export function clangCommand(clang: string, file: string, flags: string[]): CompileCommand {
+  const language = file.endsWith(".h") ? "c++-header" : "c++";
+  return {
+    directory: dirname(file),
+    file,
+    arguments: [
+      clang,
+      "--driver-mode=g++",
+      // clang-tidy defines this, so the search for included files must too.
+      "-D__clang_analyzer__",
+      ...flags,
+      `-x${language}`,
+      "-c",
+      file,
+    ],
+  };
+}
