@@ -1,0 +1,79 @@
+#!/usr/bin/env bash
+# Installs what is missing, and builds Paddock into build/.
+set -euo pipefail
+
+# shellcheck source=deploy/setup/conda.sh
+source "$(dirname "${BASH_SOURCE[0]}")/setup/conda.sh"
+
+usage() {
+  cat <<'USAGE'
+Usage: deploy/build.sh [--tests]
+  --tests  also build the Asyncify engine and the unit tests, with warnings as errors
+CMAKE_BUILD_PARALLEL_LEVEL sets how many compilers run at once.
+USAGE
+}
+
+case $* in
+  '')
+    package_sets=(build browser)
+    variants=(jspi)
+    cmake_options=()
+    targets=(paddock paddock-agent)
+    ;;
+  --tests)
+    package_sets=(build test)
+    variants=(jspi asyncify)
+    cmake_options=(-DPADDOCK_TESTS=ON -DPADDOCK_WERROR=ON)
+    targets=(all)
+    ;;
+  -h | --help) usage && exit ;;
+  *) usage >&2 && exit 2 ;;
+esac
+
+# One compiler for each core, as far as memory goes: a file that uses gRPC or Beast can take 1.5 GB.
+affordable_jobs() {
+  local bytes limit jobs
+  bytes=$(($(sed -n 's/^MemAvailable: *\([0-9]*\) kB/\1/p' /proc/meminfo) * 1024))
+  # In a container, /proc/meminfo describes the host.
+  limit=$(cat /sys/fs/cgroup/memory.max 2>/dev/null || true)
+  [[ $limit =~ ^[0-9]+$ ]] && ((limit < bytes)) && bytes=$limit
+  jobs=$((bytes / 1500000000))
+  ((jobs > $(nproc))) && jobs=$(nproc)
+  echo $((jobs > 0 ? jobs : 1))
+}
+
+fetch_engine_toolchain() (
+  # shellcheck source=wasm/pins.sh
+  source wasm/pins.sh
+  # shellcheck source=wasm/toolchain/emscripten.sh
+  source wasm/toolchain/emscripten.sh
+  # shellcheck source=wasm/toolchain/emdawnwebgpu.sh
+  source wasm/toolchain/emdawnwebgpu.sh
+  use_emscripten
+  emdawnwebgpu_dir >/dev/null
+)
+
+elapsed() { printf '%d:%02d' $((SECONDS / 60)) $((SECONDS % 60)); }
+
+steps_begun=0
+step() { say "Step $((++steps_begun)) of 4, at $(elapsed): $*"; }
+trap '(($? == 0)) || say "The build stopped in step $steps_begun; see the error above"' EXIT
+
+cd "$PADDOCK_ROOT"
+export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(affordable_jobs)}
+
+step "system packages"
+deploy/setup/packages.sh "${package_sets[@]}"
+
+step "the page that runs in the browser"
+harness/build.sh
+
+step "paddock and paddock-agent, $CMAKE_BUILD_PARALLEL_LEVEL files at a time"
+cmake -S . -B build -G Ninja --log-level=WARNING "${cmake_options[@]}"
+# The download and the compilers overlap. In a pipeline, unlike with `&`, Ctrl-C reaches both.
+fetch_engine_toolchain | cmake --build build --target "${targets[@]}"
+
+step "the WebAssembly engine (${variants[*]})"
+wasm/build.sh "${variants[@]}"
+
+say "Built in $(elapsed)"

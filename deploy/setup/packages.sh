@@ -1,0 +1,146 @@
+#!/usr/bin/env bash
+# Installs those system packages that are missing, and no others.
+set -euo pipefail
+
+# shellcheck source=deploy/setup/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+
+usage() {
+  cat <<'USAGE'
+Usage: deploy/setup/packages.sh SET...
+  build    the compiler and libraries
+  browser  one browser, unless there is one already
+  test     both Chromium and Firefox, and what else the tests need
+With PADDOCK_SKIP_PACKAGES=1, nothing is checked or installed.
+USAGE
+}
+
+build_packages=(
+  bzip2 ca-certificates ccache cmake curl g++ git ninja-build pkgconf unzip util-linux xz-utils
+  libcli11-dev libcurl4-openssl-dev libfmt-dev libgrpc++-dev libprotobuf-dev libspdlog-dev
+  libsqlite3-dev libssl-dev libtomlplusplus-dev nlohmann-json3-dev
+  protobuf-compiler protobuf-compiler-grpc
+)
+# bsdutils has `script`, which gives a test a terminal. Mesa runs WebGPU without a GPU.
+test_packages=(bsdutils libgmock-dev libgtest-dev libvulkan1 mesa-vulkan-drivers procps sqlite3)
+chromium_programs=(chromium chromium-browser google-chrome)
+firefox_programs=(firefox firefox-esr)
+
+os_release() { sed -n "s/^$1=//p" /etc/os-release 2>/dev/null | tr -d '"' || true; }
+system=$(os_release ID)
+system_version=$(os_release VERSION_ID)
+
+is_supported_system() {
+  case $system in
+    # Testing and unstable state no version.
+    debian) [[ -z $system_version || $system_version -ge 12 ]] ;;
+    ubuntu) [[ ${system_version%%.*} -ge 24 ]] ;;
+    *) false ;;
+  esac
+}
+
+is_installed() {
+  [[ $(dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null) =~ (^|$'\n')installed ]]
+}
+
+# On Ubuntu, a browser on PATH may be only a stub that asks for its snap.
+any_runs() {
+  local program
+  for program; do
+    "$program" --version &>/dev/null && return
+  done
+  false
+}
+
+wanted=()
+wanted_browsers=()
+
+want_boost() {
+  local version='' header=/usr/include/boost/version.hpp minor=0
+  [[ -e $header ]] && minor=$(sed -n 's/^#define BOOST_LIB_VERSION "1_\([0-9]*\).*/\1/p' "$header")
+  if ((minor >= 81)); then
+    version=1.$minor
+  elif [[ $system == debian && $system_version == 12 ]]; then
+    # Its default is 1.74.
+    version=1.81
+  fi
+  wanted+=("libboost$version-dev" "libboost-filesystem$version-dev")
+}
+
+# want_browser DEBIAN_PACKAGE UBUNTU_PACKAGE PROGRAM...: unless one of the programs runs.
+want_browser() {
+  local package=$1
+  [[ $system == ubuntu ]] && package=$2
+  shift 2
+  any_runs "$@" && return
+  wanted+=("$package" libvulkan1)
+  wanted_browsers+=("$*")
+}
+
+want_set() {
+  case $1 in
+    build)
+      wanted+=("${build_packages[@]}")
+      want_boost
+      ;;
+    browser)
+      wanted+=(libvulkan1)
+      want_browser chromium chromium-browser "${chromium_programs[@]}" "${firefox_programs[@]}"
+      ;;
+    test)
+      wanted+=("${test_packages[@]}")
+      want_browser chromium chromium-browser "${chromium_programs[@]}"
+      want_browser firefox-esr firefox "${firefox_programs[@]}"
+      ;;
+    -h | --help) usage && exit ;;
+    *) usage >&2 && exit 2 ;;
+  esac
+}
+
+install_packages() {
+  local as_root=()
+  is_supported_system || die "Paddock installs packages only on Debian 12+ and Ubuntu 24.04+.
+Install this system's equivalents of the following (Boost 1.81 or later), and then run again with
+PADDOCK_SKIP_PACKAGES=1:
+  $*"
+  say "These system packages are missing: $*"
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || die "there is no sudo. Run this as root, and then try again:
+  apt-get update && apt-get install --no-install-recommends $*"
+    say "Installing them with sudo, which is used for nothing else"
+    as_root=(sudo)
+  fi
+  # A fresh machine's automatic updates may hold apt's lock.
+  local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -q -o DPkg::Lock::Timeout=300)
+  "${apt[@]}" update >&2 || say "Could not refresh every package list; trying those at hand"
+  "${apt[@]}" install --yes --no-remove --no-install-recommends "$@" >&2 ||
+    die "the packages were not installed. If apt would have to remove others (Boost 1.81 replaces
+an older libboost-dev, for one), that is your decision. Run this as root, and then try again:
+  apt-get install --no-install-recommends $*"
+}
+
+check_browsers() {
+  local names programs
+  for names in "${wanted_browsers[@]}"; do
+    read -ra programs <<<"$names"
+    any_runs "${programs[@]}" || die "none of these browsers runs: $names.
+Ubuntu's are snaps, which need a running snapd. Put a browser that runs on PATH, and try again."
+  done
+}
+
+(($# > 0)) || { usage >&2 && exit 2; }
+[[ ${PADDOCK_SKIP_PACKAGES:-} == 1 ]] && exit 0
+for name; do
+  want_set "$name"
+done
+
+missing=()
+for package in $(printf '%s\n' "${wanted[@]}" | sort -u); do
+  is_installed "$package" || missing+=("$package")
+done
+if ((${#missing[@]} > 0)); then
+  install_packages "${missing[@]}"
+else
+  say "No system package is missing"
+fi
+check_browsers

@@ -1,0 +1,79 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds, and runs the tests.
+set -euo pipefail
+
+# shellcheck source=deploy/setup/conda.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../deploy/setup/conda.sh"
+
+usage() { echo "Usage: tests/run.sh [lint] [unit] [e2e]   (all three by default)"; }
+
+parts=("$@")
+(($# > 0)) || parts=(lint unit e2e)
+for part in "${parts[@]}"; do
+  case $part in
+    lint | unit | e2e) ;;
+    -h | --help) usage && exit ;;
+    *) usage >&2 && exit 2 ;;
+  esac
+done
+
+summary=()
+status=0
+
+# timed NAME COMMAND...: a failure is recorded, and the other parts still run.
+timed() {
+  local name=$1 start=$SECONDS outcome=ok
+  shift
+  say "$name"
+  "$@" || outcome=FAILED status=1
+  record "$name" "$outcome" $((SECONDS - start))
+}
+
+record() { summary+=("$(printf '%-18s %-6s %3d:%02d' "$1" "$2" $(($3 / 60)) $(($3 % 60)))"); }
+
+print_summary() {
+  local exit_status=$? outcome=ok
+  ((exit_status == 0)) || outcome=FAILED
+  record total "$outcome" "$SECONDS"
+  printf '%s\n' '' "${summary[@]}"
+}
+
+# Node reports success when a pattern matches no file.
+node_tests() {
+  local files=("$1"/*.test.ts)
+  [[ -e ${files[0]} ]] || {
+    echo "error: $1 has no tests" >&2
+    return 1
+  }
+  node --test --test-reporter=spec "${@:2}" "${files[@]}"
+}
+
+make_fixtures() {
+  export PADDOCK_TEST_MODELS PADDOCK_TEST_NATIVE_LLAMA
+  PADDOCK_TEST_NATIVE_LLAMA=$(tests/fixtures/native-llama.sh) &&
+    PADDOCK_TEST_MODELS=$(tests/fixtures/trained-model.sh)
+}
+
+cd "$PADDOCK_ROOT"
+trap print_summary EXIT
+# Lint needs the build too, for its flags and generated headers.
+timed build deploy/build.sh --tests
+((status == 0)) || exit 1
+use_node
+
+for part in "${parts[@]}"; do
+  case $part in
+    lint) timed lint env PADDOCK_BUILD_DIR=build tests/lint.sh ;;
+    unit)
+      timed 'C++ tests' ctest --test-dir build --output-on-failure --no-tests=error --parallel "$(nproc)"
+      timed 'harness tests' node_tests tests/harness
+      ;;
+    e2e)
+      unset PADDOCK_TEST_MODELS
+      timed fixtures make_fixtures
+      # These tests measure, and only one agent at a time may measure a computer.
+      [[ -z ${PADDOCK_TEST_MODELS:-} ]] || timed 'end-to-end tests' node_tests tests/e2e --test-concurrency=1
+      ;;
+  esac
+done
+((status == 0))
