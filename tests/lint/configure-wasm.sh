@@ -16,6 +16,9 @@ source "$PADDOCK_ROOT/wasm/toolchain/emdawnwebgpu.sh"
 llama_cpp=$("$PADDOCK_ROOT/wasm/llama-cpp-source.sh")
 use_emscripten
 emdawnwebgpu=$(emdawnwebgpu_dir)
-output=$(emcmake cmake -G Ninja -S "$PADDOCK_ROOT/wasm" -B "$1" -DCMAKE_BUILD_TYPE=Release \
+# ggml probes the linker, which leaves a.out.js in the current folder.
+mkdir -p "$1"
+cd "$1"
+output=$(emcmake cmake -G Ninja -S "$PADDOCK_ROOT/wasm" -B . -DCMAKE_BUILD_TYPE=Release \
   -DPADDOCK_VARIANT=jspi -DPADDOCK_ENGINE_VERSION=lint -DEMDAWNWEBGPU_DIR="$emdawnwebgpu" \
   -DLLAMA_CPP_DIR="$llama_cpp" 2>&1) || die "could not configure wasm/: $output"
