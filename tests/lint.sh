@@ -84,10 +84,7 @@ check_shellcheck() {
 
 # Biome, buf and tsc are the harness's, and tsc needs the code that its build generates.
 use_harness_tools() {
-  if [[ ! -e $scratch/harness-built ]]; then
-    harness/build.sh
-    touch "$scratch/harness-built"
-  fi
+  [[ -e $scratch/harness ]] || harness/build.sh --out "$scratch/harness"
   use_node
   PATH=$PWD/harness/node_modules/.bin:$PATH
 }
@@ -96,7 +93,7 @@ check_biome() {
   local mode=()
   if $fix; then mode=(--write); fi
   use_harness_tools
-  biome check --error-on-warnings "${mode[@]}" "$@"
+  biome check --no-errors-on-unmatched --error-on-warnings "${mode[@]}" "$@"
 }
 
 check_buf() {
