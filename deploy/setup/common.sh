@@ -56,3 +56,35 @@ make_once() (
   "$@" "$dir" >&2
   touch "$dir.done"
 )
+
+# usage_error PROBLEM USAGE
+usage_error() {
+  printf 'error: %s\n%s\n' "$1" "$2" >&2
+  exit 2
+}
+
+# hash_files DIR PATH...: prints a hash of the names and content of the files at those paths.
+hash_files() (
+  cd "$1" || exit
+  shift
+  find -L "$@" -type f -print0 | LC_ALL=C sort -z | xargs -0 sha256sum | short_hash
+)
+
+# install_folder FROM TO: makes TO a copy of FROM. TO never holds a mix of old and new files.
+install_folder() (
+  set -e
+  local from=$1 to=$2 staging
+  [[ $to == /* ]] || to=$PWD/$to
+  take_lock "$PADDOCK_CACHE/install.lock"
+  diff -r "$from" "$to" &>/dev/null && return
+  # A mistaken --out must not cost anyone their files.
+  if [[ -e $to && -n $(LC_ALL=C diff -rq "$from" "$to" | grep -F "Only in $to" || true) ]]; then
+    die "$to holds other files; delete it, or choose another folder"
+  fi
+  mkdir -p "$(dirname "$to")"
+  staging=$(mktemp -d "$(dirname "$to")/.staging.XXXXXX")
+  cp -r "$from" "$staging/new"
+  if [[ -e $to ]]; then mv "$to" "$staging/old"; fi
+  mv "$staging/new" "$to"
+  rm -rf "$staging"
+)

@@ -1,0 +1,58 @@
+#!/usr/bin/env bash
+# Bundles the page and its worker. It also leaves harness/node_modules and harness/gen ready for
+# the linters and the unit tests.
+set -euo pipefail
+
+# shellcheck source=deploy/setup/conda.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../deploy/setup/conda.sh"
+
+USAGE="usage: harness/build.sh [--out DIR]"
+
+out=$PADDOCK_ROOT/build/share/paddock/harness
+while (($#)); do
+  case $1 in
+    --out)
+      [[ -n ${2:-} ]] || usage_error "--out needs a folder" "$USAGE"
+      out=$2
+      shift
+      ;;
+    -h | --help) echo "$USAGE" && exit ;;
+    *) usage_error "unknown argument $1" "$USAGE" ;;
+  esac
+  shift
+done
+[[ $out == /* ]] || out=$PWD/$out
+
+# refresh FOLDER HASH COMMAND...: runs COMMAND unless FOLDER was made from inputs with that hash.
+refresh() {
+  local stamp=$1/.inputs hash=$2
+  shift 2
+  [[ -e $stamp && $(<"$stamp") == "$hash" ]] && return
+  rm -f "$stamp"
+  "$@" >&2
+  echo "$hash" >"$stamp"
+}
+
+install_packages() {
+  say "Installing the harness's npm packages into $PWD/node_modules"
+  npm ci --include=dev --ignore-scripts --no-audit --no-fund --loglevel=error
+}
+
+use_node
+cd "$PADDOCK_ROOT/harness"
+PATH=$PWD/node_modules/.bin:$PATH
+take_lock "$PADDOCK_CACHE/harness.lock"
+
+packages=$(hash_files . package.json package-lock.json)
+refresh node_modules "$packages" install_packages
+refresh gen "$packages $(hash_files . buf.gen.yaml ../proto/paddock)" buf generate
+
+bundle=$(mktemp -d)
+trap 'rm -rf "$bundle"' EXIT
+chmod a+rx "$bundle"
+# Not minified, so that the stack in a failure report can be read.
+esbuild src/page.ts src/worker.ts --bundle --format=esm --target=es2022 --log-level=warning \
+  --outdir="$bundle"
+cp src/index.html "$bundle"
+install_folder "$bundle" "$out"
+say "The harness is in $out"

@@ -1,0 +1,52 @@
+// What the harness asks of an inference engine. The names of fields are those in page.proto.
+
+import type { Backend } from "../../gen/paddock/v1/engine_pb.js";
+import type { Phase } from "../../gen/paddock/v1/page_pb.js";
+import type { ChatFormat } from "../model/chat-template.ts";
+import type { ModelFile } from "../model/file.ts";
+
+export interface EngineAdapter {
+  /** The features that a WebGPU adapter must have. */
+  readonly gpuFeatures: readonly string[];
+  /**
+   * Fetches and compiles the bundle in the folder at `bundleUrl`. `fail` ends the job from
+   * anywhere, for an engine that dies without rejecting its promise.
+   */
+  compile(bundleUrl: string, fail: (error: unknown) => void): Promise<Engine>;
+}
+
+/** Called in this order: `loadModel` and `prepare` once, then `generate` for each run. */
+export interface Engine {
+  /** As the compiled code states it, whatever its manifest says. */
+  readonly build: { variant: string; engineVersion: string; buildConfig: string };
+  loadModel(files: ModelFile[], backend: Backend): Promise<ModelFacts>;
+  prepare(task: Task): Promise<{ contextTokens: number; promptTokenIds: number[] }>;
+  /** `onPhase` hears of depth, prefill and decode as each starts. */
+  generate(onPhase: (phase: Phase) => void): Promise<RunFigures>;
+}
+
+export interface ModelFacts extends ChatFormat {
+  description: string;
+  layers: number;
+  gpuLayers: number;
+}
+
+export interface Task {
+  /** Text with the chat template already applied, or a number of fixed tokens. */
+  prompt: string | number;
+  depth: number;
+  maxTokens: number;
+  threads: number;
+}
+
+export interface RunFigures {
+  tPEvalMs: number;
+  nPEval: number;
+  tEvalMs: number;
+  nEval: number;
+  wallTimeMs: number;
+  tokenTimesMs: number[];
+  tokenIds: number[];
+  text: string;
+  heapBytes: bigint;
+}

@@ -1,0 +1,88 @@
+// The adapter for Paddock's own engine, in wasm/.
+
+import { Backend } from "../../gen/paddock/v1/engine_pb.js";
+import { Phase } from "../../gen/paddock/v1/page_pb.js";
+import { JobFailure, Kind, messageOf } from "../failure.ts";
+import type { ModelFile } from "../model/file.ts";
+import type { Engine, EngineAdapter } from "./engine.ts";
+import { type Answer, type HostFile, instantiate, type Thrown } from "./llama-cpp-module.ts";
+
+const PHASE_OF_STEP = [Phase.DEPTH, Phase.PREFILL, Phase.DECODE] as const;
+const KIND_OF_THROWN = {
+  no_gpu: Kind.NO_USABLE_GPU,
+  load: Kind.MODEL_REFUSED,
+  other: Kind.UNSPECIFIED,
+} satisfies Record<Thrown["error"], Kind>;
+
+async function compile(bundleUrl: string, fail: (error: unknown) => void): Promise<Engine> {
+  let heapExhausted = false;
+  let lastWords = "";
+  let readError: unknown;
+
+  // llama.cpp blames the model for a failed read or a full heap, so what was seen here comes first.
+  const explain = (error: unknown): unknown => {
+    if (readError) return readError;
+    if (!heapExhausted) return error;
+    const size = Math.round(module.HEAPU8.length / 2 ** 20);
+    const message = `the wasm heap could not grow from ${size} MiB: ${messageOf(error)}`;
+    return new JobFailure(Kind.OUT_OF_MEMORY, message, { cause: error });
+  };
+
+  const module = await instantiate(bundleUrl, {
+    onLog: (isError, line) => (isError ? console.error(line) : console.warn(line)),
+    onFatal: (message) => {
+      lastWords = message;
+    },
+    onHeapExhausted: () => {
+      heapExhausted = true;
+    },
+    // An abort in one of WebGPU's callbacks rejects no promise of ours.
+    onAbort: (reason) => {
+      const detail = lastWords || String(reason ?? "") || "no reason given";
+      fail(explain(new JobFailure(Kind.WASM_TRAP, `the engine aborted: ${detail}`)));
+    },
+  });
+
+  const call = async <T extends object>(enter: () => Answer<T>): Promise<T> => {
+    try {
+      const answer = await enter();
+      if ("error" in answer) throw new JobFailure(KIND_OF_THROWN[answer.error], answer.message);
+      heapExhausted = false;
+      return answer;
+    } catch (error) {
+      throw explain(error);
+    }
+  };
+
+  const hostFile = (file: ModelFile): HostFile => ({
+    name: file.name,
+    size: file.size,
+    async read(offset, length, heapAddress) {
+      try {
+        await file.read(offset, length, (chunk, at) => module.HEAPU8.set(chunk, heapAddress + at));
+        return true;
+      } catch (error) {
+        readError ??= error;
+        return false;
+      }
+    },
+  });
+
+  return {
+    build: module.buildInfo(),
+    loadModel: (files, backend) =>
+      call(() => module.loadModel(files.map(hostFile), backend === Backend.WEBGPU)),
+    prepare: ({ prompt, depth, maxTokens, threads }) =>
+      call(() => module.prepare(prompt, depth, maxTokens, threads)),
+    async generate(onPhase) {
+      const { textBytes, ...figures } = await call(() =>
+        module.generate((step) => onPhase(PHASE_OF_STEP[step])),
+      );
+      // Bytes that aren't UTF-8 become U+FFFD.
+      const text = new TextDecoder().decode(textBytes);
+      return { ...figures, text, heapBytes: BigInt(module.HEAPU8.length) };
+    },
+  };
+}
+
+export const llamaCpp: EngineAdapter = { gpuFeatures: ["shader-f16"], compile };

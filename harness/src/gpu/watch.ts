@@ -1,0 +1,92 @@
+import { JobFailure, Kind, messageOf } from "../failure.ts";
+import { sleep, within } from "../timing.ts";
+import { describeAdapter, type GpuNeeds, requireUsableAdapter } from "./adapter.ts";
+
+/** How long a failing job waits for the GPU's side of the story. */
+const FAULT_PATIENCE_MS = 1000;
+
+function failureOf(error: GPUError): JobFailure {
+  const kind = error instanceof GPUOutOfMemoryError ? Kind.OUT_OF_MEMORY : Kind.UNSPECIFIED;
+  return new JobFailure(kind, `${error.constructor.name}: ${error.message}`);
+}
+
+/** Watches what any engine does with WebGPU, from outside it, by wrapping the browser's API. */
+export class GpuWatch {
+  /** Calls of GPUQueue.submit() so far. */
+  submissions = 0;
+  /** The first error or loss of a device. WebGPU skips the work concerned, and carries on. */
+  fault: JobFailure | undefined;
+
+  readonly #onFault: (fault: JobFailure) => void;
+  readonly #devices = new Set<GPUDevice>();
+
+  constructor(onFault: (fault: JobFailure) => void) {
+    this.#onFault = onFault;
+  }
+
+  /** With `needs`, the adapter that the engine picks must meet them as the probed one did. */
+  install(needs?: GpuNeeds): void {
+    const watch = this;
+    const { submit } = GPUQueue.prototype;
+    GPUQueue.prototype.submit = function (commands: GPUCommandBuffer[]) {
+      watch.submissions++;
+      return submit.call(this, commands);
+    };
+
+    const { requestDevice } = GPUAdapter.prototype;
+    GPUAdapter.prototype.requestDevice = async function (descriptor) {
+      try {
+        if (needs) requireUsableAdapter(describeAdapter(this), needs);
+        return watch.#adopt(await requestDevice.call(this, descriptor));
+      } catch (cause) {
+        const message = `the engine got no WebGPU device: ${messageOf(cause)}`;
+        watch.#record(new JobFailure(Kind.NO_USABLE_GPU, message, { cause }));
+        throw cause;
+      }
+    };
+  }
+
+  /** Throws if any work so far went wrong. Errors arrive late, so a figure must wait for this. */
+  async requireNoFault(): Promise<void> {
+    await this.#drain();
+    if (this.fault) throw this.fault;
+  }
+
+  /** Gives faults that are on their way a short while to arrive. */
+  async awaitFaults(): Promise<void> {
+    if (!this.fault) await within(FAULT_PATIENCE_MS, this.#drain());
+  }
+
+  /** On iOS, GPU memory outlives its worker unless the device is destroyed. */
+  destroyDevices(): void {
+    for (const device of this.#devices) device.destroy();
+    this.#devices.clear();
+  }
+
+  #adopt(device: GPUDevice): GPUDevice {
+    this.#devices.add(device);
+    device.addEventListener("uncapturederror", ({ error }) => this.#record(failureOf(error)));
+    device.lost.then(({ reason, message }) => {
+      if (!this.#devices.has(device)) return;
+      const text = `the WebGPU device was lost (${reason})${message && `: ${message}`}`;
+      this.#record(new JobFailure(Kind.GPU_DEVICE_LOST, text));
+    });
+    return device;
+  }
+
+  #record(fault: JobFailure): void {
+    if (this.fault) return;
+    this.fault = fault;
+    this.#onFault(fault);
+  }
+
+  async #drain(): Promise<void> {
+    for (const device of this.#devices) {
+      // The answer to an empty error scope queues behind every earlier error. It may be a
+      // rejection if the device is gone, which `lost` reports.
+      device.pushErrorScope("validation");
+      await device.popErrorScope().catch(() => null);
+      await sleep(0);
+    }
+  }
+}

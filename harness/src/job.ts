@@ -1,0 +1,128 @@
+// One job from probe to last run, the same for every engine.
+
+import { Backend } from "../gen/paddock/v1/engine_pb.js";
+import { type ModelLocation, type PageJob, Phase } from "../gen/paddock/v1/page_pb.js";
+import { type Choice, chooseBuild } from "./engines/choose-build.ts";
+import type { Engine, EngineAdapter } from "./engines/engine.ts";
+import { probeEnvironment } from "./environment.ts";
+import type { EventSink } from "./events.ts";
+import { JobFailure, Kind } from "./failure.ts";
+import { requireUsableAdapter } from "./gpu/adapter.ts";
+import type { GpuWatch } from "./gpu/watch.ts";
+import { agentFile } from "./model/agent-file.ts";
+import { applyChatTemplate } from "./model/chat-template.ts";
+import type { ModelFile } from "./model/file.ts";
+import { downloadHubFile } from "./model/hub-file.ts";
+import { timed } from "./timing.ts";
+
+export interface JobContext {
+  adapters: ReadonlyMap<string, EngineAdapter>;
+  events: EventSink;
+  gpu: GpuWatch;
+  /** Ends the job from outside its flow. */
+  fail: (error: unknown) => void;
+}
+
+/** Sends every event but the last. Throws if the job fails. */
+export async function runJob(job: PageJob, context: JobContext): Promise<void> {
+  const choice = await probe(job, context);
+
+  if (job.modelFiles.some(({ source }) => source.case === "hubUrl")) {
+    startPhase(context, Phase.DOWNLOAD);
+  }
+  const files: ModelFile[] = [];
+  for (const location of job.modelFiles) files.push(await openModelFile(location));
+
+  const engine = await compile(choice, context);
+  await load(job, engine, files, choice.threads, context);
+  for (let run = 1; run <= job.runs; run++) await measure(job, engine, run, context);
+}
+
+function startPhase({ events }: JobContext, phase: Phase, run = 0): void {
+  events.send({ case: "phaseStart", value: { phase, run } });
+}
+
+async function probe(job: PageJob, context: JobContext): Promise<Choice> {
+  startPhase(context, Phase.PROBE);
+  const needsGpu = job.backend === Backend.WEBGPU;
+  const environment = await probeEnvironment(needsGpu);
+  context.events.send({ case: "environment", value: environment });
+
+  if (needsGpu && !environment.webgpuExposed) {
+    const reason = globalThis.isSecureContext === false ? " outside HTTPS and localhost" : "";
+    throw new JobFailure(Kind.NO_USABLE_GPU, `this browser has no WebGPU${reason}`);
+  }
+  const choice = chooseBuild(job, context.adapters, environment.jspiAvailable);
+  const needs = { features: choice.adapter.gpuFeatures, allowSoftware: job.allowSoftwareGpu };
+  if (needsGpu) requireUsableAdapter(environment.adapter, needs);
+  if (environment.webgpuExposed) context.gpu.install(needsGpu ? needs : undefined);
+  return choice;
+}
+
+async function openModelFile({ file, source }: ModelLocation): Promise<ModelFile> {
+  if (!file || !source.case) throw new Error("the job has a model file with no source");
+  const size = Number(file.sizeBytes);
+  return source.case === "hubUrl"
+    ? downloadHubFile(source.value, file.name, size, file.sha256)
+    : agentFile(source.value, file.name, size);
+}
+
+async function compile({ adapter, bundleSha256 }: Choice, context: JobContext): Promise<Engine> {
+  startPhase(context, Phase.COMPILE);
+  const [engine, compileMs] = await timed(() =>
+    adapter.compile(`/bundles/${bundleSha256}/`, context.fail),
+  );
+  context.events.send({ case: "engine", value: { ...engine.build, bundleSha256, compileMs } });
+  return engine;
+}
+
+async function load(
+  { backend, workload }: PageJob,
+  engine: Engine,
+  files: ModelFile[],
+  threads: number,
+  context: JobContext,
+): Promise<void> {
+  if (!workload?.input.case) throw new Error("the job has no prompt");
+  const { input, depth, maxTokens } = workload;
+
+  startPhase(context, Phase.LOAD);
+  const [model, weightsMs] = await timed(() => engine.loadModel(files, backend));
+  const { description, layers, gpuLayers } = model;
+  if (backend === Backend.WEBGPU && gpuLayers === 0) {
+    const message = `none of the ${layers} layers of ${description} could be put on the GPU`;
+    throw new JobFailure(Kind.NO_USABLE_GPU, message);
+  }
+
+  const prompt = input.case === "prompt" ? applyChatTemplate(model, input.value) : input.value;
+  const [prepared, contextMs] = await timed(() =>
+    engine.prepare({ prompt, depth, maxTokens, threads }),
+  );
+  await context.gpu.requireNoFault();
+  const formattedPrompt = typeof prompt === "string" ? prompt : "";
+  const loadMs = weightsMs + contextMs;
+  context.events.send({
+    case: "model",
+    value: { description, layers, gpuLayers, formattedPrompt, loadMs, ...prepared },
+  });
+}
+
+async function measure(job: PageJob, engine: Engine, run: number, context: JobContext) {
+  const { gpu } = context;
+  let submissionsBefore = gpu.submissions;
+  const figures = await engine.generate((phase) => {
+    // Clearing the cache and filling the depth are no proof of the timed work.
+    if (phase === Phase.PREFILL) submissionsBefore = gpu.submissions;
+    startPhase(context, phase, run);
+  });
+  const gpuSubmissions = gpu.submissions - submissionsBefore;
+  await gpu.requireNoFault();
+
+  if (job.backend === Backend.WEBGPU && gpuSubmissions === 0) {
+    throw new JobFailure(Kind.NO_USABLE_GPU, `run ${run} submitted no work to the GPU`);
+  }
+  if (job.backend === Backend.CPU && gpuSubmissions > 0) {
+    throw new Error(`run ${run} was to use the CPU alone, and submitted work to the GPU`);
+  }
+  context.events.send({ case: "run", value: { ...figures, gpuSubmissions } });
+}

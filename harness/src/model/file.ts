@@ -1,0 +1,9 @@
+import type { ChunkSink } from "../request.ts";
+
+/** One GGUF file, which an engine reads in pieces and never needs to hold whole. */
+export interface ModelFile {
+  readonly name: string;
+  readonly size: number;
+  /** Delivers exactly those bytes, or throws. */
+  read(offset: number, length: number, sink: ChunkSink): Promise<void>;
+}

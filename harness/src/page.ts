@@ -1,0 +1,54 @@
+// The page's main thread. It only relays between the agent and the worker, so that it stays free
+// to show that the page is alive.
+
+import { EventStream, type WorkerMessage } from "./events.ts";
+import { describeFailure, JobFailure, Kind, onUncaught } from "./failure.ts";
+
+const ALIVE_INTERVAL_MS = 2000;
+
+function jobSocketUrl(): string {
+  const scheme = location.protocol === "https:" ? "wss" : "ws";
+  return `${scheme}://${location.host}/job/${location.hash.slice(1)}`;
+}
+
+function relayJob(socket: WebSocket, job: ArrayBuffer): void {
+  let worker: Worker | undefined;
+  const send = ({ bytes, last }: WorkerMessage) => {
+    if (socket.readyState !== WebSocket.OPEN) return;
+    socket.send(bytes);
+    if (last) {
+      worker?.terminate();
+      socket.close();
+    }
+  };
+  const events = new EventStream(send);
+  const fail = (error: unknown) => events.send({ case: "failure", value: describeFailure(error) });
+  onUncaught(fail);
+
+  const alive = setInterval(() => events.send({ case: "alive", value: {} }), ALIVE_INTERVAL_MS);
+  socket.addEventListener("close", () => {
+    clearInterval(alive);
+    worker?.terminate();
+  });
+
+  worker = new Worker("worker.js", { type: "module" });
+  worker.onmessage = ({ data }: MessageEvent<WorkerMessage>) => send(data);
+  worker.onmessageerror = () => fail(new Error("a message from the worker could not be read"));
+  // The worker reports its own errors once it runs. A script that didn't load gives a bare Event.
+  worker.onerror = (event: Event) => {
+    event.preventDefault();
+    fail(
+      event instanceof ErrorEvent
+        ? new Error(`the worker failed: ${event.message}`)
+        : new JobFailure(Kind.REQUEST_FAILED, "the browser could not load worker.js"),
+    );
+  };
+  worker.postMessage(job, [job]);
+}
+
+const socket = new WebSocket(jobSocketUrl());
+socket.binaryType = "arraybuffer";
+socket.addEventListener("message", ({ data }) => relayJob(socket, data), { once: true });
+socket.addEventListener("close", () => {
+  document.body.textContent = "Paddock has no more work for this page.";
+});

@@ -1,0 +1,41 @@
+import { JobFailure, Kind, messageOf } from "./failure.ts";
+
+/** fetch(), with any failure as KIND_REQUEST_FAILED. `what` names the file in messages. */
+export async function request(what: string, url: string, init?: RequestInit): Promise<Response> {
+  const response = await fetch(url, init).catch((cause) => {
+    throw requestFailure(what, messageOf(cause));
+  });
+  if (!response.ok) throw requestFailure(what, `HTTP ${response.status}`, response.status);
+  return response;
+}
+
+export function requestFailure(what: string, reason: string, httpStatus = 0): JobFailure {
+  return new JobFailure(Kind.REQUEST_FAILED, `could not fetch ${what}: ${reason}`, { httpStatus });
+}
+
+/** Takes a piece of some bytes, and the piece's offset among them. */
+export type ChunkSink = (chunk: Uint8Array<ArrayBuffer>, offset: number) => void;
+
+/** Streams a body that must have exactly `length` bytes. `sink` never gets more than that. */
+export async function readExactly(
+  what: string,
+  body: ReadableStream<Uint8Array<ArrayBuffer>> | null,
+  length: number,
+  sink: ChunkSink,
+): Promise<void> {
+  const reader = body?.getReader();
+  let received = 0;
+  while (reader) {
+    const { done, value } = await reader.read().catch((cause) => {
+      throw requestFailure(what, `${messageOf(cause)}, after ${received} of ${length} bytes`);
+    });
+    if (done) break;
+    if (received + value.length > length) {
+      await reader.cancel();
+      throw requestFailure(what, `got more than the expected ${length} bytes`);
+    }
+    sink(value, received);
+    received += value.length;
+  }
+  if (received < length) throw requestFailure(what, `got only ${received} of ${length} bytes`);
+}

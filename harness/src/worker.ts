@@ -1,0 +1,34 @@
+// The worker that runs one job, and sees to it that the job ends with exactly one last event.
+
+import { fromBinary } from "@bufbuild/protobuf";
+import { PageJobSchema } from "../gen/paddock/v1/page_pb.js";
+import { ConsoleRelay } from "./console-relay.ts";
+import { adapters } from "./engines/adapters.ts";
+import { EventStream } from "./events.ts";
+import { describeFailure, onUncaught } from "./failure.ts";
+import { GpuWatch } from "./gpu/watch.ts";
+import { runJob } from "./job.ts";
+
+const events = new EventStream((message) => postMessage(message));
+const gpu = new GpuWatch(fail);
+let failing = false;
+
+async function fail(error: unknown): Promise<void> {
+  if (failing) return;
+  failing = true;
+  // A fault of the GPU often shows first as the engine's abort, and is the better evidence.
+  await gpu.awaitFaults();
+  gpu.destroyDevices();
+  events.send({ case: "failure", value: describeFailure(gpu.fault ?? error) });
+}
+
+async function work(job: ArrayBuffer): Promise<void> {
+  await runJob(fromBinary(PageJobSchema, new Uint8Array(job)), { adapters, events, gpu, fail });
+  if (failing) return;
+  gpu.destroyDevices();
+  events.send({ case: "finished", value: {} });
+}
+
+new ConsoleRelay((line) => events.send({ case: "console", value: line })).capture(console);
+onUncaught(fail);
+addEventListener("message", ({ data }) => work(data).catch(fail), { once: true });

@@ -1,0 +1,65 @@
+// As much of WebGPU as the harness touches. Node has none.
+
+export class FakeOutOfMemoryError extends Error {}
+
+export class FakeDevice extends EventTarget {
+  readonly queue = new GPUQueue();
+  lose: (info: { reason: string; message: string }) => void = () => {};
+  readonly lost = new Promise((resolve) => {
+    this.lose = resolve;
+  });
+  destroyed = false;
+  #pendingErrors: Error[] = [];
+
+  /** As in a browser, the error is not heard of until the GPU has been waited for. */
+  raise(error: Error): void {
+    this.#pendingErrors.push(error);
+  }
+
+  pushErrorScope(): void {}
+
+  async popErrorScope(): Promise<null> {
+    for (const error of this.#pendingErrors.splice(0)) {
+      this.dispatchEvent(Object.assign(new Event("uncapturederror"), { error }));
+    }
+    return null;
+  }
+
+  destroy(): void {
+    this.destroyed = true;
+    this.lose({ reason: "destroyed", message: "" });
+  }
+}
+
+export interface FakeAdapterOptions {
+  info?: Partial<GPUAdapterInfo>;
+  features?: string[];
+}
+
+/** Installs fresh globals, whose navigator.gpu offers that adapter, or none for null. */
+export function installWebGpu(options: FakeAdapterOptions | null): void {
+  class FakeAdapter {
+    info = options?.info ?? { vendor: "nvidia", architecture: "hopper" };
+    features = new Set(options?.features ?? ["shader-f16"]);
+    limits = { maxBufferSize: 2 ** 32 };
+    async requestDevice() {
+      return new FakeDevice();
+    }
+  }
+  class FakeQueue {
+    submit(): void {}
+  }
+  Object.assign(globalThis, {
+    GPUAdapter: FakeAdapter,
+    GPUQueue: FakeQueue,
+    GPUOutOfMemoryError: FakeOutOfMemoryError,
+  });
+  Object.assign(navigator, { gpu: { requestAdapter: async () => options && new FakeAdapter() } });
+}
+
+export async function openDevice(): Promise<FakeDevice> {
+  const adapter = await navigator.gpu.requestAdapter();
+  const device: unknown = await adapter?.requestDevice();
+  if (!(device instanceof FakeDevice)) throw new Error("no device");
+  return device;
+}

@@ -1,0 +1,83 @@
+// Runs the real job logic against an engine whose use of the GPU is scripted.
+
+import { Backend } from "../../harness/gen/paddock/v1/engine_pb.js";
+import { type PageJob, Phase } from "../../harness/gen/paddock/v1/page_pb.js";
+import type { Engine, EngineAdapter } from "../../harness/src/engines/engine.ts";
+import type { JobEvent } from "../../harness/src/events.ts";
+import { GpuWatch } from "../../harness/src/gpu/watch.ts";
+import { runJob } from "../../harness/src/job.ts";
+import { type FakeDevice, openDevice } from "./fake-webgpu.ts";
+
+export interface Script {
+  backend?: Backend;
+  allowSoftwareGpu?: boolean;
+  gpuLayers?: number;
+  /** Stands for the timed part of each run. */
+  decode?: (device: FakeDevice) => void;
+}
+
+export function engineBuild(variant: string, manifest: object = {}) {
+  const backends = [Backend.CPU, Backend.WEBGPU];
+  return {
+    manifest: { adapter: "scripted", variant, backends, maxThreads: 1, ...manifest },
+    bundle: { sha256: `${variant}-hash` },
+  };
+}
+
+export function pageJob(fields: object): PageJob {
+  return {
+    engineBuilds: [engineBuild("asyncify")],
+    backend: Backend.WEBGPU,
+    threads: 1,
+    modelFiles: [],
+    workload: { input: { case: "prompt", value: "Hi" }, depth: 4, maxTokens: 2 },
+    runs: 2,
+    ...fields,
+  } as unknown as PageJob;
+}
+
+async function scriptedEngine({ gpuLayers = 3, decode }: Script): Promise<Engine> {
+  const device = await openDevice();
+  const chat = { chatTemplate: "<{{ messages[0].content }}>", bosToken: "", eosToken: "" };
+  const figures = { tPEvalMs: 1, nPEval: 2, tEvalMs: 1, nEval: 1, wallTimeMs: 2, heapBytes: 1n };
+  return {
+    build: { variant: "asyncify", engineVersion: "1", buildConfig: "Release" },
+    loadModel: async () => ({ description: "tiny", layers: 3, gpuLayers, ...chat }),
+    prepare: async () => ({ contextTokens: 256, promptTokenIds: [1, 2] }),
+    async generate(onPhase) {
+      onPhase(Phase.DEPTH);
+      device.queue.submit([]);
+      onPhase(Phase.PREFILL);
+      onPhase(Phase.DECODE);
+      decode?.(device);
+      return { ...figures, tokenTimesMs: [1, 2], tokenIds: [3, 4], text: "ab" };
+    },
+  };
+}
+
+export function scriptedAdapters(script: Script = {}): Map<string, EngineAdapter> {
+  const adapter = { gpuFeatures: ["shader-f16"], compile: () => scriptedEngine(script) };
+  return new Map([["scripted", adapter]]);
+}
+
+export function scriptedJob(script: Script) {
+  const { backend = Backend.WEBGPU, allowSoftwareGpu = false } = script;
+  const sent: JobEvent[] = [];
+  const context = {
+    adapters: scriptedAdapters(script),
+    events: { send: (event: JobEvent) => sent.push(event) },
+    gpu: new GpuWatch(() => {}),
+    fail: () => {},
+  };
+  return {
+    run: () => runJob(pageJob({ backend, allowSoftwareGpu }), context),
+    sent,
+    /** Each event's name; for the start of a phase, the phase and its run. */
+    outline: () =>
+      sent.map((event) =>
+        event.case === "phaseStart"
+          ? `${Phase[event.value.phase ?? Phase.UNSPECIFIED]} ${event.value.run}`
+          : event.case,
+      ),
+  };
+}

@@ -1,0 +1,64 @@
+#ifndef PADDOCK_WASM_ENGINE_GENERATOR_H_
+#define PADDOCK_WASM_ENGINE_GENERATOR_H_
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "engine/model.h"
+#include "llama-cpp.h"
+
+namespace paddock::engine {
+
+// Seeds of Model::FixedTokens(). Changing one changes the work that is measured.
+inline constexpr uint32_t kPromptSeed = 1;
+inline constexpr uint32_t kDepthSeed = 2;
+
+struct Workload {
+  Tokens prompt;
+  // Fixed tokens that fill the context beforehand, untimed.
+  uint32_t depth = 0;
+  // At least 2: the first comes from prefill.
+  uint32_t max_tokens = 0;
+};
+
+enum class Step : uint8_t { kDepth, kPrefill, kDecode };
+
+// One generation. The fields mean what those of paddock.v1.Run do.
+struct Run {
+  double t_p_eval_ms = 0;
+  int32_t n_p_eval = 0;
+  double t_eval_ms = 0;
+  int32_t n_eval = 0;
+  double wall_time_ms = 0;
+  std::vector<double> token_times_ms;
+  Tokens tokens;
+};
+
+// A context sized to one workload, which it can run any number of times.
+class Generator {
+ public:
+  // `model` must outlive the generator. Nothing is evaluated yet, so the first run is a cold one.
+  Generator(const Model& model, Workload workload, int32_t threads);
+
+  uint32_t context_tokens() const { return llama_n_ctx(context_.get()); }
+
+  // Decodes greedily from an empty cache, to the end of the budget whatever the tokens are.
+  // `on_step` hears of each step as it starts, while llama.cpp's timers are stopped.
+  Run Generate(const std::function<void(Step)>& on_step);
+
+ private:
+  // Returns when the device has finished.
+  void Evaluate(std::span<llama_token> tokens);
+  llama_token LikeliestToken();
+
+  const Model& model_;
+  Workload workload_;
+  Tokens depth_tokens_;
+  llama_context_ptr context_;
+};
+
+}  // namespace paddock::engine
+
+#endif  // PADDOCK_WASM_ENGINE_GENERATOR_H_
