@@ -25,7 +25,7 @@ add_library(paddock_messages STATIC ${sources})
 target_include_directories(paddock_messages SYSTEM PUBLIC ${generated})
 target_link_libraries(paddock_messages PUBLIC protobuf::libprotobuf)
 
-paddock_generate(sources grpc.pb "agent;enrolment" --grpc_out=${generated}
+paddock_generate(sources grpc.pb "agent;enrolment;lab" --grpc_out=${generated}
                  --plugin=protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>)
 add_library(paddock_services STATIC ${sources})
 target_link_libraries(paddock_services PUBLIC paddock_messages gRPC::grpc++)

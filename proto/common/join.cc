@@ -1,6 +1,7 @@
 #include "proto/common/join.h"
 
 #include <fmt/core.h>
+#include <grpcpp/channel.h>
 #include <grpcpp/client_context.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
