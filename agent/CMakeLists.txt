@@ -1,0 +1,30 @@
+# All that needs no gRPC.
+paddock_library(paddock_agent_core
+  SOURCES
+    browser/chromium.cc browser/discovery.cc browser/environment.cc browser/firefox.cc
+    browser/local_browser.cc browser/process_tree.cc browser/supervisor.cc
+    hardware/class_key.cc hardware/sysfs.cc
+    link/artifact_cache.cc link/courier.cc link/ledger.cc link/spool.cc
+    runner/arm_caches.cc runner/evidence.cc runner/job_check.cc runner/machine_lock.cc
+    runner/page_watch.cc runner/runner.cc
+    server/byte_range.cc server/page_server.cc server/page_socket.cc server/site.cc
+    log.cc worker.cc
+  LINKS paddock_common absl::cleanup spdlog::spdlog Threads::Threads)
+
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  message(FATAL_ERROR "paddock-agent runs on Linux only")
+endif()
+target_sources(paddock_agent_core PRIVATE
+  browser/linux_descendants.cc hardware/linux_cpu.cc hardware/linux_gpus.cc
+  hardware/linux_host.cc hardware/linux_state.cc)
+
+add_executable(paddock-agent
+  link/identity.cc link/link.cc link/session.cc
+  join_command.cc main.cc run_command.cc shutdown.cc)
+target_link_libraries(paddock-agent PRIVATE paddock_agent_core paddock_client CLI11::CLI11)
+
+# The agent sleeps while it measures, and the kernel and OpenSSL move and hash its bytes.
+# Optimising it further would only lengthen the build.
+target_compile_options(paddock_agent_core PRIVATE $<$<CONFIG:Release>:-O1>)
+target_compile_options(paddock-agent PRIVATE $<$<CONFIG:Release>:-O1>)
+set_source_files_properties(main.cc PROPERTIES COMPILE_OPTIONS -O0)

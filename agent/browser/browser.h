@@ -1,0 +1,53 @@
+// What the runner knows of a browser, whether it is a child process or is driven from afar.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <string>
+
+#include "paddock/v1/report.pb.h"
+
+namespace paddock::agent {
+
+// A browser that shows one page. Destroying it kills it.
+class RunningBrowser {
+ public:
+  virtual ~RunningBrowser() = default;
+
+  // Asks it to save its caches and leave, and waits some seconds at most. Returns whether it did.
+  virtual bool Quit(const std::stop_token& stop) = 0;
+  // Returns when nothing is left of it.
+  virtual void Kill() = 0;
+  // Adds its arguments, its log, and how it ended if that was before Quit() and Kill().
+  virtual void Record(v1::BrowserRecord& record) const = 0;
+};
+
+struct Launch {
+  std::string url;
+  // Where it keeps all that it keeps between launches. Empty if the browser has no CacheRoot().
+  std::filesystem::path caches;
+  // Called at most once, on any thread, with words such as "was killed by signal 9".
+  std::function<void(const std::string& how)> on_exit;
+};
+
+// A browser that a device has.
+class Browser {
+ public:
+  virtual ~Browser() = default;
+
+  // As campaign files spell it.
+  [[nodiscard]] virtual std::string name() const = 0;
+  // Asks each time, as a browser may be upgraded under a running agent. Throws if it is broken.
+  virtual std::string ReadVersion(const std::stop_token& stop) = 0;
+  // `usual`, or a folder that stands for it where the browser can't open that one. Nothing where
+  // the browser's caches are beyond our control.
+  [[nodiscard]] virtual std::optional<std::filesystem::path> CacheRoot(
+      const std::filesystem::path& usual) const = 0;
+  // Starts a fresh instance, and doesn't wait for the page.
+  virtual std::unique_ptr<RunningBrowser> Start(const Launch& launch) = 0;
+};
+
+}  // namespace paddock::agent

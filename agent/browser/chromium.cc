@@ -1,0 +1,77 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+
+#include "agent/browser/flavour.h"
+
+namespace paddock::agent {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::array kFlags = {
+    "--headless",
+    "--enable-unsafe-webgpu",
+    "--ignore-gpu-blocklist",
+    // Nothing that asks a person.
+    "--no-first-run",
+    "--no-default-browser-check",
+    "--hide-crash-restore-bubble",
+    "--password-store=basic",
+    "--use-mock-keychain",
+    // No work but the page's.
+    "--disable-background-networking",
+    "--disable-breakpad",
+    "--disable-client-side-phishing-detection",
+    "--disable-component-extensions-with-background-pages",
+    "--disable-component-update",
+    "--disable-default-apps",
+    "--disable-domain-reliability",
+    "--disable-extensions",
+    "--disable-features=MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,Translate",
+    "--disable-sync",
+    "--metrics-recording-only",
+    "--no-pings",
+    // No experiments, which would differ between two arms' profiles.
+    "--disable-field-trial-config",
+    // No slowing of a page that nobody looks at.
+    "--disable-background-timer-throttling",
+    "--disable-backgrounding-occluded-windows",
+    "--disable-hang-monitor",
+    "--disable-ipc-flooding-protection",
+    "--disable-renderer-backgrounding",
+};
+
+// Without these, headless Chromium on Linux leaves the GPU alone.
+constexpr std::array kVulkanFlags = {"--use-angle=vulkan", "--enable-features=Vulkan",
+                                     "--disable-vulkan-surface"};
+
+// What a killed browser leaves, which would lock the profile or bring back the old page.
+constexpr std::array kLeftovers = {"SingletonCookie", "SingletonLock", "SingletonSocket",
+                                   "Default/Sessions"};
+
+void Prepare(const fs::path& profile, const v1::Hardware& hardware, Command& command) {
+  for (const char* leftover : kLeftovers) fs::remove_all(profile / leftover);
+
+  std::vector<std::string>& arguments = command.arguments;
+  arguments.assign(kFlags.begin(), kFlags.end());
+  if (!hardware.gpus().empty()) {
+    arguments.insert(arguments.end(), kVulkanFlags.begin(), kVulkanFlags.end());
+  }
+  if (std::ranges::any_of(hardware.gpus(), [](auto& gpu) { return gpu.starts_with("NVIDIA"); })) {
+    // Dawn otherwise hides shader-f16, without which llama.cpp refuses the GPU.
+    arguments.emplace_back("--enable-dawn-features=vulkan_enable_f16_on_nvidia");
+  }
+  // The sandbox refuses to start as root.
+  if (geteuid() == 0) arguments.emplace_back("--no-sandbox");
+  arguments.push_back("--user-data-dir=" + profile.string());
+}
+
+}  // namespace
+
+// SIGTERM would make it leave in a hurry, as at a logout.
+const Flavour kChromiumFlavour = {.product = "Chrom", .quit_signal = SIGINT, .prepare = Prepare};
+
+}  // namespace paddock::agent

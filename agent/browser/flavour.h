@@ -1,0 +1,27 @@
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+#include "agent/browser/process_tree.h"
+#include "paddock/v1/device.pb.h"
+
+namespace paddock::agent {
+
+// What sets one family of browsers apart, among those that run as child processes.
+struct Flavour {
+  // In the line that `--version` prints.
+  std::string_view product;
+  // The signal on which it shuts down in good order.
+  int quit_signal;
+  // Readies `profile`, whatever state an earlier launch left it in, and adds to `command` all that
+  // the browser needs but the page's address.
+  void (*prepare)(const std::filesystem::path& profile, const v1::Hardware& hardware,
+                  Command& command);
+};
+
+// Also Chrome's.
+extern const Flavour kChromiumFlavour;
+extern const Flavour kFirefoxFlavour;
+
+}  // namespace paddock::agent

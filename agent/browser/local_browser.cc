@@ -1,0 +1,160 @@
+#include "agent/browser/local_browser.h"
+
+#include <absl/strings/ascii.h>
+#include <fmt/core.h>
+
+#include <sstream>
+#include <utility>
+
+#include "agent/browser/environment.h"
+#include "agent/hardware/sysfs.h"
+#include "proto/common/digest.h"
+#include "proto/common/files.h"
+#include "proto/common/text.h"
+
+namespace paddock::agent {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A snap's first start after a boot takes several seconds.
+constexpr std::chrono::seconds kVersionLimit{15};
+constexpr std::chrono::seconds kQuitLimit{15};
+
+class LocalInstance final : public RunningBrowser {
+ public:
+  LocalInstance(const fs::path& supervisor, Command command, const Launch& launch, int quit_signal)
+      : command_(std::move(command)),
+        quit_signal_(quit_signal),
+        processes_(supervisor, WithUrl(command_, launch.url),
+                   [on_exit = launch.on_exit](ProcessExit exit) { on_exit(exit.Describe()); }) {}
+
+  bool Quit(const std::stop_token& stop) override {
+    NoteOwnExit();
+    processes_.Signal(quit_signal_);
+    return processes_.WaitUntilGone(kQuitLimit, stop) && !own_exit_;
+  }
+
+  void Kill() override {
+    NoteOwnExit();
+    processes_.Kill();
+  }
+
+  void Record(v1::BrowserRecord& record) const override {
+    record.add_arguments(ValidUtf8(command_.program.string()));
+    for (const std::string& argument : command_.arguments) {
+      record.add_arguments(ValidUtf8(argument));
+    }
+    record.set_log(processes_.output());
+    if (!own_exit_) return;
+    if (own_exit_->by_signal) {
+      record.set_exit_signal(own_exit_->number);
+    } else {
+      record.set_exit_code(own_exit_->number);
+    }
+  }
+
+ private:
+  static Command WithUrl(Command command, const std::string& url) {
+    command.arguments.push_back(url);
+    return command;
+  }
+
+  void NoteOwnExit() {
+    if (!std::exchange(ending_it_, true)) own_exit_ = processes_.exit();
+  }
+
+  Command command_;
+  int quit_signal_;
+  ProcessTree processes_;
+  bool ending_it_ = false;
+  std::optional<ProcessExit> own_exit_;
+};
+
+// A snap is started by a link to the program `snap`, or by a script that calls such a link.
+std::string SnapName(const fs::path& program) {
+  std::error_code ignored;
+  if (fs::canonical(program, ignored).filename() == "snap") {
+    const fs::path link = fs::read_symlink(program, ignored);
+    return link.filename() == "snap" ? program.stem() : link.stem();
+  }
+  constexpr std::string_view kFolder = "/snap/bin/";
+  const std::string script = ReadText(program);
+  const std::size_t call = script.find(kFolder);
+  if (!script.starts_with("#!") || call == std::string::npos) return "";
+  const std::string rest = script.substr(call + kFolder.size());
+  return rest.substr(0, rest.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-"));
+}
+
+// Finds "153.9.0esr" in "Mozilla Firefox 153.9.0esr", among warnings that also hold numbers.
+std::string FindVersion(const std::string& output, std::string_view product) {
+  std::istringstream lines(output);
+  for (std::string line; std::getline(lines, line);) {
+    std::istringstream words(line);
+    bool named = false;
+    for (std::string word; words >> word;) {
+      if (named && absl::ascii_isdigit(word[0]) && word.find('.') != std::string::npos) return word;
+      if (!absl::ascii_isalpha(word[0]) || word.ends_with(':')) break;
+      named = named || word.starts_with(product);
+    }
+  }
+  return "";
+}
+
+std::string LastLine(const std::string& output) {
+  const std::string text(absl::StripAsciiWhitespace(output));
+  return text.empty() ? "nothing" : fmt::format("\"{:.200}\"", text.substr(text.rfind('\n') + 1));
+}
+
+}  // namespace
+
+LocalBrowser::LocalBrowser(std::string name, const Flavour& flavour, fs::path program,
+                           BrowserHost host)
+    : name_(std::move(name)),
+      flavour_(flavour),
+      program_(std::move(program)),
+      host_(std::move(host)),
+      snap_(SnapName(program_)) {}
+
+Command LocalBrowser::BareCommand(const fs::path& caches) const {
+  return {.program = program_,
+          .environment = BrowserEnvironment(host_.environment, caches, !snap_.empty())};
+}
+
+std::string LocalBrowser::ReadVersion(const std::stop_token& stop) {
+  Command command = BareCommand(host_.probe_folder);
+  command.arguments = {"--version"};
+  Mailbox<ProcessExit> exits;
+  ProcessTree processes(host_.supervisor, command, [&](ProcessExit exit) { exits.Push(exit); });
+  const std::optional<ProcessExit> exit = exits.Pop(Clock::now() + kVersionLimit, stop);
+  processes.Kill();
+  ThrowIfStopped(stop);
+
+  const std::string output = ValidUtf8(processes.output());
+  std::string version = FindVersion(output, flavour_.product);
+  if (!version.empty()) return version;
+  throw Error(ErrorCode::kFailedPrecondition,
+              fmt::format("`{} --version` names no version of {}: it printed {} and {}",
+                          program_.string(), name_, LastLine(output),
+                          exit ? exit->Describe()
+                               : fmt::format("did not end in {} s", kVersionLimit.count())));
+}
+
+std::optional<fs::path> LocalBrowser::CacheRoot(const fs::path& usual) const {
+  const auto home = host_.environment.find("HOME");
+  if (snap_.empty() || home == host_.environment.end()) return usual;
+  // A snap can open neither the home's hidden folders nor most places outside it.
+  return fs::path(home->second) / "snap" / snap_ / "common/paddock" /
+         Sha256Hex(usual.string()).substr(0, 16);
+}
+
+std::unique_ptr<RunningBrowser> LocalBrowser::Start(const Launch& launch) {
+  Command command = BareCommand(launch.caches);
+  const fs::path profile = launch.caches / "profile";
+  MakePrivateFolder(profile);
+  flavour_.prepare(profile, host_.hardware, command);
+  return std::make_unique<LocalInstance>(host_.supervisor, std::move(command), launch,
+                                         flavour_.quit_signal);
+}
+
+}  // namespace paddock::agent

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "agent/browser/browser.h"
+#include "agent/browser/flavour.h"
+#include "agent/browser/process_tree.h"
+
+namespace paddock::agent {
+
+// The computer that local browsers run on.
+struct BrowserHost {
+  // The agent's program.
+  std::filesystem::path supervisor;
+  // The agent's own. Browsers see only a part of it.
+  Environment environment;
+  v1::Hardware hardware;
+  // Stands in for an arm's caches while a browser tells its version.
+  std::filesystem::path probe_folder;
+};
+
+// A browser that runs as a child process.
+class LocalBrowser final : public Browser {
+ public:
+  LocalBrowser(std::string name, const Flavour& flavour, std::filesystem::path program,
+               BrowserHost host);
+
+  [[nodiscard]] std::string name() const override { return name_; }
+  std::string ReadVersion(const std::stop_token& stop) override;
+  [[nodiscard]] std::optional<std::filesystem::path> CacheRoot(
+      const std::filesystem::path& usual) const override;
+  std::unique_ptr<RunningBrowser> Start(const Launch& launch) override;
+
+ private:
+  [[nodiscard]] Command BareCommand(const std::filesystem::path& caches) const;
+
+  std::string name_;
+  Flavour flavour_;
+  std::filesystem::path program_;
+  BrowserHost host_;
+  // Empty unless the browser is a snap.
+  std::string snap_;
+};
+
+}  // namespace paddock::agent

@@ -1,0 +1,23 @@
+// What paddock-agent does, once its command line is understood.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+namespace paddock::agent {
+
+// `data_folder` is absent where the user named none.
+void JoinCommand(const std::optional<std::filesystem::path>& data_folder, const std::string& token);
+
+struct RunOptions {
+  std::optional<std::filesystem::path> data_folder;
+  // A lab on this computer, in place of one that was joined.
+  std::optional<std::filesystem::path> lab_folder;
+  bool until_stdin_closes = false;
+};
+
+// Serves jobs until the process is told to stop.
+void RunCommand(const RunOptions& options);
+
+}  // namespace paddock::agent

@@ -1,0 +1,21 @@
+// The computer that the agent runs on. The build picks the system's implementation. Each reader
+// takes the file system's root, so that it also runs on a sample tree.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+
+#include "paddock/v1/device.pb.h"
+
+namespace paddock::agent {
+
+// All but the browsers. Only files that every user can read go into it.
+v1::DeviceDescription DescribeHost(const std::filesystem::path& root);
+
+// Never fails: what can't be read is "unknown".
+v1::HardwareState ReadHostState(const std::filesystem::path& root);
+
+// Processes killed for lack of memory since the system started. Zero where it doesn't say.
+std::uint64_t CountOomKills(const std::filesystem::path& root);
+
+}  // namespace paddock::agent

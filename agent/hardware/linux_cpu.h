@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string>
+
+namespace paddock::agent {
+
+// A name that no other processor has, from the text of /proc/cpuinfo.
+std::string ChipName(const std::string& cpuinfo);
+
+}  // namespace paddock::agent

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <stop_token>
+
+#include "agent/link/lab_calls.h"
+#include "agent/link/spool.h"
+
+namespace paddock::agent {
+
+// Gets reports to the coordinator. Thread-safe for different attempts.
+class Courier {
+ public:
+  Courier(Spool& spool, LabCalls& lab) : spool_(spool), lab_(lab) {}
+
+  // Spools the report, and tries until it is acknowledged or finally refused, or for 3 s more
+  // after a stop. Returns the acknowledgement, if there was one.
+  std::optional<v1::SubmitReportResponse> Deliver(const v1::Report& report,
+                                                  const std::stop_token& stop);
+
+ private:
+  bool TrySpool(const v1::Report& report);
+
+  Spool& spool_;
+  LabCalls& lab_;
+};
+
+}  // namespace paddock::agent

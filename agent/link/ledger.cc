@@ -1,0 +1,116 @@
+#include "agent/link/ledger.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "agent/log.h"
+#include "proto/common/digest.h"
+
+namespace paddock::agent {
+
+void Ledger::Describe(const v1::DeviceDescription& device) {
+  const std::scoped_lock lock(mutex_);
+  devices_[device.key()] = device;
+  SendInventory();
+}
+
+std::optional<Lease> Ledger::AwaitJob(const std::string& device_key, const std::stop_token& stop) {
+  if (stop.stop_requested()) return std::nullopt;
+  std::unique_lock lock(mutex_);
+  free_devices_.insert(device_key);
+  SendJobRequest(device_key);
+  job_arrived_.wait(lock, stop, [&] { return unclaimed_.contains(device_key); });
+  free_devices_.erase(device_key);
+  auto entry = unclaimed_.extract(device_key);
+  return entry ? std::optional(std::move(entry.mapped())) : std::nullopt;
+}
+
+void Ledger::Hold(const std::string& attempt_id) {
+  const std::scoped_lock lock(mutex_);
+  held_.try_emplace(attempt_id);
+}
+
+void Ledger::StartPhase(const std::string& attempt_id, const v1::PhaseStart& phase) {
+  const std::scoped_lock lock(mutex_);
+  held_.at(attempt_id).phase = phase;
+  SendProgress();
+}
+
+void Ledger::Release(const std::string& attempt_id) {
+  const std::scoped_lock lock(mutex_);
+  held_.erase(attempt_id);
+}
+
+void Ledger::Attach(std::function<void(v1::AttendRequest)> send) {
+  const std::scoped_lock lock(mutex_);
+  send_ = std::move(send);
+  SendInventory();
+}
+
+void Ledger::Detach() {
+  const std::scoped_lock lock(mutex_);
+  send_ = nullptr;
+  welcomed_ = false;
+}
+
+void Ledger::Receive(const v1::AttendResponse& response) {
+  const std::scoped_lock lock(mutex_);
+  if (response.has_welcome() && !std::exchange(welcomed_, true)) {
+    for (const std::string& device_key : free_devices_) SendJobRequest(device_key);
+    SendProgress();
+  } else if (response.has_job()) {
+    Accept(response.job());
+  } else if (response.has_revocation()) {
+    const auto attempt = held_.find(response.revocation().attempt_id());
+    if (attempt != held_.end()) attempt->second.interruption.request_stop();
+  }
+}
+
+void Ledger::SendHeartbeat() {
+  const std::scoped_lock lock(mutex_);
+  SendProgress();
+}
+
+void Ledger::Accept(const v1::Job& job) {
+  // No heartbeat names a job that is dropped here, so its lease lapses.
+  if (!IsHex(job.attempt_id(), 32) || held_.contains(job.attempt_id()) ||
+      free_devices_.erase(job.device_key()) == 0) {
+    LogWarning(fmt::format("ignoring attempt {:.64}: it is not a new one for a free device",
+                           job.attempt_id()));
+    return;
+  }
+  unclaimed_[job.device_key()] = {.job = job, .interruption = held_[job.attempt_id()].interruption};
+  job_arrived_.notify_all();
+}
+
+void Ledger::SendInventory() {
+  if (!send_) return;
+  v1::AttendRequest request;
+  v1::Inventory& inventory = *request.mutable_inventory();
+  inventory.set_agent_version(PADDOCK_VERSION);
+  for (const auto& [key, device] : devices_) *inventory.add_devices() = device;
+  for (const auto& [id, attempt] : held_) inventory.add_held_attempt_ids(id);
+  send_(std::move(request));
+}
+
+void Ledger::SendJobRequest(const std::string& device_key) {
+  if (!welcomed_) return;
+  v1::AttendRequest request;
+  request.mutable_job_request()->set_device_key(device_key);
+  send_(std::move(request));
+}
+
+void Ledger::SendProgress() {
+  if (!welcomed_) return;
+  v1::AttendRequest request;
+  v1::Heartbeat& heartbeat = *request.mutable_heartbeat();
+  for (const auto& [id, attempt] : held_) {
+    v1::AttemptProgress& progress = *heartbeat.add_attempts();
+    progress.set_attempt_id(id);
+    *progress.mutable_phase() = attempt.phase;
+  }
+  send_(std::move(request));
+}
+
+}  // namespace paddock::agent

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <stop_token>
+#include <string>
+
+#include "paddock/v1/agent.pb.h"
+
+namespace paddock::agent {
+
+struct Lease {
+  v1::Job job;
+  // Asked to stop when the lease is revoked.
+  std::stop_source interruption;
+};
+
+// What the agent has, holds and wants. It outlives each stream, and tells each one all of it.
+// Thread-safe.
+class Ledger {
+ public:
+  // For workers.
+
+  // Adds a device, or replaces the one with the same key.
+  void Describe(const v1::DeviceDescription& device);
+  // Asks for a job, on this stream and each later one. Returns nothing when stopped.
+  std::optional<Lease> AwaitJob(const std::string& device_key, const std::stop_token& stop);
+  // For an attempt of an earlier process. A job's attempt is held from its arrival.
+  void Hold(const std::string& attempt_id);
+  void StartPhase(const std::string& attempt_id, const v1::PhaseStart& phase);
+  void Release(const std::string& attempt_id);
+
+  // For the stream.
+
+  // Sends the inventory, and later all else, through `send`, which must not block.
+  void Attach(std::function<void(v1::AttendRequest)> send);
+  void Detach();
+  void Receive(const v1::AttendResponse& response);
+  void SendHeartbeat();
+
+ private:
+  struct Attempt {
+    v1::PhaseStart phase;
+    std::stop_source interruption;
+  };
+
+  // These need the mutex.
+  void Accept(const v1::Job& job);
+  void SendInventory();
+  void SendJobRequest(const std::string& device_key);
+  void SendProgress();
+
+  std::mutex mutex_;
+  std::condition_variable_any job_arrived_;
+  std::map<std::string, v1::DeviceDescription> devices_;
+  std::map<std::string, Attempt> held_;
+  std::set<std::string> free_devices_;
+  std::map<std::string, Lease> unclaimed_;
+  std::function<void(v1::AttendRequest)> send_;
+  bool welcomed_ = false;
+};
+
+}  // namespace paddock::agent

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <stop_token>
+
+#include "agent/link/lab_calls.h"
+#include "agent/link/ledger.h"
+#include "paddock/v1/enrolment.pb.h"
+
+namespace grpc {
+class Channel;
+}  // namespace grpc
+
+namespace paddock::agent {
+
+// One connection to the coordinator. When its stream ends, so do its other calls, for good.
+class Session final : public LabCalls {
+ public:
+  explicit Session(const v1::Credentials& credentials);
+
+  // Carries the stream between the ledger and the coordinator. Returns when stopped, and throws
+  // when the stream ends or falls silent. Call once.
+  void Attend(Ledger& ledger, const std::function<void()>& on_welcome, const std::stop_token& stop);
+
+  v1::SubmitReportResponse Submit(const v1::Report& report, Clock::time_point deadline,
+                                  const std::stop_token& stop) override;
+  void Fetch(const std::string& sha256, IncomingArtifact& incoming, Clock::time_point deadline,
+             const std::stop_token& stop) override;
+
+ private:
+  std::shared_ptr<grpc::Channel> channel_;
+  std::stop_source ended_;
+};
+
+}  // namespace paddock::agent

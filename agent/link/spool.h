@@ -1,0 +1,34 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "paddock/v1/report.pb.h"
+
+namespace paddock::agent {
+
+// Reports that the coordinator has not acknowledged, on disk. Thread-safe for different attempts.
+class Spool {
+ public:
+  explicit Spool(std::filesystem::path folder);
+
+  [[nodiscard]] std::vector<std::string> AttemptIds() const;
+  // Durable when it returns.
+  void Add(const v1::Report& report);
+  // A file that can't be read is set aside, and gives nothing.
+  std::optional<v1::Report> Read(const std::string& attempt_id);
+
+  // Neither of these throws: a report that stays behind is only sent once more.
+  void Remove(const std::string& attempt_id);
+  // Keeps the file for a person to look at, never to be sent. Returns where.
+  std::filesystem::path SetAside(const std::string& attempt_id);
+
+ private:
+  [[nodiscard]] std::filesystem::path PathOf(const std::string& attempt_id) const;
+
+  std::filesystem::path folder_;
+};
+
+}  // namespace paddock::agent

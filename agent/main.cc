@@ -1,0 +1,100 @@
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <cstdlib>
+#include <string>
+#include <string_view>
+
+#include "agent/browser/supervisor.h"
+#include "agent/commands.h"
+#include "proto/common/error.h"
+#include "proto/common/text.h"
+
+namespace paddock::agent {
+namespace {
+
+constexpr const char* kExamples = R"(Examples:
+  paddock-agent join TOKEN         Join the lab whose `paddock invite` printed TOKEN
+  paddock-agent run                Take that lab's jobs, until Ctrl-C
+  paddock-agent run --lab ~/lab    Take the jobs of `paddock --data ~/lab serve`
+
+Browsers are found on PATH. PADDOCK_CHROMIUM, PADDOCK_CHROME and PADDOCK_FIREFOX each name
+another program, or leave that browser out when empty.)";
+
+int Main(int argc, char** argv) {
+  CLI::App app("Runs a Paddock lab's benchmarks in this computer's browsers.", "paddock-agent");
+  app.set_version_flag("--version", "paddock-agent " PADDOCK_VERSION);
+  app.footer(kExamples);
+  app.fallthrough();
+  app.require_subcommand(0, 1);
+  std::string data_folder;
+  const CLI::Option* data =
+      app.add_option("--data", data_folder,
+                     "Where the agent keeps its files (default: ~/.local/share/paddock-agent)")
+          ->type_name("DIR");
+
+  CLI::App* join = app.add_subcommand("join", "Enrol this computer in a lab");
+  std::string token;
+  join->add_option("TOKEN", token, "From `paddock invite`")->required()->type_name("");
+
+  CLI::App* run = app.add_subcommand("run", "Take jobs until stopped");
+  RunOptions options;
+  std::string lab_folder;
+  const CLI::Option* lab =
+      run->add_option("--lab", lab_folder, "Serve the lab that is stored in DIR, with no invite")
+          ->type_name("DIR");
+  run->add_flag("--until-stdin-closes", options.until_stdin_closes,
+                "Also stop at the end of standard input");
+
+  const auto bad_usage = [](std::string_view fault) {
+    return Error(ErrorCode::kInvalidArgument, fmt::format("{}; see `paddock-agent --help`", fault));
+  };
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    throw bad_usage(error.what());
+  }
+  if (*data) options.data_folder = data_folder;
+  if (*lab) options.lab_folder = lab_folder;
+  if (*data && data_folder.empty()) throw bad_usage("--data needs a folder");
+  if (*data && *lab) throw bad_usage("leave out --data: with --lab, the data folder is DIR/agent");
+
+  if (*join) {
+    JoinCommand(options.data_folder, token);
+  } else if (*run) {
+    RunCommand(options);
+  } else {
+    throw bad_usage("name a command, `join` or `run`");
+  }
+  return EXIT_SUCCESS;
+}
+
+void PrintFailure(const std::exception& error) {
+  std::fputs(("paddock-agent: " + Printable(error.what()) + "\n").c_str(), stderr);
+}
+
+}  // namespace
+}  // namespace paddock::agent
+
+int main(int argc, char** argv) {
+  namespace agent = paddock::agent;
+  try {
+    if (argc > 2 && std::string_view(argv[1]) == agent::kSuperviseCommand) {
+      return agent::Supervise(argv + 2);
+    }
+    // A closed connection or log is an error to handle, not a reason to die.
+    std::signal(SIGPIPE, SIG_IGN);
+    // gRPC would log each failed handshake, which the agent explains itself.
+    setenv("GRPC_VERBOSITY", "NONE", /*replace=*/0);
+    return agent::Main(argc, argv);
+  } catch (const paddock::Error& error) {
+    agent::PrintFailure(error);
+    return error.exit_status();
+  } catch (const std::exception& error) {
+    agent::PrintFailure(error);
+    return EXIT_FAILURE;
+  }
+}

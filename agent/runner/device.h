@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "agent/browser/browser.h"
+#include "paddock/v1/device.pb.h"
+
+namespace paddock::agent {
+
+// Something that the agent measures, and the means to.
+struct Device {
+  v1::DeviceDescription description;
+  // Those that the description lists.
+  std::vector<std::shared_ptr<Browser>> browsers;
+  std::function<v1::HardwareState()> read_state;
+  // A running total.
+  std::function<std::uint64_t()> count_oom_kills;
+  // Where its MachineLock is, if other agents could measure it too.
+  std::optional<std::filesystem::path> lock_folder;
+  // The usual root of its arms' caches. An absolute path.
+  std::filesystem::path cache_root;
+};
+
+}  // namespace paddock::agent

@@ -1,0 +1,140 @@
+#include "agent/runner/runner.h"
+
+#include <absl/cleanup/cleanup.h>
+#include <fmt/core.h>
+
+#include <memory>
+#include <optional>
+
+#include "agent/log.h"
+#include "agent/runner/arm_caches.h"
+#include "agent/runner/job_check.h"
+#include "agent/runner/machine_lock.h"
+#include "proto/common/proto_time.h"
+
+namespace paddock::agent {
+namespace {
+
+void CoolDown(Duration length, Evidence& evidence, const std::stop_token& stop) {
+  evidence.StartPhase(v1::PHASE_COOLDOWN);
+  const Clock::time_point start = Clock::now();
+  SleepFor(length, stop);
+  *evidence.report().mutable_cooldown() =
+      ToProto(std::chrono::floor<Duration>(Clock::now() - start));
+  ThrowIfStopped(stop);
+}
+
+}  // namespace
+
+v1::Report Runner::Run(const v1::Job& job, const PhaseCallback& on_phase,
+                       const std::stop_token& stop) {
+  Evidence evidence(on_phase);
+  v1::Report& report = evidence.report();
+  report.set_attempt_id(job.attempt_id());
+  report.set_agent_version(PADDOCK_VERSION);
+  report.set_device_class(device_.description.device_class());
+  report.mutable_browser()->set_name(job.browser());
+
+  v1::Ending ending_on_error = v1::ENDING_BROWSER_NOT_STARTED;
+  try {
+    CheckJob(job);
+    Browser& browser = FindBrowser(job.browser());
+    std::optional<MachineLock> lock;
+    if (device_.lock_folder) {
+      const auto on_wait = [&] {
+        LogInfo("waiting for another agent to finish measuring this computer");
+        evidence.StartPhase(v1::PHASE_WAIT);
+      };
+      lock.emplace(*device_.lock_folder, on_wait, stop);
+    }
+
+    ending_on_error = v1::ENDING_FETCH_FAILED;
+    evidence.StartPhase(v1::PHASE_FETCH);
+    FetchFiles(job, stop);
+
+    ending_on_error = v1::ENDING_BROWSER_NOT_STARTED;
+    CoolDown(FromProto(job.cooldown()), evidence, stop);
+    *report.mutable_state_before() = device_.read_state();
+    Measure(job, browser, evidence, stop);
+  } catch (const std::exception& error) {
+    if (stop.stop_requested()) {
+      evidence.End(v1::ENDING_INTERRUPTED);
+    } else {
+      if (evidence.has_ended()) LogWarning(error.what());
+      evidence.End(ending_on_error, error.what());
+    }
+  }
+  return evidence.Finish();
+}
+
+void Runner::KeepOnlyCachesOf(const std::set<std::string>& campaign_keys) const {
+  for (const std::shared_ptr<Browser>& browser : device_.browsers) {
+    if (const auto root = browser->CacheRoot(device_.cache_root)) PruneCaches(*root, campaign_keys);
+  }
+}
+
+Browser& Runner::FindBrowser(const std::string& name) const {
+  for (const std::shared_ptr<Browser>& browser : device_.browsers) {
+    if (browser->name() == name) return *browser;
+  }
+  throw Error(ErrorCode::kNotFound, fmt::format("this device has no browser named {}", name));
+}
+
+void Runner::FetchFiles(const v1::Job& job, const std::stop_token& stop) {
+  for (const v1::Artifact& file : job.prefetch()) {
+    try {
+      artifacts_.Fetch(file, stop);
+    } catch (const std::exception& error) {
+      ThrowIfStopped(stop);
+      // It is another arm's file, and so that arm's failure if it lasts.
+      LogWarning(error.what());
+    }
+  }
+  // Our own files come last, so that no other pushes them out of the page cache.
+  for (const v1::Artifact& file : job.harness().files()) artifacts_.ReadThrough(file, stop);
+  for (const v1::EngineBuild& build : job.page_job().engine_builds()) {
+    for (const v1::Artifact& file : build.bundle().files()) artifacts_.ReadThrough(file, stop);
+  }
+  for (const v1::ModelLocation& model : job.page_job().model_files()) {
+    if (!model.has_hub_url()) artifacts_.ReadThrough(model.file(), stop);
+  }
+}
+
+void Runner::Measure(const v1::Job& job, Browser& browser, Evidence& evidence,
+                     const std::stop_token& stop) {
+  v1::Report& report = evidence.report();
+  evidence.StartPhase(v1::PHASE_LAUNCH);
+  const std::string version = browser.ReadVersion(stop);
+  report.mutable_browser()->set_version(version);
+
+  std::optional<ArmCaches> caches;
+  if (const auto root = browser.CacheRoot(device_.cache_root)) {
+    // Another version, or another origin, would find nothing in them that it can use.
+    caches.emplace(*root, job, fmt::format("{} {} {}", browser.name(), version, site_.origin()));
+    *report.mutable_caches() = caches->facts();
+  }
+
+  const std::uint64_t earlier_oom_kills = device_.count_oom_kills();
+  const auto watch = std::make_shared<PageWatch>(limits_, FromProto(job.timeout()));
+  const auto publication = site_.Publish(job, artifacts_.folder(), watch);
+  evidence.Hide(publication->secrets);
+  const std::unique_ptr<RunningBrowser> running =
+      browser.Start({.url = publication->page_url,
+                     .caches = caches ? caches->folder() : "",
+                     .on_exit = [watch](const std::string& how) { watch->OnBrowserExit(how); }});
+  const absl::Cleanup end_browser = [&] {
+    running->Kill();
+    running->Record(*report.mutable_browser());
+    const std::uint64_t oom_kills = std::max(device_.count_oom_kills(), earlier_oom_kills);
+    report.set_system_oom_kills(oom_kills - earlier_oom_kills);
+    *report.mutable_state_after() = device_.read_state();
+  };
+
+  watch->Follow(evidence, stop);
+  // A browser whose page had the last word is sound enough to save its caches.
+  const bool sound =
+      report.ending() == v1::ENDING_FINISHED || report.ending() == v1::ENDING_PAGE_FAILED;
+  if (sound && running->Quit(stop) && caches && report.runs_size() > 0) caches->CountAsFilled();
+}
+
+}  // namespace paddock::agent

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <set>
+#include <stop_token>
+#include <string>
+
+#include "agent/link/artifact_cache.h"
+#include "agent/runner/device.h"
+#include "agent/runner/evidence.h"
+#include "agent/runner/page_watch.h"
+#include "agent/server/site.h"
+
+namespace paddock::agent {
+
+// Runs one device's jobs, one at a time, on the caller's thread.
+class Runner {
+ public:
+  Runner(const Device& device, ArtifactCache& artifacts, Site& site, const PageLimits& limits = {})
+      : device_(device), artifacts_(artifacts), site_(site), limits_(limits) {}
+
+  // Whatever goes wrong is told in the report. When it returns, the browser is gone. After a stop
+  // the ending is ENDING_INTERRUPTED, and its detail is left to the caller, who knows why.
+  v1::Report Run(const v1::Job& job, const PhaseCallback& on_phase, const std::stop_token& stop);
+
+  // Deletes the device's caches for all other campaigns.
+  void KeepOnlyCachesOf(const std::set<std::string>& campaign_keys) const;
+
+ private:
+  [[nodiscard]] Browser& FindBrowser(const std::string& name) const;
+  void FetchFiles(const v1::Job& job, const std::stop_token& stop);
+  void Measure(const v1::Job& job, Browser& browser, Evidence& evidence,
+               const std::stop_token& stop);
+
+  const Device& device_;
+  ArtifactCache& artifacts_;
+  Site& site_;
+  PageLimits limits_;
+};
+
+}  // namespace paddock::agent

@@ -1,0 +1,72 @@
+#include <boost/beast/core/buffers_to_string.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/websocket/stream.hpp>
+#include <memory>
+#include <utility>
+
+#include "agent/server/connection.h"
+
+namespace paddock::agent {
+namespace {
+
+namespace beast = boost::beast;
+
+// The longest run, or the longest prompt with its tokens, is well below this.
+constexpr std::size_t kMaxPageMessageBytes = std::size_t{8} << 20;
+
+// Lives as long as one of its operations is under way.
+class PageSocket : public std::enable_shared_from_this<PageSocket> {
+ public:
+  PageSocket(Stream stream, Admission admission)
+      : socket_(std::move(stream)), admission_(std::move(admission)) {
+    socket_.binary(true);
+    socket_.read_message_max(kMaxPageMessageBytes);
+  }
+
+  void Accept(const HttpRequest& upgrade) {
+    socket_.async_accept(upgrade, [self = shared_from_this()](beast::error_code error) {
+      if (!self->Ended(error)) self->Greet();
+    });
+  }
+
+ private:
+  void Greet() {
+    if (const auto listener = admission_.listener.lock()) listener->OnOpen();
+    socket_.async_write(boost::asio::buffer(admission_.greeting),
+                        [self = shared_from_this()](beast::error_code error, std::size_t) {
+                          if (!self->Ended(error)) self->Read();
+                        });
+  }
+
+  void Read() {
+    socket_.async_read(buffer_, [self = shared_from_this()](beast::error_code error, std::size_t) {
+      if (!self->Ended(error)) self->Relay();
+    });
+  }
+
+  void Relay() {
+    const auto listener = admission_.listener.lock();
+    if (!listener) return;
+    listener->OnMessage(beast::buffers_to_string(buffer_.data()));
+    buffer_.clear();
+    Read();
+  }
+
+  bool Ended(beast::error_code error) const {
+    if (!error) return false;
+    if (const auto listener = admission_.listener.lock()) listener->OnClose(error.message());
+    return true;
+  }
+
+  beast::websocket::stream<Stream, /*deflateSupported=*/false> socket_;
+  Admission admission_;
+  beast::flat_buffer buffer_;
+};
+
+}  // namespace
+
+void ServePageSocket(Stream stream, const HttpRequest& upgrade, Admission admission) {
+  std::make_shared<PageSocket>(std::move(stream), std::move(admission))->Accept(upgrade);
+}
+
+}  // namespace paddock::agent

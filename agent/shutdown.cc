@@ -1,0 +1,38 @@
+#include "agent/shutdown.h"
+
+#include <unistd.h>
+
+#include <csignal>
+#include <thread>
+
+namespace paddock::agent {
+
+std::stop_token WatchForShutdown(bool until_stdin_closes) {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGINT);
+  sigaddset(&signals, SIGTERM);
+  struct sigaction hang_up = {};
+  sigaction(SIGHUP, nullptr, &hang_up);
+  if (hang_up.sa_handler != SIG_IGN) sigaddset(&signals, SIGHUP);  // Unless under nohup.
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+
+  // Neither wait can be cut short, so these threads end with the process.
+  const std::stop_source shutdown;
+  std::thread([shutdown = shutdown, signals]() mutable {
+    int signal = 0;
+    sigwait(&signals, &signal);
+    shutdown.request_stop();
+  }).detach();
+  if (until_stdin_closes) {
+    std::thread([shutdown = shutdown]() mutable {
+      char ignored = 0;
+      while (read(STDIN_FILENO, &ignored, 1) > 0) {
+      }
+      shutdown.request_stop();
+    }).detach();
+  }
+  return shutdown.get_token();
+}
+
+}  // namespace paddock::agent

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <stop_token>
+
+#include "agent/link/artifact_cache.h"
+#include "agent/link/courier.h"
+#include "agent/link/ledger.h"
+#include "agent/runner/device.h"
+#include "agent/server/site.h"
+
+namespace paddock::agent {
+
+// What the workers of one agent share.
+struct Workshop {
+  Ledger& ledger;
+  Courier& courier;
+  ArtifactCache& artifacts;
+  Site& site;
+};
+
+// Asks for a job, runs it and delivers its report, over and over, until stopped.
+void Work(Device device, const Workshop& workshop, const std::stop_token& stop);
+
+}  // namespace paddock::agent
