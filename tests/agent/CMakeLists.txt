@@ -1,0 +1,6 @@
+paddock_test(agent_test
+  SOURCES browser_test.cc hardware_test.cc link_test.cc runner_test.cc server_test.cc
+  LINKS paddock_agent_core)
+# The agent's program is also the supervisor.
+add_dependencies(agent_test paddock-agent)
+target_compile_definitions(agent_test PRIVATE PADDOCK_AGENT_PROGRAM="$<TARGET_FILE:paddock-agent>")

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "agent/link/lab_calls.h"
+#include "proto/common/digest.h"
+
+namespace paddock::agent {
+
+// A coordinator's calls, for one thread.
+struct FakeLab final : LabCalls {
+  v1::Artifact Offer(const std::string& name, const std::string& content) {
+    v1::Artifact artifact;
+    artifact.set_name(name);
+    artifact.set_sha256(Sha256Hex(content));
+    artifact.set_size_bytes(content.size());
+    files[artifact.sha256()] = content;
+    return artifact;
+  }
+
+  v1::SubmitReportResponse Submit(const v1::Report& report, Clock::time_point /*deadline*/,
+                                  const std::stop_token& stop) override {
+    if (on_submit) on_submit();
+    ThrowIfStopped(stop);
+    FailIfPlanned();
+    reports.push_back(report);
+    return {};
+  }
+
+  // A planned failure comes after half of what is left.
+  void Fetch(const std::string& sha256, IncomingArtifact& incoming, Clock::time_point /*deadline*/,
+             const std::stop_token& /*stop*/) override {
+    if (!files.contains(sha256)) throw Error(ErrorCode::kNotFound, "no such file");
+    fetch_offsets.push_back(incoming.received());
+    const std::string rest = files[sha256].substr(incoming.received());
+    incoming.Append(failures.empty() ? rest : rest.substr(0, rest.size() / 2));
+    FailIfPlanned();
+  }
+
+  void FailIfPlanned() {
+    if (failures.empty()) return;
+    const ErrorCode code = failures.front();
+    failures.pop_front();
+    throw Error(code, "planned failure");
+  }
+
+  std::map<std::string, std::string> files;
+  std::deque<ErrorCode> failures;
+  std::function<void()> on_submit;
+  std::vector<v1::Report> reports;
+  std::vector<std::uint64_t> fetch_offsets;
+};
+
+}  // namespace paddock::agent

@@ -1,0 +1,173 @@
+#include <gmock/gmock.h>
+
+#include <fstream>
+
+#include "agent/hardware/class_key.h"
+#include "agent/hardware/host.h"
+#include "agent/hardware/linux_cpu.h"
+#include "tests/support/scratch_folder.h"
+
+namespace paddock::agent {
+namespace {
+
+using testing::HasSubstr;
+
+class HardwareTest : public testing::Test {
+ protected:
+  HardwareTest() {
+    const std::string cpu = "cpu family\t: 25\nmodel name\t: AMD Ryzen 9 7950X 16-Core Processor\n";
+    Put("proc/cpuinfo", "processor\t: 0\n" + cpu + "\nprocessor\t: 1\n" + cpu);
+    Put("proc/meminfo", "MemTotal:       31956724 kB\nMemFree:        1000 kB");
+  }
+
+  void Put(const std::string& path, const std::string& content) {
+    std::filesystem::create_directories((root_.path() / path).parent_path());
+    std::ofstream(root_.path() / path) << content << "\n";
+  }
+
+  void PutDisplay(const std::string& address, const std::string& vendor, const std::string& device,
+                  const std::string& revision = "0xa1") {
+    const std::string folder = "sys/bus/pci/devices/" + address;
+    Put(folder + "/class", "0x030000");
+    Put(folder + "/vendor", vendor);
+    Put(folder + "/device", device);
+    Put(folder + "/revision", revision);
+  }
+
+  void PutZone(int number, const std::string& temperature, const std::string& passive) {
+    const std::string folder = "sys/class/thermal/thermal_zone" + std::to_string(number);
+    Put(folder + "/type", "x86_pkg_temp");
+    Put(folder + "/temp", temperature);
+    Put(folder + "/trip_point_0_type", "critical");
+    Put(folder + "/trip_point_0_temp", "105000");
+    Put(folder + "/trip_point_1_type", "passive");
+    Put(folder + "/trip_point_1_temp", passive);
+  }
+
+  std::string Key() { return DescribeHost(root_.path()).device_class(); }
+  v1::HardwareState State() { return ReadHostState(root_.path()); }
+
+  ScratchFolder root_;
+};
+
+TEST_F(HardwareTest, KeyIgnoresHostNameConsoleAdaptersAndPlaceholders) {
+  Put("proc/sys/kernel/hostname", "rack-7");
+  Put("sys/class/dmi/id/sys_vendor", "ASUS");
+  Put("sys/class/dmi/id/product_name", "System Product Name");
+  PutDisplay("0000:03:00.0", "0x1a03", "0x2000");
+
+  EXPECT_EQ(Key(), "linux/amd-ryzen-9-7950x-2t/no-gpu/32gb");
+  EXPECT_EQ(DescribeHost(root_.path()).name(), "rack-7");
+}
+
+TEST_F(HardwareTest, KeyNamesALaptop) {
+  Put("sys/class/dmi/id/sys_vendor", "LENOVO");
+  Put("sys/class/dmi/id/product_name", "20XW004AUS");
+  Put("sys/class/dmi/id/product_version", "ThinkPad X1 Carbon Gen 9");
+  PutDisplay("0000:00:02.0", "0x8086", "0x9a49");
+
+  EXPECT_EQ(Key(), "linux/lenovo-thinkpad-x1-carbon-gen-9/amd-ryzen-9-7950x-2t/intel-9a49/32gb");
+}
+
+TEST_F(HardwareTest, GpusThatShareAnIdOrANameGetDifferentKeys) {
+  PutDisplay("0000:01:00.0", "0x1002", "0x744c", "0xc8");
+  PutDisplay("0000:02:00.0", "0x1002", "0x744c", "0xcc");
+  PutDisplay("0000:03:00.0", "0x10de", "0x2504");
+  PutDisplay("0000:04:00.0", "0x10de", "0x2544");
+  Put("proc/driver/nvidia/gpus/0000:03:00.0/information", "Model: \t\t GeForce RTX 3060");
+  Put("proc/driver/nvidia/gpus/0000:04:00.0/information", "Model: \t\t NVIDIA GeForce RTX 3060");
+
+  EXPECT_THAT(Key(), HasSubstr("/amd-744c-c8+amd-744c-cc+nvidia-geforce-rtx-3060-2504"
+                               "+nvidia-geforce-rtx-3060-2544/"));
+}
+
+TEST_F(HardwareTest, ContainerHasOnlyTheGpusThatItsDriverLists) {
+  Put("proc/driver/nvidia/gpus/0000:19:00.0/information", "Model: \t\t NVIDIA H200\nIRQ: 18");
+  EXPECT_THAT(Key(), HasSubstr("/nvidia-h200/"));
+
+  PutDisplay("0000:19:00.0", "0x10de", "0x2335");
+  PutDisplay("0000:3b:00.0", "0x10de", "0x2335");
+  EXPECT_THAT(Key(), HasSubstr("/nvidia-h200-2335/"));
+
+  Put("proc/driver/nvidia/gpus/0000:3b:00.0/information", "Model: \t\t NVIDIA H200");
+  EXPECT_THAT(Key(), HasSubstr("/2x-nvidia-h200-2335/"));
+}
+
+TEST(ChipNameTest, KeepsWhatTellsChipsApart) {
+  EXPECT_EQ(ChipName("model name : 11th Gen Intel(R) Core(TM) i7-1165G7 @ 2.80GHz"),
+            "Intel Core i7-1165G7");
+  EXPECT_EQ(ChipName("model name : AMD Ryzen 7 7840U w/ Radeon  780M Graphics"),
+            "AMD Ryzen 7 7840U");
+  EXPECT_EQ(ChipName("model name : Intel(R) Xeon(R) CPU E5-2680 v4 @ 2.40GHz"),
+            "Intel Xeon E5-2680 v4");
+  EXPECT_EQ(ChipName("cpu family : 26\nmodel : 2\nmodel name : AMD EPYC"), "AMD EPYC f26m2");
+  EXPECT_EQ(ChipName("cpu family : 6\nmodel : 85\nmodel name : Intel(R) Xeon(R) CPU @ 2.20GHz"),
+            "Intel Xeon @ 2.20GHz f6m85");
+  EXPECT_EQ(
+      ChipName("CPU implementer : 0x41\nCPU part : 0xd0b\nCPU part : 0xd05\nCPU part : 0xd05"),
+      "Arm 41 d05 d0b");
+}
+
+TEST(SoldMemoryTest, RoundsUp) {
+  const std::map<std::uint64_t, std::uint32_t> sold_by_usable_mib = {
+      {1900, 2},   {2900, 3},   {7600, 8},   {11600, 12}, {13700, 16},  {16384, 16},
+      {19700, 20}, {24100, 24}, {27800, 32}, {94000, 96}, {257000, 256}};
+  for (const auto& [usable_mib, sold] : sold_by_usable_mib) {
+    EXPECT_EQ(SoldMemoryGib(usable_mib << 20), sold) << usable_mib;
+  }
+}
+
+TEST_F(HardwareTest, WhatIsMissingOrGarbledIsUnknown) {
+  Put("sys/class/power_supply/AC/type", "Mains");
+  Put("sys/class/power_supply/AC/online", "maybe");
+  Put("sys/firmware/acpi/platform_profile", "\xff\xfe");
+  PutZone(0, "hot", "90000");
+  Put("sys/class/thermal/thermal_zone1/temp", "40000");
+
+  EXPECT_EQ(State().charging().value(), "unknown");
+  EXPECT_EQ(State().low_power().value(), "unknown");
+  EXPECT_EQ(State().thermal().value(), "unknown");
+}
+
+TEST_F(HardwareTest, ChargingFollowsTheComputersOwnSupplies) {
+  Put("sys/class/power_supply/mouse/type", "Battery");
+  Put("sys/class/power_supply/mouse/scope", "Device");
+  Put("sys/class/power_supply/mouse/status", "Charging");
+  EXPECT_EQ(State().charging().value(), "unknown");
+
+  Put("sys/class/power_supply/BAT0/type", "Battery");
+  Put("sys/class/power_supply/BAT0/status", "Discharging");
+  EXPECT_EQ(State().charging().value(), "no");
+
+  Put("sys/class/power_supply/AC/type", "Mains");
+  Put("sys/class/power_supply/AC/online", "1");
+  EXPECT_EQ(State().charging().value(), "yes");
+  EXPECT_EQ(State().charging().source(), "/sys/class/power_supply/AC/online: 1");
+}
+
+TEST_F(HardwareTest, LowPowerFollowsThePlatformProfile) {
+  Put("sys/firmware/acpi/platform_profile", "quiet");
+  EXPECT_EQ(State().low_power().value(), "yes");
+  Put("sys/firmware/acpi/platform_profile", "balanced");
+  EXPECT_EQ(State().low_power().value(), "no");
+}
+
+TEST_F(HardwareTest, ThermalIsTheWorstZoneAgainstItsTripPoints) {
+  PutZone(0, "45000", "-274000");
+  EXPECT_EQ(State().thermal().value(), "nominal");
+  PutZone(1, "85000", "90000");
+  EXPECT_EQ(State().thermal().value(), "fair");
+  PutZone(1, "91500", "90000");
+  EXPECT_EQ(State().thermal().value(), "serious");
+  EXPECT_THAT(State().thermal().source(), HasSubstr("91.5 C, limit 90.0 C"));
+  PutZone(0, "105000", "0");
+  EXPECT_EQ(State().thermal().value(), "critical");
+}
+
+TEST_F(HardwareTest, CountsOomKills) {
+  Put("proc/vmstat", "pgfault 9000\noom_kill 3\nnuma_hit 12");
+  EXPECT_EQ(CountOomKills(root_.path()), 3);
+}
+
+}  // namespace
+}  // namespace paddock::agent
