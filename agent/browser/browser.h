@@ -17,11 +17,12 @@ class RunningBrowser {
  public:
   virtual ~RunningBrowser() = default;
 
-  // Asks it to save its caches and leave, and waits some seconds at most. Returns whether it did.
+  // After the page's last event: has it save its caches and leave, and waits some seconds at most.
+  // Returns whether it did.
   virtual bool Quit(const std::stop_token& stop) = 0;
   // Returns when nothing is left of it.
   virtual void Kill() = 0;
-  // Adds its arguments, its log, and how it ended if that was before Quit() and Kill().
+  // Adds its arguments, its log, and how it ended unless that was as we asked.
   virtual void Record(v1::BrowserRecord& record) const = 0;
 };
 

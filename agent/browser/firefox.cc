@@ -1,5 +1,4 @@
 #include <array>
-#include <csignal>
 
 #include "agent/browser/flavour.h"
 #include "proto/common/files.h"
@@ -13,6 +12,10 @@ constexpr std::string_view kPreferences = R"js(// Written by paddock-agent befor
 user_pref("dom.webgpu.enabled", true);
 user_pref("dom.webgpu.workers.enabled", true);
 user_pref("gfx.webgpu.ignore-blocklist", true);
+
+// It quits when the page closes its one window.
+user_pref("browser.tabs.closeWindowWithLastTab", true);
+user_pref("dom.allow_scripts_to_close_windows", true);
 
 // Nothing that asks a person, and no page but ours, also after a kill.
 user_pref("browser.aboutwelcome.enabled", false);
@@ -94,6 +97,8 @@ void Prepare(const fs::path& profile, const v1::Hardware& /*hardware*/, Command&
 
 }  // namespace
 
-const Flavour kFirefoxFlavour = {.product = "Firefox", .quit_signal = SIGTERM, .prepare = Prepare};
+// SIGTERM kills it on the spot, with nothing saved.
+const Flavour kFirefoxFlavour = {
+    .product = "Firefox", .quit_signal = std::nullopt, .prepare = Prepare};
 
 }  // namespace paddock::agent

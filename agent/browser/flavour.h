@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string_view>
 
 #include "agent/browser/process_tree.h"
@@ -12,8 +13,9 @@ namespace paddock::agent {
 struct Flavour {
   // In the line that `--version` prints.
   std::string_view product;
-  // The signal on which it shuts down in good order.
-  int quit_signal;
+  // The signal on which it shuts down in good order. Where there is none, "?close" in the page's
+  // address asks the page to close its window after its last event.
+  std::optional<int> quit_signal;
   // Readies `profile`, whatever state an earlier launch left it in, and adds to `command` all that
   // the browser needs but the page's address.
   void (*prepare)(const std::filesystem::path& profile, const v1::Hardware& hardware,

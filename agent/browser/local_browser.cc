@@ -3,11 +3,13 @@
 #include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <sstream>
 #include <utility>
 
 #include "agent/browser/environment.h"
 #include "agent/hardware/sysfs.h"
+#include "agent/log.h"
 #include "proto/common/digest.h"
 #include "proto/common/files.h"
 #include "proto/common/text.h"
@@ -19,24 +21,33 @@ namespace fs = std::filesystem;
 
 // A snap's first start after a boot takes several seconds.
 constexpr std::chrono::seconds kVersionLimit{15};
-constexpr std::chrono::seconds kQuitLimit{15};
+constexpr std::chrono::seconds kQuitLimit{10};
 
 class LocalInstance final : public RunningBrowser {
  public:
-  LocalInstance(const fs::path& supervisor, Command command, const Launch& launch, int quit_signal)
+  LocalInstance(const fs::path& supervisor, Command command, const Launch& launch,
+                std::optional<int> quit_signal)
       : command_(std::move(command)),
         quit_signal_(quit_signal),
-        processes_(supervisor, WithUrl(command_, launch.url),
+        processes_(supervisor, CommandToOpen(launch.url),
                    [on_exit = launch.on_exit](ProcessExit exit) { on_exit(exit.Describe()); }) {}
 
   bool Quit(const std::stop_token& stop) override {
-    NoteOwnExit();
-    processes_.Signal(quit_signal_);
-    return processes_.WaitUntilGone(kQuitLimit, stop) && !own_exit_;
+    ending_it_ = true;
+    if (quit_signal_) processes_.Signal(*quit_signal_);
+    if (!processes_.WaitUntilGone(kQuitLimit, stop)) {
+      if (!stop.stop_requested()) LogWarning("the browser does not quit, so it is killed");
+      return false;
+    }
+    // A script around the browser dies of the signal itself.
+    const std::optional<ProcessExit> exit = processes_.exit();
+    if (exit && exit->number == (exit->by_signal ? quit_signal_ : 0)) return true;
+    own_exit_ = exit;
+    return false;
   }
 
   void Kill() override {
-    NoteOwnExit();
+    if (!std::exchange(ending_it_, true)) own_exit_ = processes_.exit();
     processes_.Kill();
   }
 
@@ -55,17 +66,15 @@ class LocalInstance final : public RunningBrowser {
   }
 
  private:
-  static Command WithUrl(Command command, const std::string& url) {
-    command.arguments.push_back(url);
+  [[nodiscard]] Command CommandToOpen(std::string url) const {
+    if (!quit_signal_) url.insert(std::min(url.find('#'), url.size()), "?close");
+    Command command = command_;
+    command.arguments.push_back(std::move(url));
     return command;
   }
 
-  void NoteOwnExit() {
-    if (!std::exchange(ending_it_, true)) own_exit_ = processes_.exit();
-  }
-
   Command command_;
-  int quit_signal_;
+  std::optional<int> quit_signal_;
   ProcessTree processes_;
   bool ending_it_ = false;
   std::optional<ProcessExit> own_exit_;
