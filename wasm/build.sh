@@ -55,6 +55,8 @@ compile() {
     if [[ $changes == *'*deleting'* ]]; then rm -rf "$tree/build"; fi
 
     say "Compiling the $variant engine with llama.cpp $version (minutes, the first time)"
+    # ggml probes the linker, which leaves files in the current folder.
+    cd "$tree"
     # --fresh, because cached options would hide a changed default.
     GIT_CEILING_DIRECTORIES=$tree emcmake cmake --fresh -G Ninja -S "$tree/wasm" -B "$tree/build" \
       -DCMAKE_BUILD_TYPE=Release -DPADDOCK_VARIANT="$variant" -DPADDOCK_ENGINE_VERSION="$version" \

@@ -78,7 +78,8 @@ install_folder() (
   take_lock "$PADDOCK_CACHE/install.lock"
   diff -r "$from" "$to" &>/dev/null && return
   # A mistaken --out must not cost anyone their files.
-  if [[ -e $to && -n $(LC_ALL=C diff -rq "$from" "$to" | grep -F "Only in $to" || true) ]]; then
+  if [[ -e $to && $to != "$PADDOCK_ROOT"/build/share/paddock/?* &&
+    $(LC_ALL=C diff -rq "$from" "$to" || true) == *"Only in $to"* ]]; then
     die "$to holds other files; delete it, or choose another folder"
   fi
   mkdir -p "$(dirname "$to")"

@@ -5,6 +5,7 @@ import { EventStream, type WorkerMessage } from "./events.ts";
 import { describeFailure, JobFailure, Kind, onUncaught } from "./failure.ts";
 
 const ALIVE_INTERVAL_MS = 2000;
+const STOP_PATIENCE_MS = 1000;
 
 function jobSocketUrl(): string {
   const scheme = location.protocol === "https:" ? "wss" : "ws";
@@ -16,10 +17,7 @@ function relayJob(socket: WebSocket, job: ArrayBuffer): void {
   const send = ({ bytes, last }: WorkerMessage) => {
     if (socket.readyState !== WebSocket.OPEN) return;
     socket.send(bytes);
-    if (last) {
-      worker?.terminate();
-      socket.close();
-    }
+    if (last) socket.close();
   };
   const events = new EventStream(send);
   const fail = (error: unknown) => events.send({ case: "failure", value: describeFailure(error) });
@@ -28,7 +26,9 @@ function relayJob(socket: WebSocket, job: ArrayBuffer): void {
   const alive = setInterval(() => events.send({ case: "alive", value: {} }), ALIVE_INTERVAL_MS);
   socket.addEventListener("close", () => {
     clearInterval(alive);
-    worker?.terminate();
+    // If the agent hung up mid-job, the worker still has a GPU device to give back.
+    worker?.postMessage("stop");
+    setTimeout(() => worker?.terminate(), STOP_PATIENCE_MS);
   });
 
   worker = new Worker("worker.js", { type: "module" });

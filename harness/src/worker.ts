@@ -31,4 +31,11 @@ async function work(job: ArrayBuffer): Promise<void> {
 
 new ConsoleRelay((line) => events.send({ case: "console", value: line })).capture(console);
 onUncaught(fail);
-addEventListener("message", ({ data }) => work(data).catch(fail), { once: true });
+addEventListener("message", ({ data }: MessageEvent<ArrayBuffer | "stop">) => {
+  if (data === "stop") {
+    gpu.destroyDevices();
+    close();
+  } else {
+    work(data).catch(fail);
+  }
+});

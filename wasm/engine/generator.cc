@@ -72,6 +72,7 @@ Run Generator::Generate(const std::function<void(Step)>& on_step) {
   if (!depth_tokens_.empty()) {
     on_step(Step::kDepth);
     Evaluate(depth_tokens_);
+    llama_synchronize(context);
   }
 
   on_step(Step::kPrefill);
@@ -116,11 +117,11 @@ void Generator::Evaluate(std::span<llama_token> tokens) {
     }
     tokens = tokens.subspan(count);
   }
-  // Only once, so that a last batch of one token still counts as part of the prompt.
-  llama_synchronize(context);
 }
 
 llama_token Generator::LikeliestToken() {
+  // This synchronises, which is when llama.cpp stops its timer and counts the tokens. Another wait
+  // would cost a round trip to the GPU for every token.
   const float* logits = llama_get_logits_ith(context_.get(), -1);
   if (logits == nullptr) throw std::runtime_error(WithLoggedErrors("the model gave no logits"));
   const float* best = std::max_element(logits, logits + llama_vocab_n_tokens(model_.vocab()));

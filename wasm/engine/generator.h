@@ -49,8 +49,9 @@ class Generator {
   Run Generate(const std::function<void(Step)>& on_step);
 
  private:
-  // Returns when the device has finished.
+  // Doesn't wait between batches, so that a last batch of one token still counts as prompt.
   void Evaluate(std::span<llama_token> tokens);
+  // Waits for the device to finish.
   llama_token LikeliestToken();
 
   const Model& model_;

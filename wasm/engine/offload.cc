@@ -34,7 +34,7 @@ std::vector<bool> Placements(const llama_model* model, const std::string& prefix
 }
 
 bool Contains(const std::vector<bool>& values, bool value) {
-  return std::find(values.begin(), values.end(), value) != values.end();
+  return std::ranges::find(values, value) != values.end();
 }
 
 bool IsOutputOnGpu(const llama_model* model) {

@@ -61,7 +61,7 @@ class Stream {
     return static_cast<size_t>(std::clamp<off_t>(size_ - position_, 0, limit));
   }
 
-  bool Fetch(char* into, size_t length) const {
+  bool Fetch(void* into, size_t length) const {
     // As doubles, since an address past 2 GB must not turn negative.
     const auto address = static_cast<double>(reinterpret_cast<uintptr_t>(into));
     return file_
@@ -120,7 +120,8 @@ std::string AddHostFile(const val& file) {
                             "split it with llama-gguf-split");
   }
   // Names need not be unique.
-  std::string path = std::to_string(HostFiles().size() + 1) + "/" + name;
+  std::string path = name;
+  while (HostFiles().contains(path)) path.insert(0, "./");
   HostFiles().emplace(path, file);
   return path;
 }

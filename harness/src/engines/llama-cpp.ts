@@ -14,6 +14,16 @@ const KIND_OF_THROWN = {
   other: Kind.UNSPECIFIED,
 } satisfies Record<Thrown["error"], Kind>;
 
+const MAX_HEAP_BYTES = 2 ** 32;
+
+/** Past this size, ggml's sums wrap around, and it aborts where it should run out of memory. */
+function requireRoomInHeap(files: ModelFile[]): void {
+  const bytes = files.reduce((sum, file) => sum + file.size, 0);
+  if (bytes < MAX_HEAP_BYTES) return;
+  const message = `the model has ${(bytes / 2 ** 30).toFixed(1)} GiB, and a wasm heap holds 4`;
+  throw new JobFailure(Kind.OUT_OF_MEMORY, message);
+}
+
 async function compile(bundleUrl: string, fail: (error: unknown) => void): Promise<Engine> {
   let heapExhausted = false;
   let lastWords = "";
@@ -70,8 +80,10 @@ async function compile(bundleUrl: string, fail: (error: unknown) => void): Promi
 
   return {
     build: module.buildInfo(),
-    loadModel: (files, backend) =>
-      call(() => module.loadModel(files.map(hostFile), backend === Backend.WEBGPU)),
+    async loadModel(files, backend) {
+      if (backend === Backend.CPU) requireRoomInHeap(files);
+      return call(() => module.loadModel(files.map(hostFile), backend === Backend.WEBGPU));
+    },
     prepare: ({ prompt, depth, maxTokens, threads }) =>
       call(() => module.prepare(prompt, depth, maxTokens, threads)),
     async generate(onPhase) {
