@@ -3,9 +3,13 @@
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/credentials.h>
 
+#include <cstdlib>
+
 #include "proto/common/error.h"
 
 namespace paddock {
+
+void QuietenGrpc() { setenv("GRPC_VERBOSITY", "NONE", /*replace=*/0); }
 
 std::shared_ptr<grpc::Channel> OpenChannel(const v1::Credentials& credentials) {
   grpc::ChannelArguments arguments;
@@ -23,7 +27,8 @@ std::shared_ptr<grpc::Channel> OpenChannel(const v1::Credentials& credentials) {
 }
 
 void ThrowIfFailed(const grpc::Status& status) {
-  if (!status.ok()) throw Error(static_cast<ErrorCode>(status.error_code()), status.error_message());
+  if (!status.ok())
+    throw Error(static_cast<ErrorCode>(status.error_code()), status.error_message());
 }
 
 }  // namespace paddock

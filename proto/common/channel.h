@@ -18,6 +18,10 @@ inline constexpr const char* kCoordinatorName = "paddock-coordinator";
 // The most that one gRPC message may hold, in either direction.
 inline constexpr int kMaxMessageBytes = 32 << 20;
 
+// Stops gRPC's own log, which repeats our errors less clearly, unless GRPC_VERBOSITY asks for it.
+// Call before any thread starts.
+void QuietenGrpc();
+
 // A channel with a connection of its own. Without a certificate, it serves only for enrolment.
 std::shared_ptr<grpc::Channel> OpenChannel(const v1::Credentials& credentials);
 

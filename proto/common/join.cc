@@ -44,8 +44,9 @@ std::string FetchPinnedCa(const v1::Invite& invite) {
     const X509& certificate = *sk_X509_value(chain, i);
     if (PinOf(certificate) == invite.ca_pin()) return ToPem(certificate);
   }
-  throw Error(ErrorCode::kUnauthenticated,
-              fmt::format("the server at {} is not the lab that made this invite", invite.address()));
+  throw Error(
+      ErrorCode::kUnauthenticated,
+      fmt::format("the server at {} is not the lab that made this invite", invite.address()));
 }
 
 }  // namespace

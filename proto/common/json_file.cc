@@ -20,7 +20,7 @@ void ReadJsonFile(const std::filesystem::path& path, google::protobuf::Message& 
   }
 }
 
-void WriteJsonFile(const std::filesystem::path& path, const google::protobuf::Message& message) {
+std::string ToJson(const google::protobuf::Message& message) {
   json::JsonPrintOptions options;
   options.add_whitespace = true;
   options.preserve_proto_field_names = true;
@@ -28,7 +28,11 @@ void WriteJsonFile(const std::filesystem::path& path, const google::protobuf::Me
   if (const auto status = json::MessageToJsonString(message, &text, options); !status.ok()) {
     throw Error(ErrorCode::kInternal, status.ToString());
   }
-  WriteFileDurably(path, text);
+  return text;
+}
+
+void WriteJsonFile(const std::filesystem::path& path, const google::protobuf::Message& message) {
+  WriteFileDurably(path, ToJson(message));
 }
 
 }  // namespace paddock

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 
 namespace google::protobuf {
 class Message;
@@ -11,6 +12,9 @@ namespace paddock {
 
 // In a lab's folder: the v1::Endpoint of the coordinator that holds it.
 inline constexpr const char* kEndpointFile = "endpoint.json";
+
+// Indented, with the .proto file's field names.
+std::string ToJson(const google::protobuf::Message& message);
 
 // Fields that this version doesn't know are ignored.
 void ReadJsonFile(const std::filesystem::path& path, google::protobuf::Message& message);

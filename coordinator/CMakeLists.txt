@@ -1,0 +1,60 @@
+find_package(CURL 7.85 REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+find_package(SQLite3 3.37 REQUIRED)
+find_package(tomlplusplus CONFIG REQUIRED)
+
+# Of llama.cpp, the coordinator needs only ggml's reader and writer of GGUF.
+execute_process(COMMAND ${PROJECT_SOURCE_DIR}/wasm/llama-cpp-source.sh
+  OUTPUT_VARIABLE llama_cpp OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/wasm/pins.sh)
+block()
+  set(BUILD_SHARED_LIBS OFF)
+  set(GGML_CCACHE OFF)
+  set(GGML_CPU OFF)
+  set(GGML_METAL OFF)
+  set(GGML_BLAS OFF)
+  set(CMAKE_MESSAGE_LOG_LEVEL WARNING)
+  set(CMAKE_POLICY_DEFAULT_CMP0077 NEW)
+  add_subdirectory(${llama_cpp}/ggml ggml EXCLUDE_FROM_ALL SYSTEM)
+endblock()
+
+# These three are pure: they know neither gRPC nor SQLite, and time and chance are passed in.
+paddock_library(paddock_campaign
+  SOURCES campaign/arms.cc campaign/campaign_file.cc campaign/job_order.cc
+          campaign/model_reference.cc campaign/placement.cc campaign/quantities.cc
+          campaign/settings.cc campaign/spelling.cc
+  LINKS paddock_common absl::time tomlplusplus::tomlplusplus)
+paddock_library(paddock_scheduler
+  SOURCES scheduler/lane.cc scheduler/scheduler.cc scheduler/time_left.cc
+  LINKS paddock_campaign)
+paddock_library(paddock_analysis
+  SOURCES analysis/diagnosis.cc analysis/result_table.cc analysis/run_records.cc
+          analysis/statistics.cc analysis/subject.cc
+  LINKS paddock_campaign)
+
+paddock_library(paddock_store
+  SOURCES store/campaign_store.cc store/member_store.cc store/migrations.cc store/report_store.cc
+          store/sqlite.cc
+  LINKS paddock_common SQLite::SQLite3)
+paddock_library(paddock_models
+  SOURCES models/gguf_facts.cc models/http.cc models/hub.cc models/model_library.cc
+          models/synthetic.cc
+  LINKS paddock_campaign CURL::libcurl ggml-base)
+target_include_directories(paddock_models SYSTEM PRIVATE ${llama_cpp}/include)
+paddock_library(paddock_lab
+  SOURCES identity/authority.cc lab/bundles.cc lab/dispatcher.cc lab/dispatcher_campaigns.cc
+          lab/fleet.cc lab/job_message.cc lab/lab.cc lab/lab_thread.cc
+  LINKS paddock_analysis paddock_models paddock_scheduler paddock_store Threads::Threads)
+paddock_library(paddock_rpc
+  SOURCES rpc/access.cc rpc/agent_service.cc rpc/coordinator.cc rpc/enrolment_service.cc
+          rpc/lab_service.cc
+  LINKS paddock_client paddock_lab)
+paddock_library(paddock_cli
+  SOURCES cli/campaign_source.cc cli/demo.cc cli/flat_json.cc cli/interrupt.cc cli/lab_client.cc
+          cli/lab_session.cc cli/list_commands.cc cli/listing.cc cli/local_agent.cc
+          cli/plan_command.cc cli/progress_view.cc cli/results_view.cc cli/run_command.cc
+          cli/serve_command.cc cli/terminal.cc
+  LINKS paddock_rpc nlohmann_json::nlohmann_json)
+
+add_executable(paddock cli/main.cc)
+target_link_libraries(paddock PRIVATE paddock_cli CLI11::CLI11)

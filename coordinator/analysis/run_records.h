@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "coordinator/analysis/history.h"
+#include "paddock/v1/campaign.pb.h"
+#include "paddock/v1/results.pb.h"
+
+namespace paddock {
+
+// A record for each run, each failed attempt and each job that has not run: in the order that the
+// device ran them, and then the rest.
+std::vector<v1::RunRecord> RunRecordsOf(const v1::Campaign& campaign, const LaneHistory& lane);
+
+}  // namespace paddock

@@ -1,0 +1,60 @@
+#include "coordinator/analysis/subject.h"
+
+#include "coordinator/campaign/arms.h"
+#include "coordinator/campaign/lookup.h"
+#include "coordinator/campaign/model_reference.h"
+#include "proto/common/digest.h"
+
+namespace paddock {
+namespace {
+
+void DescribeModel(const v1::Model& model, v1::Subject& subject) {
+  subject.set_model(model.reference());
+  if (model.files().empty()) return;
+  subject.set_model_bytes(ModelBytes(model));
+  std::string hashes;
+  for (const v1::Artifact& file : model.files()) hashes += file.sha256();
+  subject.set_model_sha256(model.files_size() == 1 ? hashes : Sha256Hex(hashes));
+  if (!model.has_facts()) return;
+  subject.set_format(model.facts().format());
+  subject.set_quant(model.facts().quant());
+  subject.set_bits_per_weight(model.facts().bits_per_weight());
+  subject.set_tensor_types(model.facts().tensor_types());
+}
+
+}  // namespace
+
+v1::Subject SubjectOf(const v1::Campaign& campaign, const v1::Arm& arm,
+                      const v1::Workload& workload, const v1::DeviceDescription& device,
+                      const v1::Report& report) {
+  v1::Subject subject;
+  subject.set_engine(EngineOf(campaign, arm).name());
+  if (report.has_engine()) {
+    subject.set_engine_version(report.engine().engine_version());
+    subject.set_engine_sha256(report.engine().bundle_sha256());
+    subject.set_build_config(report.engine().build_config());
+    subject.set_build_type(report.engine().variant());
+  }
+  subject.set_browser(BrowserOf(arm, device));
+  subject.set_browser_version(report.browser().version());
+  subject.set_backend(std::string(BackendName(arm.backend())));
+  if (arm.backend() == v1::BACKEND_CPU) subject.set_threads(arm.threads());
+  if (report.has_environment()) subject.set_webgpu_available(report.environment().has_adapter());
+  DescribeModel(ModelOf(campaign, arm), subject);
+  subject.set_max_tokens(workload.max_tokens());
+  return subject;
+}
+
+bool Compatible(const v1::Subject& one, const v1::Subject& other) {
+  // A merge overwrites what its source knows, so the order matters just where the two disagree.
+  v1::Subject one_last = other;
+  one_last.MergeFrom(one);
+  v1::Subject other_last = one;
+  other_last.MergeFrom(other);
+  // Whether there was an adapter is a finding, and not part of what was measured.
+  one_last.clear_webgpu_available();
+  other_last.clear_webgpu_available();
+  return one_last.SerializeAsString() == other_last.SerializeAsString();
+}
+
+}  // namespace paddock

@@ -1,0 +1,175 @@
+#include "coordinator/campaign/arms.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_join.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <set>
+
+#include "coordinator/campaign/limits.h"
+#include "coordinator/campaign/model_reference.h"
+
+namespace paddock {
+namespace {
+
+// In the order that their values take in an arm's name.
+enum Axis : std::uint8_t { kModel, kBrowser, kBackend, kEngine, kVariant, kThreads, kAxes };
+constexpr std::array<std::string_view, kAxes> kAxisKeys = {"model",  "browser", "backend",
+                                                           "engine", "variant", "threads"};
+constexpr std::array<std::string_view, kAxes> kDefaults = {"",          "",     "webgpu",
+                                                           "llama.cpp", "auto", "1"};
+
+// An axis's value in its usual spelling, and the setting that gave it or left it out.
+struct Value {
+  std::string text;
+  Setting source;
+};
+
+struct Draft {
+  std::vector<Value> values;
+  std::optional<Setting> name;
+};
+
+std::string Spell(Axis axis, const Setting& item) {
+  switch (axis) {
+    case kModel:
+      return ReadModelReference(item).reference();
+    case kBrowser:
+      return item.Choice({"chromium", "chrome", "firefox", "safari", "webkit"});
+    case kBackend:
+      return item.Choice({"webgpu", "cpu"});
+    case kEngine:
+      return absl::AsciiStrToLower(item.Name(kMaxNameBytes));
+    case kVariant:
+      return item.Choice({"auto", "jspi", "asyncify"});
+    default:
+      return std::to_string(item.Number(1, kMaxThreads));
+  }
+}
+
+std::vector<Value> ReadAxis(const Setting& table, Axis axis) {
+  const std::optional<Setting> setting = table.Find(kAxisKeys.at(axis));
+  if (!setting) {
+    if (axis == kModel) table.Refuse(R"(has no `model`; add model = "hf:OWNER/REPO/FILE.gguf")");
+    return {{.text = std::string(kDefaults.at(axis)), .source = table}};
+  }
+  std::vector<Value> values;
+  std::set<std::string> seen;
+  for (const Setting& item : setting->Items()) {
+    values.push_back({.text = Spell(axis, item), .source = item});
+    if (!seen.insert(values.back().text).second) {
+      item.Refuse(fmt::format("lists \"{}\" twice; remove one, or make two named [[arm]] tables",
+                              values.back().text));
+    }
+  }
+  return values;
+}
+
+// Appends every combination of the table's values.
+void Expand(const Setting& table, std::vector<Draft>& drafts) {
+  std::vector<Draft> combinations = {{.name = table.Find("name")}};
+  for (std::uint8_t axis = 0; axis < kAxes; ++axis) {
+    const std::vector<Value> values = ReadAxis(table, static_cast<Axis>(axis));
+    std::vector<Draft> longer;
+    for (const Draft& draft : combinations) {
+      // Threads are the CPU backend's, so a list of them doesn't multiply WebGPU arms.
+      const bool unused = axis == kThreads && draft.values[kBackend].text != "cpu";
+      for (const Value& value : unused ? std::vector<Value>{{.source = table}} : values) {
+        if (drafts.size() + longer.size() == kMaxArms) {
+          table.Refuse(fmt::format("makes more than {} arms; split the campaign", kMaxArms));
+        }
+        longer.emplace_back(draft).values.push_back(value);
+      }
+    }
+    combinations = std::move(longer);
+  }
+  drafts.insert(drafts.end(), combinations.begin(), combinations.end());
+}
+
+std::vector<Axis> VaryingAxes(const std::vector<Draft>& drafts) {
+  std::vector<Axis> varying;
+  for (std::uint8_t axis = 0; axis < kAxes; ++axis) {
+    std::set<std::string_view> texts;
+    for (const Draft& draft : drafts) texts.insert(draft.values[axis].text);
+    if (axis == kThreads) texts.erase("");
+    if (texts.size() > 1) varying.push_back(static_cast<Axis>(axis));
+  }
+  return varying;
+}
+
+std::string NameOf(const Draft& draft, const std::vector<Axis>& varying) {
+  if (draft.name) return draft.name->Name(kMaxNameBytes);
+  std::vector<std::string> parts;
+  for (const Axis axis : varying) {
+    if (!draft.values[axis].text.empty()) parts.push_back(draft.values[axis].text);
+  }
+  return parts.empty() ? draft.values[kModel].text : absl::StrJoin(parts, "/");
+}
+
+std::vector<Draft> ReadDrafts(const Setting& file, const Words& top_level_keys) {
+  Words keys(kAxisKeys.begin(), kAxisKeys.end());
+  std::vector<Draft> drafts;
+  if (const auto matrix = file.Find("matrix")) {
+    matrix->AllowOnly(keys, top_level_keys);
+    Expand(*matrix, drafts);
+  }
+  keys.emplace_back("name");
+  if (const auto arms = file.Find("arm")) {
+    for (const Setting& table : arms->Items()) {
+      table.AllowOnly(keys, top_level_keys);
+      for (const Setting& entry : table.Entries()) {
+        if (entry.Items().size() > 1) entry.Refuse("takes one value here; put lists in [matrix]");
+      }
+      Expand(table, drafts);
+    }
+  }
+  if (drafts.empty()) {
+    file.place().Refuse(R"(no arms; add a [matrix] table with model = "hf:OWNER/REPO/FILE.gguf")");
+  }
+  return drafts;
+}
+
+}  // namespace
+
+void ReadArms(const Setting& file, const Words& top_level_keys, ParsedCampaign& parsed) {
+  const std::vector<Draft> drafts = ReadDrafts(file, top_level_keys);
+  const std::vector<Axis> varying = VaryingAxes(drafts);
+  v1::Campaign& campaign = parsed.campaign;
+  std::set<std::string> names;
+  std::map<std::string, std::uint32_t> models;
+  std::map<std::string, std::uint32_t> engines;
+
+  for (const Draft& draft : drafts) {
+    const std::vector<Value>& values = draft.values;
+    v1::Arm& arm = *campaign.add_arms();
+    arm.set_name(NameOf(draft, varying));
+    if (!names.insert(arm.name()).second) {
+      draft.name.value_or(values[kModel].source)
+          .place()
+          .Refuse(fmt::format("two arms are named \"{}\"; give each its own `name`", arm.name()));
+    }
+    const auto [model, new_model] = models.emplace(values[kModel].text, models.size());
+    if (new_model) {
+      *campaign.add_models() = ReadModelReference(values[kModel].source);
+      parsed.model_places.push_back(values[kModel].source.place());
+    }
+    const auto [engine, new_engine] = engines.emplace(values[kEngine].text, engines.size());
+    if (new_engine) campaign.add_engines()->set_name(engine->first);
+
+    const bool cpu = values[kBackend].text == "cpu";
+    arm.set_model(model->second);
+    arm.set_engine(engine->second);
+    arm.set_browser(values[kBrowser].text);
+    arm.set_backend(cpu ? v1::BACKEND_CPU : v1::BACKEND_WEBGPU);
+    arm.set_variant(values[kVariant].text);
+    arm.set_threads(cpu ? std::stoi(values[kThreads].text) : 1);
+    parsed.arm_places.push_back({.engine = values[kEngine].source.place(),
+                                 .variant = values[kVariant].source.place(),
+                                 .threads = values[kThreads].source.place()});
+  }
+}
+
+}  // namespace paddock

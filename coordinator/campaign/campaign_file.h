@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "coordinator/campaign/settings.h"
+#include "paddock/v1/campaign.pb.h"
+
+namespace paddock {
+
+// Where the file asks for an arm's engine, variant and threads.
+struct ArmPlaces {
+  Place engine;
+  Place variant;
+  Place threads;
+};
+
+// A campaign with nothing pinned yet. The places are for mistakes that only the lab can find.
+struct ParsedCampaign {
+  v1::Campaign campaign;
+  std::vector<Place> model_places;
+  std::vector<ArmPlaces> arm_places;
+};
+
+// Throws kInvalidArgument with file, line, key and fix.
+ParsedCampaign ParseCampaign(const std::string& file_name, std::string_view content);
+
+}  // namespace paddock

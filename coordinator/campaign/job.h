@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "proto/common/proto_time.h"
+
+namespace paddock {
+
+using CampaignId = std::int64_t;
+using DeviceId = std::int64_t;
+
+// The values are stored.
+enum class JobState : std::uint8_t {
+  kQueued = 0,
+  kLeased = 1,
+  kMeasured = 2,
+  // The arm failed on a healthy device. That is a result, and is not retried.
+  kArmFailed = 3,
+  // The lab failed. The block is repeated, twice at most.
+  kLabFault = 4,
+  // Somebody stopped the lab. The block is repeated, however often that happens.
+  kInterrupted = 5,
+  kNotRun = 6,
+};
+
+// One try at one arm in one round, on one device.
+struct Job {
+  // Its index among the device's jobs in this campaign.
+  std::uint32_t sequence = 0;
+  // Jobs of one block run with no other campaign's between them, and are repeated together. A
+  // block is a round or, in support mode, a single job.
+  std::uint32_t block = 0;
+  // Indexes into the campaign's lists.
+  std::uint32_t workload = 0;
+  std::uint32_t arm = 0;
+  // Both from 1.
+  std::uint32_t round = 1;
+  std::uint32_t attempt = 1;
+
+  JobState state = JobState::kQueued;
+  // The cause of a failure as the scheduler took it, or the slug of why the job is not run.
+  std::string reason;
+  // Set when it is leased, like `position`.
+  std::string attempt_id;
+  // Its place in the order that the device really ran, from 1.
+  std::uint32_t position = 0;
+  // From lease to report.
+  Duration took{};
+
+  [[nodiscard]] bool pending() const {
+    return state == JobState::kQueued || state == JobState::kLeased;
+  }
+  [[nodiscard]] bool spoils_block() const {
+    return state == JobState::kLabFault || state == JobState::kInterrupted;
+  }
+};
+
+// Why a job is not run.
+namespace not_run {
+inline constexpr const char* kBrowserMissing = "browser_missing";
+inline constexpr const char* kModelTooLarge = "model_too_large";
+inline constexpr const char* kModelUnusable = "model_unusable";
+inline constexpr const char* kFailedTwice = "failed_twice";
+}  // namespace not_run
+
+}  // namespace paddock

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "paddock/v1/campaign.pb.h"
+
+namespace paddock {
+
+// For each round, the order in which `arms` (indexes into the campaign's) run. No arm follows
+// itself, and with three or more, each takes each place about equally often. `turn` goes up by one
+// from device to device and from workload to workload, and changes who leads.
+std::vector<std::vector<std::uint32_t>> InterleavedRounds(const v1::Campaign& campaign,
+                                                          std::vector<std::uint32_t> arms,
+                                                          std::size_t turn);
+
+}  // namespace paddock

@@ -1,0 +1,27 @@
+// What one campaign may hold. docs/campaigns.md states the same figures.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+
+namespace paddock {
+
+inline constexpr std::size_t kMaxCampaignFileBytes = std::size_t{1} << 20;
+inline constexpr std::size_t kMaxArms = 5'000;
+inline constexpr std::size_t kMaxWorkloads = 100;
+inline constexpr std::size_t kMaxJobsPerDevice = 50'000;
+inline constexpr std::size_t kMaxJobs = 500'000;
+inline constexpr std::size_t kMaxNameBytes = 200;
+inline constexpr std::size_t kMaxReferenceBytes = 1'000;
+inline constexpr std::uint32_t kMaxRounds = 1'000;
+inline constexpr std::uint32_t kMaxRuns = 100;
+inline constexpr std::uint32_t kMaxThreads = 256;
+inline constexpr std::uint32_t kMaxGeneratedTokens = 16'384;
+inline constexpr std::uint32_t kMaxContextTokens = 131'072;
+inline constexpr std::chrono::hours kMaxDuration{24};
+
+// What the measuring rules ask for. A campaign that rests less has its rows flagged.
+inline constexpr std::chrono::seconds kFairCooldown{100};
+
+}  // namespace paddock

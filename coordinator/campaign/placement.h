@@ -1,0 +1,43 @@
+// Which devices a campaign runs on, and their jobs.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "coordinator/campaign/job.h"
+#include "paddock/v1/lab.pb.h"
+
+namespace paddock {
+
+struct LabDevice {
+  DeviceId id = 0;
+  // Unique in the lab.
+  std::string name;
+  v1::DeviceDescription description;
+  bool online = false;
+};
+
+struct Placement {
+  LabDevice device;
+  // Why the device is out, or what it will and won't run.
+  std::string reason;
+  // In order, and empty where the device is out. Jobs that can't run are already settled: as
+  // kArmFailed for the first round of an unusable model, and otherwise as kNotRun.
+  std::vector<Job> jobs;
+};
+
+// One placement for each device. Throws kInvalidArgument past the limit on jobs.
+std::vector<Placement> PlaceCampaign(const v1::Campaign& campaign, std::vector<LabDevice> devices);
+
+// Throws kFailedPrecondition, with each device's reason, where no device would try any job.
+void RequireWork(const std::vector<Placement>& placements);
+
+v1::PlannedJob DescribeJob(const v1::Campaign& campaign, const std::string& device, const Job& job);
+
+// A sentence for a slug from `not_run`.
+std::string ExplainNotRun(const std::string& reason, const v1::Arm& arm);
+
+// A guess, for use until the device has run a job of the campaign.
+Duration GuessJobTime(const v1::Campaign& campaign, const Job& job);
+
+}  // namespace paddock

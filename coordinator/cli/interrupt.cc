@@ -1,0 +1,67 @@
+#include "coordinator/cli/interrupt.h"
+
+#include <pthread.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+namespace paddock {
+namespace {
+
+struct State {
+  std::mutex mutex;
+  bool interrupted = false;
+  std::function<void()> action;
+};
+
+// Never destroyed, as the thread that waits for signals outlives main.
+State& TheState() {
+  static auto* const kState = new State;
+  return *kState;
+}
+
+void AwaitSignals(sigset_t signals) {
+  State& state = TheState();
+  for (int signal = 0; sigwait(&signals, &signal) == 0;) {
+    const std::scoped_lock lock(state.mutex);
+    if (std::exchange(state.interrupted, true) || !state.action) std::_Exit(kInterruptedExitStatus);
+    state.action();
+  }
+}
+
+}  // namespace
+
+void HandleInterrupts() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGINT);
+  sigaddset(&signals, SIGTERM);
+  // Under nohup, a closed terminal must not stop a campaign.
+  struct sigaction hangup = {};
+  sigaction(SIGHUP, nullptr, &hangup);
+  if (hangup.sa_handler != SIG_IGN) sigaddset(&signals, SIGHUP);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  std::thread(AwaitSignals, signals).detach();
+}
+
+bool Interrupted() {
+  const std::scoped_lock lock(TheState().mutex);
+  return TheState().interrupted;
+}
+
+OnInterrupt::OnInterrupt(std::function<void()> action) {
+  State& state = TheState();
+  const std::scoped_lock lock(state.mutex);
+  outer_ = std::exchange(state.action, std::move(action));
+  if (state.interrupted) state.action();
+}
+
+OnInterrupt::~OnInterrupt() {
+  const std::scoped_lock lock(TheState().mutex);
+  TheState().action = std::move(outer_);
+}
+
+}  // namespace paddock

@@ -1,0 +1,157 @@
+#include "coordinator/cli/lab_client.h"
+
+#include <grpcpp/channel.h>
+
+#include <chrono>
+#include <optional>
+
+#include "coordinator/cli/interrupt.h"
+#include "paddock/v1/lab.grpc.pb.h"
+#include "proto/common/channel.h"
+#include "proto/common/files.h"
+
+namespace paddock {
+namespace {
+
+using Stub = v1::LabService::Stub;
+
+template <typename Request, typename Response>
+Response Call(const std::shared_ptr<grpc::Channel>& channel,
+              grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
+              const Request& request) {
+  grpc::ClientContext context;
+  Response response;
+  ThrowIfFailed((Stub(channel).*method)(&context, request, &response));
+  return response;
+}
+
+// Reads until the stream ends or `visit` returns false.
+template <typename Request, typename Response, typename Visit>
+void Read(const std::shared_ptr<grpc::Channel>& channel,
+          std::unique_ptr<grpc::ClientReader<Response>> (Stub::*method)(grpc::ClientContext*,
+                                                                        const Request&),
+          const Request& request, bool long_lasting, const Visit& visit) {
+  grpc::ClientContext context;
+  std::optional<OnInterrupt> cancel;
+  if (long_lasting) cancel.emplace([&] { context.TryCancel(); });
+  Stub stub(channel);
+  const auto reader = (stub.*method)(&context, request);
+  for (Response response; reader->Read(&response);) {
+    // Destroying the context cancels the call.
+    if (!visit(response)) return;
+  }
+  ThrowIfFailed(reader->Finish());
+}
+
+template <typename Request>
+Request About(const std::string& campaign) {
+  Request request;
+  request.set_campaign(campaign);
+  return request;
+}
+
+}  // namespace
+
+LabClient::LabClient(const v1::Credentials& credentials) : channel_(OpenChannel(credentials)) {}
+
+bool LabClient::Answers() const {
+  return channel_->WaitForConnected(std::chrono::system_clock::now() + std::chrono::seconds(1));
+}
+
+v1::Plan LabClient::Plan(const v1::CampaignFile& file, const Visit<v1::PlannedJob>& visit) const {
+  v1::PlanCampaignRequest request;
+  *request.mutable_file() = file;
+  v1::Plan plan;
+  Read(channel_, &Stub::PlanCampaign, request, /*long_lasting=*/false, [&](const auto& part) {
+    if (part.has_plan()) plan = part.plan();
+    if (part.has_job()) visit(part.job());
+    return static_cast<bool>(visit);
+  });
+  return plan;
+}
+
+void LabClient::Upload(const std::filesystem::path& path, const v1::Artifact& artifact,
+                       const Visit<v1::Transfer>& visit) const {
+  const File file = File::OpenToRead(path);
+  grpc::ClientContext context;
+  const OnInterrupt cancel([&] { context.TryCancel(); });
+  v1::UploadArtifactResponse response;
+  Stub stub(channel_);
+  const auto writer = stub.UploadArtifact(&context, &response);
+
+  v1::UploadArtifactRequest part;
+  *part.mutable_artifact() = artifact;
+  v1::Transfer transfer;
+  transfer.set_name(artifact.name());
+  transfer.set_total_bytes(artifact.size_bytes());
+  // A write fails once the lab has answered, which it does at once for a file that it has.
+  while (writer->Write(part)) {
+    visit(transfer);
+    part.set_data(file.Read(transfer.done_bytes(), kChunkBytes));
+    if (part.data().empty()) break;
+    transfer.set_done_bytes(transfer.done_bytes() + part.data().size());
+  }
+  writer->WritesDone();
+  ThrowIfFailed(writer->Finish());
+}
+
+std::int64_t LabClient::Submit(const v1::SubmitCampaignRequest& request,
+                               const Visit<v1::Transfer>& visit) const {
+  std::int64_t id = 0;
+  Read(channel_, &Stub::SubmitCampaign, request, /*long_lasting=*/true, [&](const auto& event) {
+    if (event.has_transfer()) visit(event.transfer());
+    id = event.campaign_id();
+    return id == 0;
+  });
+  return id;
+}
+
+std::int64_t LabClient::Resume(const std::string& campaign) const {
+  return Call(channel_, &Stub::ResumeCampaign, About<v1::ResumeCampaignRequest>(campaign))
+      .campaign_id();
+}
+
+void LabClient::Watch(const std::string& campaign,
+                      const Visit<v1::WatchCampaignResponse>& visit) const {
+  Read(channel_, &Stub::WatchCampaign, About<v1::WatchCampaignRequest>(campaign),
+       /*long_lasting=*/true, [&](const auto& progress) {
+         if (!progress.finished()) visit(progress);
+         return !progress.finished();
+       });
+}
+
+void LabClient::Results(const std::string& campaign, const Visit<v1::ResultRow>& visit) const {
+  Read(channel_, &Stub::StreamResults, About<v1::StreamResultsRequest>(campaign),
+       /*long_lasting=*/false, [&](const auto& response) {
+         visit(response.row());
+         return true;
+       });
+}
+
+void LabClient::Runs(const std::string& campaign, const Visit<v1::RunRecord>& visit) const {
+  Read(channel_, &Stub::StreamRuns, About<v1::StreamRunsRequest>(campaign),
+       /*long_lasting=*/false, [&](const auto& response) {
+         visit(response.record());
+         return true;
+       });
+}
+
+v1::GetAttemptResponse LabClient::Attempt(const std::string& attempt_id) const {
+  v1::GetAttemptRequest request;
+  request.set_attempt_id(attempt_id);
+  return Call(channel_, &Stub::GetAttempt, request);
+}
+
+v1::ListCampaignsResponse LabClient::Campaigns() const {
+  return Call(channel_, &Stub::ListCampaigns, v1::ListCampaignsRequest());
+}
+
+v1::ListDevicesResponse LabClient::Devices() const {
+  return Call(channel_, &Stub::ListDevices, v1::ListDevicesRequest());
+}
+
+v1::CreateInviteResponse LabClient::Invite() const {
+  return Call(channel_, &Stub::CreateInvite, v1::CreateInviteRequest());
+}
+
+}  // namespace paddock

@@ -1,0 +1,134 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <google/protobuf/util/time_util.h>
+
+#include "coordinator/cli/commands.h"
+#include "coordinator/cli/results_view.h"
+#include "coordinator/cli/terminal.h"
+#include "proto/common/error.h"
+#include "proto/common/json_file.h"
+
+namespace paddock {
+namespace {
+
+// A lab with no campaigns has an empty listing, but a campaign that is named must be there.
+void WithCampaign(const LabFolder& folder, const std::string& campaign,
+                  const std::function<void(const LabClient&)>& read) {
+  try {
+    WithLab(folder, Need::kData, [&](LabSession& session) { read(session.client()); });
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kNotFound || !campaign.empty()) throw;
+    Say(fmt::format("The lab at {} has no campaigns yet; `{}` runs the demo.", folder.path.string(),
+                    folder.Command("run")));
+  }
+}
+
+std::string NumberOrDash(bool known, std::uint32_t number) {
+  return known ? std::to_string(number) : "-";
+}
+
+std::vector<std::string> RunCells(const v1::RunRecord& record) {
+  std::string note = record.excluded_reason();
+  if (!record.error_message().empty()) {
+    note = fmt::format("{}{}: {}", note, record.error_cause(), record.error_message());
+  }
+  return {record.device(),
+          NumberOrDash(record.has_position(), record.position()),
+          record.workload(),
+          NumberOrDash(record.has_round(), record.round()),
+          record.arm(),
+          NumberOrDash(record.has_run(), record.run()),
+          record.regime(),
+          record.has_decode_tok_s() ? FormatRate(record.decode_tok_s()) : "-",
+          record.has_prefill_tok_s() ? FormatRate(record.prefill_tok_s()) : "-",
+          record.status(),
+          fmt::format("{}", fmt::join(record.flags(), " ")),
+          note};
+}
+
+}  // namespace
+
+void PrintResultRows(const std::vector<v1::ResultRow>& rows, Format format) {
+  if (IsForPeople(format)) {
+    Print(RenderResults(rows, format));
+    return;
+  }
+  Listing listing(format, *v1::ResultRow::descriptor());
+  for (const v1::ResultRow& row : rows) listing.Add(row);
+  listing.Finish();
+}
+
+void PrintResults(const LabFolder& folder, const std::string& campaign, Format format) {
+  std::vector<v1::ResultRow> rows;
+  WithCampaign(folder, campaign, [&](const LabClient& lab) {
+    rows.clear();
+    lab.Results(campaign, [&](const v1::ResultRow& row) { rows.push_back(row); });
+  });
+  PrintResultRows(rows, format);
+}
+
+void PrintRuns(const LabFolder& folder, const std::string& campaign, Format format) {
+  Listing listing(format, *v1::RunRecord::descriptor(),
+                  {"device", ">position", "workload", ">round", "arm", ">run", "regime",
+                   ">decode tok/s", ">prefill tok/s", "status", "flags", "not counted because"});
+  bool printed = false;
+  WithCampaign(folder, campaign, [&](const LabClient& lab) {
+    // Records are printed as they come, so starting over would print some twice.
+    if (printed) throw Error(ErrorCode::kInternal, "the lab closed part way; run this again");
+    lab.Runs(campaign, [&](const v1::RunRecord& record) {
+      printed = true;
+      listing.Add(record, RunCells(record));
+    });
+  });
+  listing.Finish();
+}
+
+void PrintAttempt(const LabFolder& folder, const std::string& attempt_id) {
+  v1::GetAttemptResponse attempt;
+  WithLab(folder, Need::kData,
+          [&](LabSession& session) { attempt = session.client().Attempt(attempt_id); });
+  Print(ToJson(attempt));
+}
+
+void PrintCampaigns(const LabFolder& folder, Format format) {
+  v1::ListCampaignsResponse response;
+  WithLab(folder, Need::kData,
+          [&](LabSession& session) { response = session.client().Campaigns(); });
+  Listing listing(
+      format, *v1::CampaignSummary::descriptor(),
+      {">id", "name", "state", "submitted", ">measured", ">failed", ">not run", ">pending"});
+  for (const v1::CampaignSummary& campaign : response.campaigns()) {
+    google::protobuf::Timestamp submitted = campaign.submitted_at();
+    submitted.clear_nanos();
+    listing.Add(campaign, {std::to_string(campaign.id()), campaign.name(), campaign.state(),
+                           google::protobuf::util::TimeUtil::ToString(submitted),
+                           std::to_string(campaign.measured()), std::to_string(campaign.failed()),
+                           std::to_string(campaign.not_run()), std::to_string(campaign.pending())});
+  }
+  listing.Finish();
+}
+
+void PrintDevices(const LabFolder& folder, Format format) {
+  v1::ListDevicesResponse response;
+  WithLab(folder, Need::kData, [&](LabSession& session) { response = session.client().Devices(); });
+  Listing listing(format, *v1::Device::descriptor(), {"device", "class", "state", "browsers"});
+  for (const v1::Device& device : response.devices()) {
+    std::vector<std::string> browsers;
+    for (const v1::InstalledBrowser& browser : device.description().browsers()) {
+      browsers.push_back(fmt::format("{} {}", browser.name(), browser.version()));
+    }
+    listing.Add(device, {device.name(), device.description().device_class(), device.state(),
+                         fmt::format("{}", fmt::join(browsers, ", "))});
+  }
+  listing.Finish();
+}
+
+void PrintInvite(const LabFolder& folder, Format format) {
+  const v1::CreateInviteResponse invite = LabSession(folder, Need::kServe).client().Invite();
+  Say(fmt::format("This adds one computer to the lab at {}, within 24 hours. Run it there:",
+                  folder.path.string()));
+  Print(IsForPeople(format) ? fmt::format("paddock-agent join {}\n", invite.token())
+                            : ToJson(invite));
+}
+
+}  // namespace paddock

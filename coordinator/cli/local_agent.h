@@ -1,0 +1,35 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+
+namespace paddock {
+
+// A `paddock-agent` child that serves this computer to the lab in a folder. It stops when this
+// object goes, or when this process dies in any way.
+class LocalAgent {
+ public:
+  explicit LocalAgent(std::filesystem::path lab_folder);
+  LocalAgent(const LocalAgent&) = delete;
+  LocalAgent& operator=(const LocalAgent&) = delete;
+  // Waits for the agent to end its job and hand in the report.
+  ~LocalAgent();
+
+  // Starts the agent again if it has exited. Throws, with the end of its log, if it keeps failing.
+  void KeepAlive();
+  [[noreturn]] void GiveUp() const;
+
+ private:
+  void Start();
+  void CloseLifeline();
+
+  std::filesystem::path lab_folder_;
+  std::filesystem::path log_;
+  pid_t process_ = 0;
+  // The writing end of the agent's standard input.
+  int lifeline_ = -1;
+  int crashes_ = 0;
+};
+
+}  // namespace paddock

@@ -1,0 +1,152 @@
+#include <sys/stat.h>
+
+#include <CLI/CLI.hpp>
+#include <exception>
+#include <iostream>
+#include <map>
+
+#include "coordinator/cli/commands.h"
+#include "coordinator/cli/interrupt.h"
+#include "coordinator/cli/terminal.h"
+#include "proto/common/channel.h"
+#include "proto/common/error.h"
+
+namespace paddock {
+namespace {
+
+struct Arguments {
+  std::string data;
+  std::string file;
+  std::string campaign;
+  std::string attempt;
+  std::string format;
+  std::string listen = "127.0.0.1:7447";
+  std::string advertise;
+  bool detach = false;
+};
+
+Format FormatOr(const std::string& name, Format usual) {
+  const std::map<std::string, Format> formats = {{"", usual},
+                                                 {"table", Format::kTable},
+                                                 {"json", Format::kJson},
+                                                 {"jsonl", Format::kJsonLines},
+                                                 {"csv", Format::kCsv},
+                                                 {"md", Format::kMarkdown}};
+  return formats.at(name);
+}
+
+CLI::App* AddListing(CLI::App& app, const char* name, const char* about, Arguments& arguments) {
+  CLI::App* command = app.add_subcommand(name, about);
+  command->add_option("--format", arguments.format, "How to print the rows")
+      ->transform(CLI::IsMember({"table", "json", "jsonl", "csv", "md"}, CLI::ignore_case));
+  return command;
+}
+
+void Describe(CLI::App& app, Arguments& arguments) {
+  app.set_version_flag("--version", "paddock " PADDOCK_VERSION);
+  app.add_option("--data", arguments.data, "The lab's folder (default: ~/.local/share/paddock)")
+      ->type_name("DIR");
+  app.fallthrough();
+  app.require_subcommand(0, 1);
+
+  CLI::App* run = AddListing(app, "run", "Run a campaign, and print its table", arguments);
+  CLI::Option* file =
+      run->add_option("FILE", arguments.file, "A campaign file (default: the demo)");
+  run->add_option("--resume", arguments.campaign, "Go on with a campaign, or watch it again")
+      ->type_name("CAMPAIGN")
+      ->excludes(file);
+  run->add_flag("--detach", arguments.detach, "Leave it to `paddock serve`, and print its id");
+
+  AddListing(app, "plan", "Check a campaign file, and show what it would do", arguments)
+      ->add_option("FILE", arguments.file, "A campaign file")
+      ->required();
+  constexpr const char* kCampaign = "An id, a name, or NAME~1 for the one before (default: newest)";
+  AddListing(app, "results", "Print a campaign's table", arguments)
+      ->add_option("CAMPAIGN", arguments.campaign, kCampaign);
+  AddListing(app, "runs", "Print every run, failed attempt and job not run", arguments)
+      ->add_option("CAMPAIGN", arguments.campaign, kCampaign);
+  app.add_subcommand("attempt", "Print an attempt's raw report")
+      ->add_option("ID", arguments.attempt, "An attempt_id from `paddock runs`")
+      ->required();
+  AddListing(app, "campaigns", "List the lab's campaigns", arguments);
+  AddListing(app, "devices", "List the lab's devices", arguments);
+
+  CLI::App* serve = app.add_subcommand("serve", "Run the coordinator until stopped");
+  serve->add_option("--listen", arguments.listen, "Where to listen")
+      ->type_name("HOST:PORT")
+      ->capture_default_str();
+  serve->add_option("--advertise", arguments.advertise, "The host that invites name")
+      ->type_name("HOST");
+  app.add_subcommand("invite", "Print the line that adds a computer to the lab")
+      ->add_option("--format", arguments.format, "json gives the token alone")
+      ->transform(CLI::IsMember({"table", "json"}, CLI::ignore_case));
+
+  app.footer(
+      "Examples:\n"
+      "  paddock run                       run the demo on this computer\n"
+      "  paddock plan quants.toml          check a campaign file\n"
+      "  paddock run quants.toml\n"
+      "  paddock results quants --format csv");
+}
+
+int Execute(const std::string& command, const LabFolder& folder, const Arguments& arguments) {
+  const Format format =
+      FormatOr(arguments.format, command == "runs" ? Format::kJsonLines : Format::kTable);
+  if (command == "run") {
+    return Run(folder, {.file = arguments.file,
+                        .resume = arguments.campaign,
+                        .detach = arguments.detach,
+                        .format = format});
+  }
+  if (command == "plan") Plan(folder, arguments.file, format);
+  if (command == "results") PrintResults(folder, arguments.campaign, format);
+  if (command == "runs") PrintRuns(folder, arguments.campaign, format);
+  if (command == "attempt") PrintAttempt(folder, arguments.attempt);
+  if (command == "campaigns") PrintCampaigns(folder, format);
+  if (command == "devices") PrintDevices(folder, format);
+  if (command == "serve") Serve(folder, arguments.listen, arguments.advertise);
+  if (command == "invite") PrintInvite(folder, format);
+  return 0;
+}
+
+int Main(int argc, char** argv) {
+  CLI::App app("Paddock measures LLM inference in browsers, fairly.", "paddock");
+  Arguments arguments;
+  Describe(app, arguments);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    throw Error(ErrorCode::kInvalidArgument, std::string(error.what()) + "; see `paddock --help`");
+  }
+  if (app.get_subcommands().empty()) {
+    std::cerr << app.help();
+    return 2;
+  }
+  const bool named = !arguments.data.empty();
+  const LabFolder folder = {
+      .path = named ? std::filesystem::path(arguments.data) : DefaultDataFolder("paddock"),
+      .named = named,
+      .program = argv[0]};
+  return Execute(app.get_subcommands().front()->get_name(), folder, arguments);
+}
+
+}  // namespace
+}  // namespace paddock
+
+int main(int argc, char** argv) {
+  // A lab holds keys, and results that are not yet public.
+  umask(S_IRWXG | S_IRWXO);
+  paddock::QuietenGrpc();
+  paddock::HandleInterrupts();
+  try {
+    return paddock::Main(argc, argv);
+  } catch (const paddock::Error& error) {
+    paddock::Say(std::string("paddock: ") + error.what());
+    return error.exit_status();
+  } catch (const std::exception& error) {
+    paddock::Say(std::string("paddock: ") + error.what());
+    return 1;
+  }
+}

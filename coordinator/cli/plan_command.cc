@@ -1,0 +1,86 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "coordinator/campaign/arms.h"
+#include "coordinator/campaign/lookup.h"
+#include "coordinator/campaign/model_reference.h"
+#include "coordinator/campaign/quantities.h"
+#include "coordinator/cli/campaign_source.h"
+#include "coordinator/cli/commands.h"
+#include "coordinator/cli/terminal.h"
+
+namespace paddock {
+namespace {
+
+std::string RenderArms(const v1::Campaign& campaign, Format format) {
+  TextTable table({"arm", "model", ">size", "browser", "backend", "engine", "variant"});
+  for (const v1::Arm& arm : campaign.arms()) {
+    const v1::Model& model = ModelOf(campaign, arm);
+    table.Add(
+        {arm.name(), model.reference(), model.files().empty() ? "-" : FormatSize(ModelBytes(model)),
+         arm.browser().empty() ? "(usual)" : arm.browser(), std::string(BackendName(arm.backend())),
+         EngineOf(campaign, arm).name(), arm.variant()});
+  }
+  return table.Render(format);
+}
+
+std::string RenderDevices(const v1::Plan& plan, Format format) {
+  if (plan.devices().empty()) return "The lab has no devices; `paddock invite` adds one.\n";
+  TextTable table({"device", "class", "in", "why"});
+  for (const v1::DeviceChoice& choice : plan.devices()) {
+    table.Add({choice.device(), choice.device_class(), choice.included() ? "yes" : "no",
+               choice.reason()});
+  }
+  return table.Render(format);
+}
+
+}  // namespace
+
+std::string Summary(const v1::Plan& plan) {
+  const v1::Campaign& campaign = plan.campaign();
+  const auto devices = std::ranges::count(plan.devices(), true, &v1::DeviceChoice::included);
+  return fmt::format("{}: {}, {}, {}. {} on {}, roughly {}; {} to download.", campaign.name(),
+                     FormatCount(campaign.arms_size(), "arm"),
+                     FormatCount(campaign.workloads_size(), "workload"),
+                     FormatCount(campaign.rounds(), "round"), FormatCount(plan.jobs(), "job"),
+                     FormatCount(devices, "device"), FormatDuration(FromProto(plan.time())),
+                     plan.download_bytes() > 0 ? FormatSize(plan.download_bytes()) : "nothing");
+}
+
+void SayModelProblems(const v1::Plan& plan) {
+  for (const v1::Model& model : plan.campaign().models()) {
+    if (model.has_problem()) Say("One model's arms will fail: " + model.problem().detail() + ".");
+  }
+}
+
+void Plan(const LabFolder& folder, const std::filesystem::path& file, Format format) {
+  const CampaignSource source = ReadCampaignSource(file);
+  v1::Plan plan;
+  std::vector<v1::PlannedJob> jobs;
+  WithLab(folder, Need::kDevices, [&](LabSession& session) {
+    jobs.clear();
+    plan =
+        session.client().Plan(source.file, [&](const v1::PlannedJob& job) { jobs.push_back(job); });
+  });
+
+  if (IsForPeople(format)) {
+    Print(
+        fmt::format("{}\n{}\n", RenderArms(plan.campaign(), format), RenderDevices(plan, format)));
+  }
+  Listing listing(format, *v1::PlannedJob::descriptor(),
+                  {"device", "workload", ">round", ">position", "arm"});
+  for (const v1::PlannedJob& job : jobs) {
+    listing.Add(job, {job.device(), job.workload(), std::to_string(job.round()),
+                      std::to_string(job.position()), job.arm()});
+  }
+  listing.Finish();
+  SayModelProblems(plan);
+  if (IsForPeople(format)) {
+    Print("\n" + Escaped(Summary(plan), format) + "\n");
+  } else {
+    Say(Summary(plan));
+  }
+}
+
+}  // namespace paddock

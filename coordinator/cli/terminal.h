@@ -1,0 +1,38 @@
+// Standard error: messages, and progress that is redrawn in place on a terminal.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace paddock {
+
+// One line. Control characters in it are spelled out.
+void Say(std::string_view line);
+
+// The columns that a terminal gives to the text.
+std::size_t DisplayWidth(std::string_view text);
+
+// `fraction` of a short bar.
+std::string ProgressBar(double fraction);
+
+// Lines that are kept up to date on a terminal, and wiped when this goes.
+class LiveLines {
+ public:
+  LiveLines();
+  LiveLines(const LiveLines&) = delete;
+  LiveLines& operator=(const LiveLines&) = delete;
+  ~LiveLines() { Wipe(); }
+
+  // Where there is no terminal, `log_line` is printed instead, whenever `step` changes.
+  void Show(const std::vector<std::string>& lines, const std::string& step,
+            const std::string& log_line);
+  void Wipe();
+
+ private:
+  bool on_terminal_;
+  std::size_t shown_ = 0;
+  std::string last_step_;
+};
+
+}  // namespace paddock

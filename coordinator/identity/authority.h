@@ -1,0 +1,48 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "proto/common/openssl.h"
+
+namespace paddock {
+
+inline constexpr std::string_view kAgentRole = "agent";
+inline constexpr std::string_view kOperatorRole = "operator";
+
+// Who a client certificate says its holder is. Its common name is ROLE:ID.
+struct Member {
+  std::string role;
+  std::string id;
+
+  static Member FromCommonName(std::string_view name);
+};
+
+// The same key always gives the same id.
+std::string MemberIdOf(const EVP_PKEY& key);
+
+// A lab's certificate authority. Certificates are in PEM. Thread-safe.
+class Authority {
+ public:
+  // Reads its key and certificate from `file`, which it makes if there is none.
+  explicit Authority(const std::filesystem::path& file);
+
+  [[nodiscard]] std::string certificate() const { return ToPem(*certificate_); }
+  [[nodiscard]] std::string pin() const { return PinOf(*certificate_); }
+
+  // Good for clients only, so that no member can pose as the coordinator.
+  [[nodiscard]] std::string IssueToMember(const Member& member, EVP_PKEY& key) const;
+  // For kCoordinatorName and `hosts`, which are names or IP addresses.
+  [[nodiscard]] std::string IssueToServer(const std::vector<std::string>& hosts,
+                                          EVP_PKEY& key) const;
+
+ private:
+  explicit Authority(const std::string& pem);
+
+  Key key_;
+  Certificate certificate_;
+};
+
+}  // namespace paddock

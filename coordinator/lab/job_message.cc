@@ -1,0 +1,74 @@
+#include "coordinator/lab/job_message.h"
+
+#include <vector>
+
+#include "coordinator/campaign/lookup.h"
+
+namespace paddock {
+namespace {
+
+// The arm's files that come from the lab.
+std::vector<const v1::Artifact*> FilesOf(const v1::Campaign& campaign, const v1::Arm& arm) {
+  std::vector<const v1::Artifact*> files;
+  if (const v1::Model& model = ModelOf(campaign, arm); model.hub_urls().empty()) {
+    for (const v1::Artifact& file : model.files()) files.push_back(&file);
+  }
+  for (const v1::EngineBuild* build : BuildsOf(campaign, arm)) {
+    for (const v1::Artifact& file : build->bundle().files()) files.push_back(&file);
+  }
+  return files;
+}
+
+v1::PageJob PageJobOf(const v1::Campaign& campaign, const Job& job) {
+  const v1::Arm& arm = ArmAt(campaign, job.arm);
+  v1::PageJob page;
+  for (const v1::EngineBuild* build : BuildsOf(campaign, arm)) *page.add_engine_builds() = *build;
+  page.set_backend(arm.backend());
+  page.set_threads(arm.threads());
+  page.set_allow_software_gpu(campaign.allow_software_gpu());
+  const v1::Model& model = ModelOf(campaign, arm);
+  for (int part = 0; part < model.files_size(); ++part) {
+    v1::ModelLocation& location = *page.add_model_files();
+    *location.mutable_file() = model.files(part);
+    if (!model.hub_urls().empty()) location.set_hub_url(model.hub_urls(part));
+  }
+  *page.mutable_workload() = WorkloadAt(campaign, job.workload);
+  page.set_runs(campaign.runs());
+  return page;
+}
+
+}  // namespace
+
+v1::Job JobMessage(const v1::Campaign& campaign, const v1::DeviceDescription& device,
+                   const Lane& lane, const Job& job) {
+  v1::Job message;
+  message.set_attempt_id(job.attempt_id);
+  message.set_device_key(device.key());
+  message.set_browser(BrowserOf(ArmAt(campaign, job.arm), device));
+  *message.mutable_harness() = campaign.harness();
+  *message.mutable_page_job() = PageJobOf(campaign, job);
+  *message.mutable_cooldown() = campaign.cooldown();
+  *message.mutable_timeout() = campaign.timeout();
+  message.set_campaign_key(campaign.key());
+  message.set_arm_index(job.arm);
+
+  if (!lane.mid_block()) return message;
+  std::set<std::string> listed;
+  for (const Job* later : lane.QueuedInBlock()) {
+    for (const v1::Artifact* file : FilesOf(campaign, ArmAt(campaign, later->arm))) {
+      if (listed.insert(file->sha256()).second) *message.add_prefetch() = *file;
+    }
+  }
+  return message;
+}
+
+std::set<std::string> ArtifactsOf(const v1::Campaign& campaign) {
+  std::set<std::string> hashes;
+  for (const v1::Artifact& file : campaign.harness().files()) hashes.insert(file.sha256());
+  for (const v1::Arm& arm : campaign.arms()) {
+    for (const v1::Artifact* file : FilesOf(campaign, arm)) hashes.insert(file->sha256());
+  }
+  return hashes;
+}
+
+}  // namespace paddock

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "coordinator/scheduler/lane.h"
+#include "paddock/v1/agent.pb.h"
+#include "paddock/v1/campaign.pb.h"
+
+namespace paddock {
+
+// What an agent is sent for a job that `lane` has just leased.
+v1::Job JobMessage(const v1::Campaign& campaign, const v1::DeviceDescription& device,
+                   const Lane& lane, const Job& job);
+
+// The hash of each file that an agent may need for the campaign.
+std::set<std::string> ArtifactsOf(const v1::Campaign& campaign);
+
+}  // namespace paddock

@@ -1,0 +1,161 @@
+#include "coordinator/lab/lab.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "coordinator/campaign/model_reference.h"
+#include "coordinator/lab/bundles.h"
+#include "coordinator/store/member_store.h"
+#include "proto/common/invite_token.h"
+
+namespace paddock {
+namespace {
+
+constexpr std::chrono::hours kInviteLife{24};
+
+// `uploads` is null where the files need not be in the lab yet.
+void AttachLocalModel(const v1::CampaignFile& file, const ArtifactFolder* uploads,
+                      const Place& place, v1::Model& model) {
+  const auto local = file.local_models().find(model.reference());
+  if (local == file.local_models().end() || local->second.files().empty()) {
+    place.Refuse(
+        fmt::format("`model` \"{}\" is a path; list its files in local_models", model.reference()));
+  }
+  for (const v1::Artifact& part : local->second.files()) {
+    const bool named = !part.name().empty() && part.name().find('/') == std::string::npos;
+    if (!named || (uploads != nullptr &&
+                   (!uploads->Has(part.sha256()) || std::filesystem::file_size(uploads->PathOf(
+                                                        part.sha256())) != part.size_bytes()))) {
+      place.Refuse(fmt::format("the lab has no file \"{}\" of that hash and size; upload it first",
+                               part.name()));
+    }
+  }
+  *model.mutable_files() = local->second.files();
+}
+
+void AddToPlan(const Placement& placement, v1::Plan& plan) {
+  v1::DeviceChoice& choice = *plan.add_devices();
+  choice.set_device(placement.device.name);
+  choice.set_device_class(placement.device.description.device_class());
+  choice.set_reason(placement.reason);
+  Duration time{};
+  for (const Job& job : placement.jobs) {
+    if (!job.pending()) continue;
+    choice.set_included(true);
+    plan.set_jobs(plan.jobs() + 1);
+    time += GuessJobTime(plan.campaign(), job);
+  }
+  *plan.mutable_time() = ToProto(std::max(time, FromProto(plan.time())));
+}
+
+}  // namespace
+
+Lab::Lab(const std::filesystem::path& folder, std::filesystem::path share_folder, bool serves_all)
+    : database_file_(folder / "lab.sqlite"),
+      share_folder_(std::move(share_folder)),
+      thread_(database_file_, serves_all),
+      authority_(folder / "authority.pem"),
+      artifacts_(folder / "artifacts"),
+      models_(artifacts_, folder / "synthetic") {}
+
+v1::Campaign Lab::Prepare(const v1::CampaignFile& file, bool submitting) {
+  ParsedCampaign parsed = ParseCampaign(file.name(), file.content());
+  for (int index = 0; index < parsed.campaign.models_size(); ++index) {
+    if (v1::Model& model = *parsed.campaign.mutable_models(index); IsLocal(model)) {
+      AttachLocalModel(file, submitting ? &artifacts_ : nullptr, parsed.model_places.at(index),
+                       model);
+    }
+  }
+  PinBundles(share_folder_, submitting ? &artifacts_ : nullptr, parsed);
+  return std::move(parsed.campaign);
+}
+
+std::vector<LabDevice> Lab::Devices() {
+  std::vector<LabDevice> devices;
+  thread_.Call([&](Dispatcher& dispatcher) { devices = dispatcher.Devices(); });
+  return devices;
+}
+
+void Lab::Plan(const v1::CampaignFile& file, const TransferObserver& observer,
+               const std::function<void(const v1::PlanCampaignResponse&)>& emit) {
+  v1::PlanCampaignResponse first;
+  v1::Plan& plan = *first.mutable_plan();
+  v1::Campaign& campaign = *plan.mutable_campaign() = Prepare(file, /*submitting=*/false);
+  plan.set_download_bytes(models_.Pin(campaign, observer));
+  const std::vector<Placement> placements = PlaceCampaign(campaign, Devices());
+  for (const Placement& placement : placements) AddToPlan(placement, plan);
+  emit(first);
+
+  for (const Placement& placement : placements) {
+    std::uint32_t position = 0;
+    for (const Job& job : placement.jobs) {
+      if (!job.pending()) continue;
+      v1::PlanCampaignResponse next;
+      *next.mutable_job() = DescribeJob(campaign, placement.device.name, job);
+      next.mutable_job()->set_position(++position);
+      emit(next);
+    }
+  }
+}
+
+CampaignId Lab::Submit(const v1::SubmitCampaignRequest& request, const TransferObserver& observer) {
+  if (!request.key().empty() && !IsHex(request.key(), 32)) {
+    throw Error(ErrorCode::kInvalidArgument, "a campaign's key is 32 lower-case hex digits");
+  }
+  v1::Campaign campaign = Prepare(request.file(), /*submitting=*/true);
+  campaign.set_key(request.key().empty() ? RandomId() : request.key());
+  bool repeated = false;
+  thread_.Call([&](Dispatcher& dispatcher) {
+    repeated = store::FindCampaignByKey(dispatcher.database(), campaign.key()).has_value();
+  });
+  if (!repeated) {
+    models_.Pin(campaign, observer);
+    // Before the downloads, which may take hours.
+    RequireWork(PlaceCampaign(campaign, Devices()));
+    models_.Fetch(campaign, observer);
+  }
+  observer.on_tick();
+  CampaignId id = 0;
+  thread_.Call(
+      [&](Dispatcher& dispatcher) { id = dispatcher.Submit(campaign, request.file().content()); });
+  return id;
+}
+
+v1::CreateInviteResponse Lab::Invite(const std::string& address) {
+  v1::Invite invite;
+  invite.set_address(address);
+  invite.set_ca_pin(authority_.pin());
+  invite.set_secret(RandomId());
+  const WallTime now = WallNow();
+  thread_.Call([&](Dispatcher& dispatcher) {
+    store::AddInvite(dispatcher.database(), invite.secret(), kAgentRole, now, now + kInviteLife);
+  });
+  v1::CreateInviteResponse response;
+  response.set_token(EncodeToken(invite));
+  *response.mutable_expires_at() = ToProto(now + kInviteLife);
+  return response;
+}
+
+std::string Lab::Enrol(const std::string& secret, const std::string& certificate_request) {
+  const Key key = KeyOfCertificateRequest(certificate_request);
+  const std::string id = MemberIdOf(*key);
+  std::optional<std::string> role;
+  thread_.Call([&](Dispatcher& dispatcher) {
+    role = store::RedeemInvite(dispatcher.database(), secret, id, WallNow());
+  });
+  if (!role) {
+    throw Error(ErrorCode::kPermissionDenied,
+                "this invite is used, expired or unknown; make another with `paddock invite`");
+  }
+  return authority_.IssueToMember({.role = *role, .id = id}, *key);
+}
+
+Database Lab::Snapshot() const {
+  Database database(database_file_);
+  database.Script("PRAGMA query_only = ON; BEGIN");
+  return database;
+}
+
+}  // namespace paddock

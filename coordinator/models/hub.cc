@@ -1,0 +1,194 @@
+#include "coordinator/models/hub.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
+#include <fmt/core.h>
+
+#include <chrono>
+#include <cstdlib>
+#include <thread>
+#include <utility>
+
+#include "coordinator/models/http.h"
+
+namespace paddock {
+namespace {
+
+constexpr int kTries = 3;
+constexpr int kMaxRenames = 5;
+constexpr std::chrono::milliseconds kRetryDelay{500};
+
+std::string Environment(const char* name) {
+  const char* value = std::getenv(name);
+  return std::string(absl::StripAsciiWhitespace(value != nullptr ? value : ""));
+}
+
+std::string Describe(const v1::HubFile& file) {
+  return fmt::format("{}/{}", file.repository(), file.path());
+}
+
+std::string EscapePath(const std::string& path) {
+  std::string escaped;
+  for (const auto segment : absl::StrSplit(path, '/')) {
+    escaped += "/" + EscapeSegment(std::string(segment));
+  }
+  return escaped;
+}
+
+// For a large file the hub redirects to its storage, and says of the file itself what `linked` has.
+std::string Header(HttpResponse& response, const char* linked, const char* plain) {
+  return response.headers[response.headers.contains(linked) ? linked : plain];
+}
+
+}  // namespace
+
+Hub::Hub(std::string endpoint, std::string token, std::function<void()> on_tick)
+    : endpoint_(std::move(endpoint)), token_(std::move(token)), on_tick_(std::move(on_tick)) {
+  while (endpoint_.ends_with('/')) endpoint_.pop_back();
+}
+
+Hub Hub::FromEnvironment(bool anonymous, std::function<void()> on_tick) {
+  const std::string endpoint = Environment("HF_ENDPOINT");
+  return {endpoint.empty() ? "https://huggingface.co" : endpoint,
+          anonymous ? "" : Environment("HF_TOKEN"), std::move(on_tick)};
+}
+
+std::string Hub::UrlOf(const v1::HubFile& file) const {
+  return fmt::format("{}{}/resolve/{}{}", endpoint_, EscapePath(file.repository()),
+                     EscapeSegment(file.revision()), EscapePath(file.path()));
+}
+
+v1::Artifact Hub::Pin(v1::HubFile& file) const {
+  HttpResponse response;
+  WithRetries(file, [&] {
+    HttpRequest request = {.url = UrlOf(file), .bearer_token = token_, .on_tick = on_tick_};
+    for (int renames = 0; renames <= kMaxRenames; ++renames) {
+      response = Fetch(request);
+      // A renamed repository redirects within the hub, and says nothing of the file yet.
+      if (response.headers.contains("x-linked-etag") ||
+          !response.redirect_url.starts_with(endpoint_ + "/")) {
+        break;
+      }
+      request.url = response.redirect_url;
+    }
+    CheckStatus(file, response.status);
+  });
+
+  v1::Artifact artifact;
+  artifact.set_name(file.path().substr(file.path().rfind('/') + 1));
+  artifact.set_sha256(
+      absl::StrReplaceAll(Header(response, "x-linked-etag", "etag"), {{"W/", ""}, {"\"", ""}}));
+  const std::string& commit = response.headers["x-repo-commit"];
+  std::uint64_t size = 0;
+  if (!IsSha256Hex(artifact.sha256()) || !IsHex(commit, 40) ||
+      !absl::SimpleAtoi(Header(response, "x-linked-size", "content-length"), &size)) {
+    throw NotServed(fmt::format(
+        "the hub gives no commit, SHA-256 and size for {}, so it can't be pinned; download it, and "
+        "name it by its path",
+        Describe(file)));
+  }
+  artifact.set_size_bytes(size);
+  file.set_revision(commit);
+  return artifact;
+}
+
+std::string Hub::Read(const v1::HubFile& file, std::uint64_t offset, std::size_t length) const {
+  // Ends a transfer from a server that ignores ranges.
+  struct Enough : std::exception {};
+  std::string bytes;
+  WithRetries(file, [&] {
+    bytes.clear();
+    std::uint64_t skipped = 0;
+    const auto take = [&](int status, std::string_view piece) {
+      const std::size_t skip =
+          status == 206 ? 0 : std::min<std::uint64_t>(offset - skipped, piece.size());
+      skipped += skip;
+      bytes += piece.substr(skip, length - bytes.size());
+      if (status != 206 && bytes.size() == length) throw Enough();
+    };
+    try {
+      CheckStatus(file, Fetch({.url = UrlOf(file),
+                               .bearer_token = token_,
+                               .range = fmt::format("{}-{}", offset, offset + length - 1),
+                               .on_body = take,
+                               .on_tick = on_tick_})
+                            .status);
+    } catch (const Enough&) {
+      return;
+    }
+    if (bytes.size() < length) throw Error(ErrorCode::kUnavailable, "the answer was cut short");
+  });
+  return bytes;
+}
+
+void Hub::Download(const v1::HubFile& file, const v1::Artifact& artifact,
+                   const ArtifactFolder& folder,
+                   const std::function<void(std::uint64_t)>& progress) const {
+  IncomingArtifact incoming(folder, artifact.sha256(), artifact.size_bytes());
+  const auto download = [&] {
+    bool started = false;
+    const auto take = [&](int status, std::string_view piece) {
+      if (!std::exchange(started, true) && status != 206) incoming.Restart();
+      incoming.Append(piece);
+      progress(incoming.received());
+    };
+    if (const std::uint64_t offset = incoming.received(); offset < artifact.size_bytes()) {
+      CheckStatus(file, Fetch({.url = UrlOf(file),
+                               .bearer_token = token_,
+                               .range = offset > 0 ? fmt::format("{}-", offset) : "",
+                               .on_body = take,
+                               .on_tick = on_tick_})
+                            .status);
+    }
+    incoming.Finish();
+  };
+  WithRetries(file, download, [&] { return incoming.received(); });
+}
+
+void Hub::CheckStatus(const v1::HubFile& file, int status) const {
+  if (status < 400) return;
+  if (status == 408 || status == 429 || status >= 500) {
+    throw Error(ErrorCode::kUnavailable, fmt::format("the hub answered {}", status));
+  }
+  const char* advice = "check the name and the revision";
+  if (status == 401 || status == 403) {
+    advice = token_.empty() ? "check the name; a gated or private model needs HF_TOKEN, and "
+                              "fetch = \"lab\""
+                            : "check the name, and that HF_TOKEN may read it";
+  }
+  throw NotServed(fmt::format("the hub answered {} for {}; {}", status, Describe(file), advice));
+}
+
+// A try that got further than any before it is not held against the hub.
+void Hub::WithRetries(const v1::HubFile& file, const std::function<void()>& request,
+                      const std::function<std::uint64_t()>& bytes_gained) const {
+  std::uint64_t furthest = 0;
+  for (int failures = 1;; ++failures) {
+    try {
+      request();
+      return;
+    } catch (const Error& error) {
+      const bool corrupt = error.code() == ErrorCode::kDataLoss;
+      if (error.code() != ErrorCode::kUnavailable && !corrupt) throw;
+      if (bytes_gained && bytes_gained() > furthest) {
+        furthest = bytes_gained();
+        failures = 1;
+      }
+      if (failures == kTries && corrupt) {
+        throw NotServed(fmt::format("the hub's {} is not what the hub says it is: {}",
+                                    Describe(file), error.what()));
+      }
+      if (failures == kTries) {
+        throw Error(ErrorCode::kUnavailable,
+                    fmt::format("can't get {} from the hub: {}; try again, and what was downloaded "
+                                "is kept",
+                                Describe(file), error.what()));
+      }
+    }
+    std::this_thread::sleep_for(kRetryDelay * failures);
+  }
+}
+
+}  // namespace paddock

@@ -1,0 +1,47 @@
+// The Hugging Face hub.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "paddock/v1/campaign.pb.h"
+#include "proto/common/artifact_folder.h"
+#include "proto/common/error.h"
+
+namespace paddock {
+
+// The hub answered that it won't give a file. Asking again would not help.
+class NotServed : public Error {
+ public:
+  explicit NotServed(const std::string& message) : Error(ErrorCode::kNotFound, message) {}
+};
+
+// Each call throws NotServed, or kUnavailable once a few tries have failed.
+class Hub {
+ public:
+  // `on_tick` is called often during a request. Throw from it to give up.
+  Hub(std::string endpoint, std::string token, std::function<void()> on_tick);
+  // By HF_ENDPOINT and, unless `anonymous`, HF_TOKEN.
+  static Hub FromEnvironment(bool anonymous, std::function<void()> on_tick);
+
+  [[nodiscard]] std::string UrlOf(const v1::HubFile& file) const;
+  // Replaces the file's revision with its commit, and gives its hash and size there.
+  v1::Artifact Pin(v1::HubFile& file) const;
+  [[nodiscard]] std::string Read(const v1::HubFile& file, std::uint64_t offset,
+                                 std::size_t length) const;
+  // Goes on from what an earlier download left. `progress` gets the bytes there are so far.
+  void Download(const v1::HubFile& file, const v1::Artifact& artifact, const ArtifactFolder& folder,
+                const std::function<void(std::uint64_t)>& progress) const;
+
+ private:
+  void CheckStatus(const v1::HubFile& file, int status) const;
+  void WithRetries(const v1::HubFile& file, const std::function<void()>& request,
+                   const std::function<std::uint64_t()>& bytes_gained = {}) const;
+
+  std::string endpoint_;
+  std::string token_;
+  std::function<void()> on_tick_;
+};
+
+}  // namespace paddock

@@ -1,0 +1,160 @@
+#include "coordinator/models/model_library.h"
+
+#include <absl/cleanup/cleanup.h>
+#include <fmt/core.h>
+
+#include <chrono>
+#include <map>
+#include <thread>
+#include <utility>
+
+#include "coordinator/campaign/model_reference.h"
+#include "coordinator/models/gguf_facts.h"
+#include "coordinator/models/hub.h"
+#include "coordinator/models/synthetic.h"
+
+namespace paddock {
+namespace {
+
+// The commit of each repository and revision, so that a push can't fall between a campaign's files.
+using Commits = std::map<std::pair<std::string, std::string>, std::string>;
+
+v1::HubFile PartOf(const v1::Model& model, int part) {
+  v1::HubFile file = model.hub();
+  file.set_path(SplitParts(file.path()).at(part));
+  return file;
+}
+
+void PinOnHub(const Hub& hub, Commits& commits, v1::Model& model) {
+  v1::HubFile file = model.hub();
+  std::string& commit =
+      commits.try_emplace({file.repository(), file.revision()}, file.revision()).first->second;
+  for (const std::string& path : SplitParts(model.hub().path())) {
+    file.set_path(path);
+    file.set_revision(commit);
+    *model.add_files() = hub.Pin(file);
+    commit = file.revision();
+  }
+  model.mutable_hub()->set_revision(commit);
+}
+
+void NoteNotServed(const NotServed& refusal, v1::Model& model) {
+  model.clear_files();
+  model.clear_hub_urls();
+  model.mutable_problem()->set_ending(v1::ENDING_MODEL_NOT_SERVED);
+  model.mutable_problem()->set_detail(refusal.what());
+}
+
+std::function<void(std::uint64_t)> Reporter(const v1::Artifact& file,
+                                            const TransferObserver& observer) {
+  return [&file, &observer](std::uint64_t done_bytes) {
+    v1::Transfer transfer;
+    transfer.set_name(file.name());
+    transfer.set_done_bytes(done_bytes);
+    transfer.set_total_bytes(file.size_bytes());
+    observer.on_transfer(transfer);
+  };
+}
+
+}  // namespace
+
+ModelLibrary::ModelLibrary(const ArtifactFolder& artifacts, std::filesystem::path synthetic_folder)
+    : artifacts_(&artifacts), synthetic_folder_(std::move(synthetic_folder)) {}
+
+std::uint64_t ModelLibrary::Pin(v1::Campaign& campaign, const TransferObserver& observer) const {
+  const Hub hub = Hub::FromEnvironment(campaign.browser_fetch(), observer.on_tick);
+  Commits commits;
+  std::map<std::string, std::uint64_t> missing;
+  for (v1::Model& model : *campaign.mutable_models()) {
+    if (model.has_synthetic()) {
+      v1::Artifact& file = *model.add_files();
+      file.set_name(fmt::format("synthetic-{}-{}.gguf", model.synthetic().shape(),
+                                model.synthetic().quant()));
+      file.set_size_bytes(SyntheticBytes(model.synthetic()));
+    }
+    if (!model.has_hub()) continue;
+    try {
+      PinOnHub(hub, commits, model);
+    } catch (const NotServed& refusal) {
+      NoteNotServed(refusal, model);
+    }
+    for (int part = 0; part < model.files_size(); ++part) {
+      const v1::Artifact& file = model.files(part);
+      if (campaign.browser_fetch()) {
+        model.add_hub_urls(hub.UrlOf(PartOf(model, part)));
+      } else if (!artifacts_->Has(file.sha256())) {
+        missing[file.sha256()] = file.size_bytes();
+      }
+    }
+  }
+  std::uint64_t download_bytes = 0;
+  for (const auto& [sha256, bytes] : missing) download_bytes += bytes;
+  return download_bytes;
+}
+
+void ModelLibrary::Fetch(v1::Campaign& campaign, const TransferObserver& observer) {
+  const Hub hub = Hub::FromEnvironment(campaign.browser_fetch(), observer.on_tick);
+  for (v1::Model& model : *campaign.mutable_models()) {
+    if (model.has_problem()) continue;
+    const bool stays_on_hub = !model.hub_urls().empty();
+    const auto read = [&](int part, std::uint64_t offset, std::size_t length) {
+      if (stays_on_hub) return hub.Read(PartOf(model, part), offset, length);
+      return File::OpenToRead(artifacts_->PathOf(model.files(part).sha256())).Read(offset, length);
+    };
+    try {
+      if (model.has_synthetic()) Make(model, observer);
+      if (model.has_hub() && !stays_on_hub) Download(hub, model, observer);
+      InspectModel(read, model);
+    } catch (const NotServed& refusal) {
+      NoteNotServed(refusal, model);
+    }
+  }
+}
+
+void ModelLibrary::Download(const Hub& hub, const v1::Model& model,
+                            const TransferObserver& observer) {
+  for (int part = 0; part < model.files_size(); ++part) {
+    const v1::Artifact& file = model.files(part);
+    Exclusively(file.sha256(), observer, [&] {
+      if (artifacts_->Has(file.sha256())) return;
+      hub.Download(PartOf(model, part), file, *artifacts_, Reporter(file, observer));
+    });
+  }
+}
+
+void ModelLibrary::Make(v1::Model& model, const TransferObserver& observer) {
+  v1::Artifact& file = *model.mutable_files(0);
+  Exclusively(file.name(), observer, [&] {
+    MakePrivateFolder(synthetic_folder_);
+    const std::filesystem::path draft = synthetic_folder_ / file.name();
+    const std::filesystem::path note = synthetic_folder_ / (file.name() + ".sha256");
+    if (std::filesystem::exists(note)) file.set_sha256(ReadFile(note));
+    if (IsSha256Hex(file.sha256()) && artifacts_->Has(file.sha256())) {
+      file.set_size_bytes(std::filesystem::file_size(artifacts_->PathOf(file.sha256())));
+      return;
+    }
+    WriteSynthetic(model.synthetic(), draft, Reporter(file, observer));
+    file.set_sha256(FileSha256Hex(draft));
+    RenameDurably(draft, artifacts_->PathOf(file.sha256()));
+    WriteFileDurably(note, file.sha256());
+  });
+}
+
+void ModelLibrary::Exclusively(const std::string& name, const TransferObserver& observer,
+                               const std::function<void()>& work) {
+  const auto claim = [&] {
+    const std::scoped_lock lock(mutex_);
+    return busy_.insert(name).second;
+  };
+  while (!claim()) {
+    observer.on_tick();
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+  }
+  const absl::Cleanup release = [&] {
+    const std::scoped_lock lock(mutex_);
+    busy_.erase(name);
+  };
+  work();
+}
+
+}  // namespace paddock

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <mutex>
+#include <set>
+#include <string>
+
+#include "paddock/v1/lab.pb.h"
+#include "proto/common/artifact_folder.h"
+
+namespace paddock {
+
+class Hub;
+
+// Hears how the work goes. Throw from either function to give up.
+struct TransferObserver {
+  std::function<void()> on_tick;
+  std::function<void(const v1::Transfer&)> on_transfer;
+};
+
+// Turns the models that a campaign names into files in the lab. Thread-safe.
+class ModelLibrary {
+ public:
+  // `synthetic_folder` remembers which synthetic models have been made.
+  ModelLibrary(const ArtifactFolder& artifacts, std::filesystem::path synthetic_folder);
+
+  // Finds the commit, hash and size of each hub model, and the size of each synthetic one, without
+  // storing anything. A model that the hub won't give gets a `problem`. Returns the bytes that the
+  // lab has still to download.
+  std::uint64_t Pin(v1::Campaign& campaign, const TransferObserver& observer) const;
+
+  // Downloads or makes each pinned model that the lab lacks, and reads its facts.
+  void Fetch(v1::Campaign& campaign, const TransferObserver& observer);
+
+ private:
+  void Download(const Hub& hub, const v1::Model& model, const TransferObserver& observer);
+  void Make(v1::Model& model, const TransferObserver& observer);
+  // Runs `work` once no other thread is at work under the same name.
+  void Exclusively(const std::string& name, const TransferObserver& observer,
+                   const std::function<void()>& work);
+
+  const ArtifactFolder* artifacts_;
+  std::filesystem::path synthetic_folder_;
+  std::mutex mutex_;
+  std::set<std::string> busy_;
+};
+
+}  // namespace paddock

@@ -1,0 +1,18 @@
+// GGUF files of seeded random weights.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+
+#include "paddock/v1/campaign.pb.h"
+
+namespace paddock {
+
+std::uint64_t SyntheticBytes(const v1::SyntheticModel& model);
+
+// The same model always gives the same bytes. `progress` gets the bytes written so far.
+void WriteSynthetic(const v1::SyntheticModel& model, const std::filesystem::path& path,
+                    const std::function<void(std::uint64_t)>& progress);
+
+}  // namespace paddock

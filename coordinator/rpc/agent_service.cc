@@ -1,0 +1,188 @@
+// AgentService, on gRPC's callback API, so that an agent costs no thread.
+#include <deque>
+#include <mutex>
+#include <optional>
+
+#include "coordinator/lab/lab.h"
+#include "coordinator/rpc/access.h"
+#include "coordinator/rpc/services.h"
+#include "paddock/v1/agent.grpc.pb.h"
+
+namespace paddock {
+namespace {
+
+// An agent that reads nothing must not fill our memory.
+constexpr std::size_t kMaxUnsent = 1000;
+
+// Lives while gRPC or the fleet has it.
+class AttendStream : public grpc::ServerBidiReactor<v1::AttendRequest, v1::AttendResponse>,
+                     public AgentLink {
+ public:
+  AttendStream(LabThread& thread, std::string agent)
+      : AgentLink(std::move(agent)), thread_(&thread) {}
+
+  static AttendStream* Start(LabThread& thread, const grpc::ServerContextBase& context) {
+    std::string agent;
+    const grpc::Status status = Answer([&] { agent = Authorise(context, kAgentRole); });
+    const auto stream = std::make_shared<AttendStream>(thread, agent);
+    stream->self_ = stream;
+    if (status.ok()) {
+      stream->ReadNext();
+    } else {
+      stream->End(status);
+    }
+    return stream.get();
+  }
+
+  void Send(v1::AttendResponse message) override {
+    const std::scoped_lock lock(mutex_);
+    if (ended_) return;
+    unsent_.push_back(std::move(message));
+    if (unsent_.size() == 1) StartWrite(&unsent_.front());
+    if (unsent_.size() > kMaxUnsent) End({grpc::StatusCode::RESOURCE_EXHAUSTED, "read the stream"});
+  }
+
+  void Close(const Error& reason) override { End(ToStatus(reason)); }
+
+ private:
+  void ReadNext() {
+    const std::scoped_lock lock(mutex_);
+    if (!ended_) StartRead(&received_);
+  }
+
+  void End(const grpc::Status& status) {
+    const std::scoped_lock lock(mutex_);
+    if (!std::exchange(ended_, true)) Finish(status);
+  }
+
+  void OnReadDone(bool ok) override {
+    if (!ok) {
+      End(grpc::Status::OK);
+      return;
+    }
+    // The next message is read only after this one's commit, which holds a flooding agent back.
+    thread_->Post(
+        [self = self_](Dispatcher& dispatcher) { dispatcher.Receive(self, self->received_); },
+        [self = self_](const std::optional<Error>& error) {
+          if (error) self->Close(*error);
+          self->ReadNext();
+        });
+  }
+
+  void OnWriteDone(bool ok) override {
+    const std::scoped_lock lock(mutex_);
+    unsent_.pop_front();
+    if (!ok) End(grpc::Status::CANCELLED);
+    if (!ended_ && !unsent_.empty()) StartWrite(&unsent_.front());
+  }
+
+  void OnCancel() override { End(grpc::Status::CANCELLED); }
+
+  void OnDone() override {
+    thread_->Post(
+        [self = std::move(self_)](Dispatcher& dispatcher) { dispatcher.Disconnect(*self); },
+        nullptr);
+  }
+
+  LabThread* thread_;
+  std::shared_ptr<AttendStream> self_;
+  v1::AttendRequest received_;
+  std::recursive_mutex mutex_;
+  std::deque<v1::AttendResponse> unsent_;
+  bool ended_ = false;
+};
+
+// Deletes itself when done.
+class ArtifactStream : public grpc::ServerWriteReactor<v1::FetchArtifactResponse> {
+ public:
+  ArtifactStream(Lab& lab, const grpc::ServerContextBase& context,
+                 const v1::FetchArtifactRequest& request)
+      : offset_(request.offset()) {
+    const grpc::Status status = Answer([&] {
+      const std::string agent = Authorise(context, kAgentRole);
+      lab.thread().Post(
+          [agent, &request](Dispatcher& dispatcher) {
+            if (!dispatcher.Needs(agent, request.sha256())) {
+              throw Error(ErrorCode::kPermissionDenied, "no job of this agent needs that file");
+            }
+          },
+          [this,
+           path = lab.artifacts().PathOf(request.sha256())](const std::optional<Error>& error) {
+            Step([&] {
+              if (error) throw Error(*error);
+              file_ = std::make_unique<File>(File::OpenToRead(path));
+            });
+          });
+    });
+    if (!status.ok()) Finish(status);
+  }
+
+ private:
+  void Step(const std::function<void()>& before) {
+    const grpc::Status status = Answer([&] {
+      before();
+      chunk_.set_data(file_->Read(offset_, kChunkBytes));
+    });
+    if (!status.ok() || chunk_.data().empty()) {
+      Finish(status);
+      return;
+    }
+    offset_ += chunk_.data().size();
+    StartWrite(&chunk_);
+  }
+
+  void OnWriteDone(bool ok) override {
+    Step([ok] {
+      if (!ok) throw Error(ErrorCode::kCancelled, "the agent stopped reading");
+    });
+  }
+
+  void OnDone() override { delete this; }
+
+  std::uint64_t offset_;
+  std::unique_ptr<File> file_;
+  v1::FetchArtifactResponse chunk_;
+};
+
+class AgentService : public v1::AgentService::CallbackService {
+ public:
+  explicit AgentService(Lab& lab) : lab_(&lab) {}
+
+  grpc::ServerBidiReactor<v1::AttendRequest, v1::AttendResponse>* Attend(
+      grpc::CallbackServerContext* context) override {
+    return AttendStream::Start(lab_->thread(), *context);
+  }
+
+  grpc::ServerUnaryReactor* SubmitReport(grpc::CallbackServerContext* context,
+                                         const v1::SubmitReportRequest* request,
+                                         v1::SubmitReportResponse* response) override {
+    grpc::ServerUnaryReactor* reactor = context->DefaultReactor();
+    const grpc::Status status = Answer([&] {
+      lab_->thread().Post(
+          [agent = Authorise(*context, kAgentRole), request, response](Dispatcher& dispatcher) {
+            *response = dispatcher.AcceptReport(agent, request->report());
+          },
+          [reactor](const std::optional<Error>& error) {
+            reactor->Finish(error ? ToStatus(*error) : grpc::Status::OK);
+          });
+    });
+    if (!status.ok()) reactor->Finish(status);
+    return reactor;
+  }
+
+  grpc::ServerWriteReactor<v1::FetchArtifactResponse>* FetchArtifact(
+      grpc::CallbackServerContext* context, const v1::FetchArtifactRequest* request) override {
+    return new ArtifactStream(*lab_, *context, *request);
+  }
+
+ private:
+  Lab* lab_;
+};
+
+}  // namespace
+
+std::unique_ptr<grpc::Service> MakeAgentService(Lab& lab) {
+  return std::make_unique<AgentService>(lab);
+}
+
+}  // namespace paddock

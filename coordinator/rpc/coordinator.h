@@ -1,0 +1,59 @@
+#pragma once
+
+#include <filesystem>
+#include <future>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "paddock/v1/enrolment.pb.h"
+#include "proto/common/files.h"
+
+namespace grpc {
+class Server;
+class Service;
+}  // namespace grpc
+
+namespace paddock {
+
+class Lab;
+
+struct CoordinatorOptions {
+  std::filesystem::path folder;
+  // Has the harness and the engines.
+  std::filesystem::path share_folder;
+  v1::Endpoint::Purpose purpose = v1::Endpoint::PURPOSE_QUERY;
+  // Whether the endpoint has a token with which this computer's agent can enrol.
+  bool takes_local_agent = false;
+  // HOST:PORT. Port 0 takes any free one.
+  std::string listen = "127.0.0.1:0";
+  // The host that invites name. By default, the one listened on, or this computer's name.
+  std::string advertise;
+};
+
+// Serves a lab over mutual TLS, and publishes its endpoint in the lab's folder meanwhile.
+class Coordinator {
+ public:
+  // Null while another process holds the folder.
+  static std::unique_ptr<Coordinator> TryStart(const CoordinatorOptions& options);
+
+  Coordinator(File lock, const CoordinatorOptions& options);
+  Coordinator(const Coordinator&) = delete;
+  Coordinator& operator=(const Coordinator&) = delete;
+  ~Coordinator();
+
+  [[nodiscard]] const v1::Endpoint& endpoint() const { return endpoint_; }
+  [[nodiscard]] const std::string& advertised_address() const { return advertised_.get(); }
+
+ private:
+  File lock_;
+  std::filesystem::path endpoint_file_;
+  std::unique_ptr<Lab> lab_;
+  // The port is known only once the server is taking calls.
+  std::shared_future<std::string> advertised_;
+  std::vector<std::unique_ptr<grpc::Service>> services_;
+  std::unique_ptr<grpc::Server> server_;
+  v1::Endpoint endpoint_;
+};
+
+}  // namespace paddock

@@ -1,0 +1,143 @@
+#include "coordinator/scheduler/lane.h"
+
+#include <algorithm>
+#include <set>
+
+namespace paddock {
+namespace {
+
+constexpr int kFailuresThatStopAnArm = 2;
+constexpr std::size_t kMaxRepeats = 2;
+
+bool SameTry(const Job& one, const Job& other) {
+  return one.block == other.block && one.attempt == other.attempt;
+}
+
+}  // namespace
+
+Lane::Lane(std::vector<Job> jobs) : jobs_(std::move(jobs)) {
+  std::vector<const Job*> started;
+  for (const Job& job : jobs_) {
+    if (job.position > 0) started.push_back(&job);
+  }
+  std::ranges::sort(started, {}, &Job::position);
+  for (const Job* job : started) {
+    NoteLease(*job);
+    if (!job->pending()) NoteOutcome(*job);
+  }
+  SkipToQueued();
+}
+
+bool Lane::mid_block() const {
+  return has_queued() && last_position_ > 0 && SameTry(jobs_[last_sequence_], jobs_[first_queued_]);
+}
+
+std::vector<const Job*> Lane::QueuedInBlock() const {
+  std::vector<const Job*> queued;
+  for (std::size_t i = first_queued_; i < jobs_.size() && SameTry(jobs_[i], jobs_[first_queued_]);
+       ++i) {
+    if (jobs_[i].state == JobState::kQueued) queued.push_back(&jobs_[i]);
+  }
+  return queued;
+}
+
+std::vector<Job> Lane::RepeatsDue() const {
+  struct Block {
+    std::uint32_t last_attempt = 0;
+    bool spoiled = false;
+    std::set<std::uint32_t> faulty_attempts;
+  };
+  std::map<std::uint32_t, Block> blocks;
+  for (const Job& job : jobs_) {
+    Block& block = blocks[job.block];
+    if (job.attempt > block.last_attempt) block.spoiled = false;
+    block.last_attempt = job.attempt;
+    // A repeat is no use where the arm that is missing from the block would not be in it.
+    if (job.spoils_block() && !Stopped(job)) block.spoiled = true;
+    if (job.state == JobState::kLabFault) block.faulty_attempts.insert(job.attempt);
+  }
+
+  std::vector<Job> repeats;
+  for (const Job& job : jobs_) {
+    const Block& block = blocks[job.block];
+    const bool runnable = (job.position > 0 || job.pending()) && !Stopped(job);
+    if (block.spoiled && block.faulty_attempts.size() <= kMaxRepeats &&
+        job.attempt == block.last_attempt && runnable) {
+      repeats.push_back({.sequence = static_cast<std::uint32_t>(jobs_.size() + repeats.size()),
+                         .block = job.block,
+                         .workload = job.workload,
+                         .arm = job.arm,
+                         .round = job.round,
+                         .attempt = job.attempt + 1});
+    }
+  }
+  return repeats;
+}
+
+const Job& Lane::Lease(std::string attempt_id, const Save& save) {
+  // Stopped arms and repeats leave the planned order with places where an arm would follow itself.
+  const std::vector<const Job*> queued = QueuedInBlock();
+  const auto last_arm = last_arm_by_workload_.find(queued.front()->workload);
+  const bool twice = last_arm != last_arm_by_workload_.end() &&
+                     last_arm->second == queued.front()->arm && queued.size() > 1;
+  Job& job = jobs_[queued[twice ? 1 : 0]->sequence];
+
+  job.state = JobState::kLeased;
+  job.attempt_id = std::move(attempt_id);
+  job.position = last_position_ + 1;
+  NoteLease(job);
+  SkipToQueued();
+  save(job);
+  return job;
+}
+
+void Lane::Settle(std::uint32_t sequence, const Outcome& outcome, Duration took, const Save& save) {
+  Job& settled = jobs_[sequence];
+  settled.state = outcome.state;
+  settled.reason = outcome.cause;
+  settled.took = took;
+  NoteOutcome(settled);
+  save(settled);
+
+  if (Stopped(settled)) {
+    for (Job& job : jobs_) {
+      if (job.state != JobState::kQueued || !Stopped(job)) continue;
+      job.state = JobState::kNotRun;
+      job.reason = not_run::kFailedTwice;
+      save(job);
+    }
+    SkipToQueued();
+  }
+  if (!has_queued()) {
+    for (Job& repeat : RepeatsDue()) save(jobs_.emplace_back(std::move(repeat)));
+  }
+}
+
+void Lane::NoteLease(const Job& job) {
+  leased_ = true;
+  last_position_ = job.position;
+  last_sequence_ = job.sequence;
+  last_arm_by_workload_[job.workload] = job.arm;
+}
+
+void Lane::NoteOutcome(const Job& job) {
+  leased_ = false;
+  if (job.state == JobState::kMeasured) {
+    streak_by_workload_and_arm_.erase({job.workload, job.arm});
+  } else if (!job.reason.empty()) {
+    Streak& streak = streak_by_workload_and_arm_[{job.workload, job.arm}];
+    streak = {.cause = job.reason, .length = streak.cause == job.reason ? streak.length + 1 : 1};
+  }
+}
+
+bool Lane::Stopped(const Job& job) const {
+  const auto streak = streak_by_workload_and_arm_.find({job.workload, job.arm});
+  return streak != streak_by_workload_and_arm_.end() &&
+         streak->second.length >= kFailuresThatStopAnArm;
+}
+
+void Lane::SkipToQueued() {
+  while (has_queued() && jobs_[first_queued_].state != JobState::kQueued) ++first_queued_;
+}
+
+}  // namespace paddock

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "coordinator/campaign/job.h"
+
+namespace paddock {
+
+// How an attempt ended, as far as scheduling goes.
+struct Outcome {
+  JobState state = JobState::kMeasured;
+  // Two failures running with one cause stop an arm. Empty for success, and for a failure that
+  // says nothing about the arm.
+  std::string cause;
+};
+
+// One device's jobs in one campaign: which comes next, and what follows from a failure. All of its
+// state can be rebuilt from the jobs.
+class Lane {
+ public:
+  // Called with each job that is new or has changed.
+  using Save = std::function<void(const Job&)>;
+
+  explicit Lane(std::vector<Job> jobs);
+
+  [[nodiscard]] const std::vector<Job>& jobs() const { return jobs_; }
+  [[nodiscard]] bool has_queued() const { return first_queued_ < jobs_.size(); }
+  [[nodiscard]] bool finished() const { return !has_queued() && !leased_; }
+  // Whether some of a block has run, and some is still queued.
+  [[nodiscard]] bool mid_block() const;
+  // The queued jobs of the block that is next or under way.
+  [[nodiscard]] std::vector<const Job*> QueuedInBlock() const;
+  // Jobs that will be added once the queue is empty, as things stand.
+  [[nodiscard]] std::vector<Job> RepeatsDue() const;
+
+  // Requires a queued job, and no leased one.
+  const Job& Lease(std::string attempt_id, const Save& save);
+  void Settle(std::uint32_t sequence, const Outcome& outcome, Duration took, const Save& save);
+
+ private:
+  struct Streak {
+    std::string cause;
+    int length = 0;
+  };
+
+  void NoteLease(const Job& job);
+  void NoteOutcome(const Job& job);
+  [[nodiscard]] bool Stopped(const Job& job) const;
+  void SkipToQueued();
+
+  std::vector<Job> jobs_;
+  std::size_t first_queued_ = 0;
+  bool leased_ = false;
+  std::uint32_t last_position_ = 0;
+  std::uint32_t last_sequence_ = 0;
+  std::map<std::uint32_t, std::uint32_t> last_arm_by_workload_;
+  std::map<std::pair<std::uint32_t, std::uint32_t>, Streak> streak_by_workload_and_arm_;
+};
+
+}  // namespace paddock

@@ -1,0 +1,110 @@
+#include "coordinator/store/migrations.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+namespace paddock {
+namespace {
+
+// Migration N takes the schema from version N - 1 to N. A released one is never edited. Times are
+// milliseconds since 1970, and each blob is the protobuf message that its comment names.
+constexpr std::array kMigrations = {
+    R"sql(
+CREATE TABLE invites (
+  secret_sha256 TEXT PRIMARY KEY,
+  role TEXT NOT NULL,
+  expires_at INTEGER NOT NULL,
+  uses_left INTEGER NOT NULL
+) STRICT;
+
+-- Whoever has enrolled. The id is made from their public key.
+CREATE TABLE members (
+  id TEXT PRIMARY KEY,
+  role TEXT NOT NULL,
+  enrolled_at INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE devices (
+  id INTEGER PRIMARY KEY,
+  agent TEXT NOT NULL REFERENCES members,
+  key TEXT NOT NULL,
+  name TEXT NOT NULL UNIQUE,
+  description BLOB NOT NULL,  -- DeviceDescription
+  UNIQUE (agent, key)
+) STRICT;
+
+CREATE TABLE campaigns (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  key TEXT NOT NULL UNIQUE,
+  name TEXT NOT NULL,
+  submitted_at INTEGER NOT NULL,
+  finished INTEGER NOT NULL DEFAULT 0,
+  file BLOB NOT NULL,   -- the campaign file, as submitted
+  pinned BLOB NOT NULL  -- Campaign
+) STRICT;
+CREATE INDEX campaigns_by_name ON campaigns (name, id);
+
+-- A device's part in a campaign.
+CREATE TABLE lanes (
+  campaign INTEGER NOT NULL REFERENCES campaigns,
+  device INTEGER NOT NULL REFERENCES devices,
+  description BLOB NOT NULL,  -- DeviceDescription, at submission
+  PRIMARY KEY (campaign, device)
+) STRICT;
+
+-- The scheduler's decisions, as made. campaign/job.h explains the columns.
+CREATE TABLE jobs (
+  campaign INTEGER NOT NULL,
+  device INTEGER NOT NULL,
+  sequence INTEGER NOT NULL,
+  block INTEGER NOT NULL,
+  workload INTEGER NOT NULL,
+  arm INTEGER NOT NULL,
+  round INTEGER NOT NULL,
+  attempt INTEGER NOT NULL,
+  state INTEGER NOT NULL,
+  reason TEXT NOT NULL,
+  attempt_id TEXT,
+  position INTEGER NOT NULL,
+  took_ms INTEGER NOT NULL,
+  PRIMARY KEY (campaign, device, sequence),
+  FOREIGN KEY (campaign, device) REFERENCES lanes
+) STRICT, WITHOUT ROWID;
+CREATE UNIQUE INDEX jobs_by_attempt ON jobs (attempt_id) WHERE attempt_id IS NOT NULL;
+
+CREATE TABLE reports (
+  attempt_id TEXT NOT NULL,
+  late INTEGER NOT NULL,  -- it came after the lease was lost
+  received_at INTEGER NOT NULL,
+  report BLOB NOT NULL,   -- Report
+  PRIMARY KEY (attempt_id, late)
+) STRICT;
+CREATE TRIGGER reports_never_change BEFORE UPDATE ON reports
+BEGIN SELECT RAISE(ABORT, 'a raw report is never changed'); END;
+)sql",
+};
+
+std::size_t SchemaVersion(Database& database) {
+  Rows rows = database.Query("PRAGMA user_version");
+  rows.Next();
+  return rows.Integer(0);
+}
+
+}  // namespace
+
+void Migrate(Database& database) {
+  std::size_t version = SchemaVersion(database);
+  if (version > kMigrations.size()) {
+    throw Error(ErrorCode::kFailedPrecondition,
+                fmt::format("this lab was stored by a newer Paddock (schema {}, and this one knows "
+                            "{}); upgrade Paddock to open it",
+                            version, kMigrations.size()));
+  }
+  for (; version < kMigrations.size(); ++version) {
+    database.Script(fmt::format("BEGIN; {} PRAGMA user_version = {}; COMMIT;",
+                                kMigrations.at(version), version + 1));
+  }
+}
+
+}  // namespace paddock

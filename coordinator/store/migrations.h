@@ -1,0 +1,11 @@
+#pragma once
+
+#include "coordinator/store/sqlite.h"
+
+namespace paddock {
+
+// Brings the schema up to date, one whole migration at a time. Throws kFailedPrecondition for a
+// database that a newer Paddock wrote.
+void Migrate(Database& database);
+
+}  // namespace paddock

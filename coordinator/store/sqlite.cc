@@ -1,0 +1,92 @@
+#include "coordinator/store/sqlite.h"
+
+#include <fmt/core.h>
+#include <sqlite3.h>
+
+namespace paddock {
+namespace {
+
+constexpr int kBusyTimeoutMs = 10'000;
+
+void Check(int code, sqlite3* connection) {
+  if (code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE) return;
+  const char* file = sqlite3_db_filename(connection, "main");
+  throw StoreError(
+      fmt::format("{}: {}", file != nullptr ? file : "the database", sqlite3_errmsg(connection)));
+}
+
+// SQLite takes a null pointer for NULL, and an empty view may hold one.
+const char* NonNull(std::string_view bytes) { return bytes.empty() ? "" : bytes.data(); }
+
+}  // namespace
+
+Rows::Rows(sqlite3_stmt* statement) : statement_(statement, sqlite3_reset) {}
+
+bool Rows::Next() {
+  const int code = sqlite3_step(statement_.get());
+  Check(code, sqlite3_db_handle(statement_.get()));
+  return code == SQLITE_ROW;
+}
+
+bool Rows::IsNull(int column) const {
+  return sqlite3_column_type(statement_.get(), column) == SQLITE_NULL;
+}
+
+std::int64_t Rows::Integer(int column) const {
+  return sqlite3_column_int64(statement_.get(), column);
+}
+
+std::string_view Rows::Bytes(int column) const {
+  const auto* data = static_cast<const char*>(sqlite3_column_blob(statement_.get(), column));
+  return {data, static_cast<std::size_t>(sqlite3_column_bytes(statement_.get(), column))};
+}
+
+void Rows::Bind(int index, std::int64_t value) {
+  Check(sqlite3_bind_int64(statement_.get(), index, value), sqlite3_db_handle(statement_.get()));
+}
+
+void Rows::Bind(int index, std::string_view text) {
+  Check(sqlite3_bind_text64(statement_.get(), index, NonNull(text), text.size(), SQLITE_TRANSIENT,
+                            SQLITE_UTF8),
+        sqlite3_db_handle(statement_.get()));
+}
+
+void Rows::Bind(int index, Blob blob) {
+  Check(sqlite3_bind_blob64(statement_.get(), index, NonNull(blob.bytes), blob.bytes.size(),
+                            SQLITE_TRANSIENT),
+        sqlite3_db_handle(statement_.get()));
+}
+
+Database::Database(const std::filesystem::path& path) : connection_(nullptr, sqlite3_close_v2) {
+  sqlite3* connection = nullptr;
+  const int code = sqlite3_open(std::filesystem::absolute(path).c_str(), &connection);
+  connection_.reset(connection);
+  Check(code, connection);
+  sqlite3_busy_timeout(connection, kBusyTimeoutMs);
+  // On macOS, only fullfsync empties the drive's own cache.
+  Script(
+      "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;"
+      "PRAGMA foreign_keys = ON");
+}
+
+void Database::Script(const std::string& sql) {
+  Check(sqlite3_exec(connection_.get(), sql.c_str(), nullptr, nullptr, nullptr), connection_.get());
+}
+
+std::int64_t Database::LastInsertId() const { return sqlite3_last_insert_rowid(connection_.get()); }
+
+void Database::RollBack() noexcept {
+  sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+}
+
+sqlite3_stmt* Database::Prepare(const char* sql) {
+  if (const auto known = prepared_.find(sql); known != prepared_.end()) return known->second.get();
+  sqlite3_stmt* statement = nullptr;
+  Check(sqlite3_prepare_v2(connection_.get(), sql, -1, &statement, nullptr), connection_.get());
+  prepared_.try_emplace(sql, statement, sqlite3_finalize);
+  return statement;
+}
+
+int Database::Changes() const { return sqlite3_changes(connection_.get()); }
+
+}  // namespace paddock

@@ -1,0 +1,97 @@
+// A thin layer over SQLite's C API. A connection is for one thread at a time.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+#include "proto/common/error.h"
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace paddock {
+
+// The database failed, so whatever the transaction held is in doubt.
+class StoreError : public Error {
+ public:
+  explicit StoreError(const std::string& message) : Error(ErrorCode::kUnavailable, message) {}
+};
+
+struct Blob {
+  std::string_view bytes;
+};
+
+// The rows of one query. Only one of each SQL text may be open at a time.
+class Rows {
+ public:
+  explicit Rows(sqlite3_stmt* statement);
+
+  // False after the last row.
+  bool Next();
+  [[nodiscard]] bool IsNull(int column) const;
+  [[nodiscard]] std::int64_t Integer(int column) const;
+  // Text or a blob, valid until the next row.
+  [[nodiscard]] std::string_view Bytes(int column) const;
+  [[nodiscard]] std::string Text(int column) const { return std::string(Bytes(column)); }
+
+  template <typename Message>
+  [[nodiscard]] Message Parsed(int column) const {
+    Message message;
+    const std::string_view bytes = Bytes(column);
+    if (!message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
+      throw StoreError("the database holds a damaged " + message.GetTypeName());
+    }
+    return message;
+  }
+
+ private:
+  friend class Database;
+  void Bind(int index, std::int64_t value);
+  void Bind(int index, std::string_view text);
+  void Bind(int index, Blob blob);
+
+  // Resets the statement for its next use.
+  std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement_;
+};
+
+class Database {
+ public:
+  // Opens or creates the file, with a write-ahead log and every commit synced.
+  explicit Database(const std::filesystem::path& path);
+
+  // Any number of statements, with no parameters.
+  void Script(const std::string& sql);
+
+  // `sql` is a literal: its address finds the prepared statement.
+  template <typename... Values>
+  Rows Query(const char* sql, const Values&... values) {
+    Rows rows(Prepare(sql));
+    [[maybe_unused]] int index = 0;
+    (rows.Bind(++index, values), ...);
+    return rows;
+  }
+
+  // Returns the number of rows changed.
+  template <typename... Values>
+  int Execute(const char* sql, const Values&... values) {
+    Query(sql, values...).Next();
+    return Changes();
+  }
+
+  [[nodiscard]] std::int64_t LastInsertId() const;
+  // Does nothing outside a transaction.
+  void RollBack() noexcept;
+
+ private:
+  sqlite3_stmt* Prepare(const char* sql);
+  [[nodiscard]] int Changes() const;
+
+  std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
+  std::unordered_map<const char*, std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>> prepared_;
+};
+
+}  // namespace paddock
