@@ -30,10 +30,12 @@ constexpr std::array kFlags = {
     "--disable-default-apps",
     "--disable-domain-reliability",
     "--disable-extensions",
-    "--disable-features=MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,Translate",
     "--disable-sync",
     "--metrics-recording-only",
     "--no-pings",
+    // Updates and sign-in call out regardless, so they get addresses that Chromium won't open.
+    "--component-updater=url-source=data:,",
+    "--gaia-url=http://127.0.0.1:1",
     // No experiments, which would differ between two arms' profiles.
     "--disable-field-trial-config",
     // No slowing of a page that nobody looks at.
@@ -43,6 +45,12 @@ constexpr std::array kFlags = {
     "--disable-ipc-flooding-protection",
     "--disable-renderer-backgrounding",
 };
+
+// Even headless, the toolbar's own web pages would take most of a second of CPU during run 1.
+constexpr const char* kDisabledFeatures =
+    "--disable-features=InitialWebUI,PreloadTopChromeWebUI,WebUIOmniboxAimPopup,"
+    "WebUIOmniboxFullPopup,WebUIOmniboxPopup,MediaRouter,NetworkTimeServiceQuerying,"
+    "OptimizationHints,Translate";
 
 // Without these, headless Chromium on Linux leaves the GPU alone.
 constexpr std::array kVulkanFlags = {"--use-angle=vulkan", "--enable-features=Vulkan",
@@ -57,6 +65,7 @@ void Prepare(const fs::path& profile, const v1::Hardware& hardware, Command& com
 
   std::vector<std::string>& arguments = command.arguments;
   arguments.assign(kFlags.begin(), kFlags.end());
+  arguments.emplace_back(kDisabledFeatures);
   if (!hardware.gpus().empty()) {
     arguments.insert(arguments.end(), kVulkanFlags.begin(), kVulkanFlags.end());
   }

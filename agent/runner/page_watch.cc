@@ -70,9 +70,8 @@ void PageWatch::Conclude(Evidence& evidence) const {
   } else if (browser_exit_) {
     evidence.End(v1::ENDING_BROWSER_EXITED, "the browser " + *browser_exit_);
   } else if (close_reason_) {
-    evidence.End(
-        v1::ENDING_PAGE_DIED,
-        fmt::format("the page's connection closed ({}), and the browser lived on", *close_reason_));
+    evidence.End(v1::ENDING_PAGE_DIED,
+                 fmt::format("the page's connection {}, and the browser lived on", *close_reason_));
   } else if (Clock::now() >= launched_at_ + timeout_) {
     evidence.End(v1::ENDING_TIMED_OUT,
                  fmt::format("the job's timeout of {:g} s passed", Seconds(timeout_)));

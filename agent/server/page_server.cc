@@ -8,7 +8,6 @@
 #include <boost/beast/http/read.hpp>
 #include <boost/beast/http/write.hpp>
 #include <boost/beast/websocket/rfc6455.hpp>
-#include <limits>
 #include <sstream>
 #include <thread>
 #include <utility>
@@ -113,7 +112,7 @@ Tcp::acceptor Listen(asio::io_context& context, const std::filesystem::path& por
   };
   const std::int64_t noted = ParseNumber(ReadText(port_file)).value_or(0);
   try {
-    if (noted > 0 && noted <= std::numeric_limits<std::uint16_t>::max()) return open(noted);
+    if (noted > 0 && std::in_range<std::uint16_t>(noted)) return open(noted);
   } catch (const boost::system::system_error& error) {
     LogWarning(
         fmt::format("can't serve pages on port {} as before ({}), so browser caches start "

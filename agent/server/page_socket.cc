@@ -54,7 +54,11 @@ class PageSocket : public std::enable_shared_from_this<PageSocket> {
 
   bool Ended(beast::error_code error) const {
     if (!error) return false;
-    if (const auto listener = admission_.listener.lock()) listener->OnClose(error.message());
+    if (const auto listener = admission_.listener.lock()) {
+      listener->OnClose(error == beast::websocket::error::message_too_big
+                            ? "was cut off for too long a message"
+                            : "closed");
+    }
     return true;
   }
 

@@ -39,7 +39,7 @@ class PageListener {
   virtual ~PageListener() = default;
   virtual void OnOpen() = 0;
   virtual void OnMessage(std::string message) = 0;
-  // The last call.
+  // The last call, with what the connection did, such as "closed".
   virtual void OnClose(std::string reason) = 0;
 };
 

@@ -206,5 +206,23 @@ TEST_F(DiscoveryTest, ChromiumGetsTheFlagsForItsGpuAndUserAndItsExitIsRecorded) 
   EXPECT_THAT(record.arguments(), Not(Contains(HasSubstr("#token"))));
 }
 
+TEST_F(DiscoveryTest, FirefoxIsAskedToCloseItsWindowAndACrashIsNoOrderlyShutdown) {
+  const auto quits_in_order = [&](const std::string& last_command) {
+    Install("firefox", "echo Mozilla Firefox 153.0 \"$@\"; " + last_command);
+    const auto running = Find().at(0).browser->Start({.url = "http://page/#token",
+                                                      .caches = folder_.path() / "caches",
+                                                      .on_exit = [](const std::string&) {}});
+    const bool in_order = running->Quit({});
+    v1::BrowserRecord record;
+    running->Record(record);
+    EXPECT_THAT(record.log(), HasSubstr("http://page/?close#token"));
+    EXPECT_EQ(record.exit_case() == v1::BrowserRecord::EXIT_NOT_SET, in_order);
+    return in_order;
+  };
+
+  EXPECT_TRUE(quits_in_order("exit 0"));
+  EXPECT_FALSE(quits_in_order("kill -SEGV $$"));
+}
+
 }  // namespace
 }  // namespace paddock::agent

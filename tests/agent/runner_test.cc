@@ -196,14 +196,14 @@ TEST_F(RunnerTest, ClosedSocketIsThePagesDeathUnlessTheBrowserFollows) {
   const v1::Report died = Run([&](StandInPage& page) {
     page.Open();
     ++oom_kills_;
-    page.socket->OnClose("End of file");
+    page.socket->OnClose("closed");
   });
   EXPECT_EQ(died.ending(), v1::ENDING_PAGE_DIED);
   EXPECT_EQ(died.system_oom_kills(), 1);
 
   const v1::Report exited = Run([](StandInPage& page) {
     page.Open();
-    page.socket->OnClose("End of file");
+    page.socket->OnClose("closed");
     page.launch.on_exit("was killed by signal 9");
   });
   EXPECT_EQ(exited.ending(), v1::ENDING_BROWSER_EXITED);
