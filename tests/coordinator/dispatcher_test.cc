@@ -1,0 +1,238 @@
+// The real scheduler and store, with agents that the test plays.
+#include "coordinator/lab/dispatcher.h"
+
+#include "coordinator/analysis/run_records.h"
+#include "coordinator/store/member_store.h"
+#include "coordinator/store/migrations.h"
+#include "coordinator/store/report_store.h"
+#include "tests/coordinator/samples.h"
+#include "tests/support/scratch_folder.h"
+
+namespace paddock {
+namespace {
+
+using namespace std::chrono_literals;
+
+class RecordingLink : public AgentLink {
+ public:
+  using AgentLink::AgentLink;
+  void Send(v1::AttendResponse message) override {
+    if (message.has_job()) jobs.push_back(message.job());
+    if (message.has_revocation()) revoked.push_back(message.revocation().attempt_id());
+  }
+  void Close(const Error& /*reason*/) override { closed = true; }
+
+  std::vector<v1::Job> jobs;
+  std::vector<std::string> revoked;
+  bool closed = false;
+};
+
+using Link = std::shared_ptr<RecordingLink>;
+
+class DispatcherTest : public testing::Test {
+ protected:
+  DispatcherTest() { Restart(); }
+
+  void Restart(bool serves_all = true) {
+    lab_.reset();
+    database_ = std::make_unique<Database>(folder_.path() / "lab.sqlite");
+    Migrate(*database_);
+    lab_ = std::make_unique<Dispatcher>(
+        *database_, World{.now = [&] { return now_; }, .wall_time = WallNow, .new_id = RandomId},
+        serves_all);
+    lab_->Load();
+  }
+
+  Link Connect(const std::string& agent, const std::vector<std::string>& held = {},
+               const std::vector<std::string>& keys = {"host"}) {
+    const std::string secret = RandomId();
+    store::AddInvite(*database_, secret, "agent", WallNow(), WallNow() + 1h);
+    store::RedeemInvite(*database_, secret, agent, WallNow());
+    v1::AttendRequest message;
+    for (const std::string& key : keys) {
+      (*message.mutable_inventory()->add_devices() = SampleDevice().description).set_key(key);
+    }
+    message.mutable_inventory()->mutable_held_attempt_ids()->Add(held.begin(), held.end());
+    const auto link = std::make_shared<RecordingLink>(agent);
+    Send(link, message);
+    return link;
+  }
+
+  void Send(const Link& link, const v1::AttendRequest& message) {
+    lab_->Receive(link, message);
+    lab_->Committed();
+  }
+
+  std::string AskForJob(const Link& link, const std::string& key = "host") {
+    v1::AttendRequest message;
+    message.mutable_job_request()->set_device_key(key);
+    const std::size_t before = link->jobs.size();
+    Send(link, message);
+    return link->jobs.size() > before ? link->jobs.back().attempt_id() : "";
+  }
+
+  void Report(const std::string& agent, const std::string& attempt_id) {
+    v1::Report report = SampleReport();
+    report.set_attempt_id(attempt_id);
+    lab_->AcceptReport(agent, report);
+  }
+
+  // How many of campaign 1's records have each cause or reason for not counting.
+  std::map<std::string, int> Tally() {
+    std::map<std::string, int> tally;
+    store::ForEachLane(*database_, 1, [&](const LaneHistory& lane) {
+      for (const auto& record : RunRecordsOf(store::LoadCampaign(*database_, 1), lane)) {
+        ++tally[record.counted() ? "counted" : record.excluded_reason() + record.error_cause()];
+      }
+    });
+    return tally;
+  }
+
+  const v1::Campaign campaign_ = SampleCampaign(2, "rounds = 1");
+  ScratchFolder folder_;
+  Instant now_;
+  std::unique_ptr<Database> database_;
+  std::unique_ptr<Dispatcher> lab_;
+};
+
+TEST_F(DispatcherTest, RepeatedSubmissionsAndReportsCountOnce) {
+  const Link agent = Connect("a");
+  EXPECT_EQ(lab_->Submit(campaign_, ""), 1);
+  EXPECT_EQ(lab_->Submit(campaign_, ""), 1);
+  const std::string attempt = AskForJob(agent);
+  Report("a", attempt);
+  Report("a", attempt);
+  EXPECT_EQ(Tally(), (std::map<std::string, int>{{"counted", 4}, {"pending", 1}}));
+}
+
+TEST_F(DispatcherTest, ALateReportIsKeptAndNeverCounted) {
+  const Link agent = Connect("a");
+  lab_->Submit(campaign_, "");
+  const std::string lost = AskForJob(agent);
+  now_ += kLeaseDuration + 1s;
+  lab_->ExpireLeases();
+
+  v1::AttendRequest heartbeat;
+  heartbeat.mutable_heartbeat()->add_attempts()->set_attempt_id(lost);
+  Send(agent, heartbeat);
+  EXPECT_THAT(agent->revoked, testing::ElementsAre(lost));
+  Report("a", lost);
+  for (std::string next; !(next = AskForJob(agent)).empty();) Report("a", next);
+
+  EXPECT_TRUE(lab_->Progress(1).finished());
+  EXPECT_EQ(Tally(), (std::map<std::string, int>{
+                         {"agent_lost", 1}, {"counted", 8}, {"late", 4}, {"superseded", 4}}));
+}
+
+TEST_F(DispatcherTest, ALeaseOutlivesARestart) {
+  const Link before = Connect("a");
+  lab_->Submit(campaign_, "");
+  const std::string attempt = AskForJob(before);
+  now_ += 1h;
+  Restart();
+  lab_->ExpireLeases();
+  Connect("a", {attempt});
+  Report("a", attempt);
+  EXPECT_EQ(Tally()["counted"], 4);
+}
+
+TEST_F(DispatcherTest, AnAgentThatComesBackWithoutItsJobLosesItAtOnce) {
+  const Link before = Connect("a");
+  lab_->Submit(campaign_, "");
+  AskForJob(before);
+  const Link after = Connect("a");
+  EXPECT_TRUE(before->closed);
+  EXPECT_EQ(Tally()["agent_lost"], 1);
+  EXPECT_NE(AskForJob(after), "");
+}
+
+TEST_F(DispatcherTest, OnlyServeDispatchesOldCampaignsUnasked) {
+  Connect("a");
+  lab_->Submit(campaign_, "");
+  Restart(/*serves_all=*/false);
+  const Link agent = Connect("a");
+  EXPECT_EQ(AskForJob(agent), "");
+  lab_->Dispatch(1);
+  lab_->Committed();
+  EXPECT_EQ(agent->jobs.size(), 1);
+}
+
+TEST_F(DispatcherTest, NoJobIsSentBeforeItsLeaseIsStored) {
+  const Link agent = Connect("a");
+  AskForJob(agent);
+  database_->Execute("BEGIN");
+  lab_->Submit(campaign_, "");
+  database_->RollBack();
+  lab_->RolledBack(StoreError("the disk is full"));
+  lab_->Load();
+  lab_->Committed();
+  EXPECT_TRUE(agent->jobs.empty());
+  EXPECT_TRUE(agent->closed);
+  EXPECT_EQ(lab_->scheduler().LanesOf(1), nullptr);
+}
+
+TEST_F(DispatcherTest, AnAgentsDevicesRunSideBySideUnderNamesOfTheirOwn) {
+  const Link agent = Connect("a", {}, {"host", "phone"});
+  lab_->Submit(campaign_, "");
+  EXPECT_NE(AskForJob(agent, "host"), "");
+  EXPECT_NE(AskForJob(agent, "phone"), "");
+  EXPECT_EQ(agent->jobs.back().device_key(), "phone");
+  EXPECT_EQ(lab_->Devices().at(1).name, "device-1-2");
+}
+
+TEST_F(DispatcherTest, AnAgentReachesOnlyItsOwnJobsAndTheirFiles) {
+  const Link agent = Connect("a");
+  lab_->Submit(campaign_, "");
+  Connect("b");
+  const std::string attempt = AskForJob(agent);
+  EXPECT_EQ(ErrorOf([&] { Report("b", attempt); }).code(), ErrorCode::kPermissionDenied);
+  EXPECT_EQ(ErrorOf([&] { Report("a", RandomId()); }).code(), ErrorCode::kNotFound);
+  EXPECT_TRUE(lab_->Needs("a", Sha256Hex("A.gguf")));
+  EXPECT_FALSE(lab_->Needs("a", Sha256Hex("other")));
+  EXPECT_FALSE(lab_->Needs("b", Sha256Hex("A.gguf")));
+}
+
+TEST_F(DispatcherTest, ARoundsFirstJobFetchesTheRestOfItsFiles) {
+  const Link agent = Connect("a");
+  lab_->Submit(campaign_, "");
+  Report("a", AskForJob(agent));
+  AskForJob(agent);
+  ASSERT_EQ(agent->jobs[0].prefetch_size(), 1);
+  EXPECT_EQ(agent->jobs[0].prefetch(0).sha256(),
+            agent->jobs[1].page_job().model_files(0).file().sha256());
+}
+
+TEST_F(DispatcherTest, ACampaignThatNoDeviceCanRunIsNotStored) {
+  lab_->Disconnect(*Connect("a"));
+  EXPECT_THAT(ErrorOf([&] { lab_->Submit(campaign_, ""); }).what(),
+              testing::HasSubstr("device-1: its agent is not connected"));
+  EXPECT_TRUE(store::ListCampaigns(*database_).empty());
+}
+
+TEST_F(DispatcherTest, CampaignsAreFoundByIdNameOrAge) {
+  Connect("a");
+  for (const char* name : {"x", "x", "y"}) {
+    lab_->Submit(SampleCampaign(1, fmt::format("name = '{}'", name)), "");
+  }
+  for (const auto& [reference, id] : {std::pair{"", 3}, {"1", 1}, {"x", 2}, {"x~1", 1}}) {
+    EXPECT_EQ(store::FindCampaign(*database_, reference), id);
+  }
+  for (const char* reference : {"4", "x~2", "x~", "z", "' OR 1 --"}) {
+    EXPECT_EQ(ErrorOf([&] { store::FindCampaign(*database_, reference); }).code(),
+              ErrorCode::kNotFound);
+  }
+}
+
+TEST_F(DispatcherTest, TheStoreIsDurableAndRefusesANewerSchema) {
+  {
+    Rows settings = database_->Query("SELECT * FROM pragma_journal_mode, pragma_synchronous");
+    ASSERT_TRUE(settings.Next());
+    EXPECT_EQ(settings.Text(0), "wal");
+    EXPECT_EQ(settings.Integer(1), 2);
+  }
+  database_->Script("PRAGMA user_version = 999");
+  EXPECT_THAT(ErrorOf([&] { Restart(); }).what(), testing::HasSubstr("a newer Paddock"));
+}
+
+}  // namespace
+}  // namespace paddock

@@ -1,0 +1,87 @@
+#include <algorithm>
+#include <array>
+#include <map>
+#include <set>
+
+#include "coordinator/campaign/job_order.h"
+#include "coordinator/scheduler/lane.h"
+#include "tests/coordinator/property.h"
+#include "tests/coordinator/samples.h"
+
+namespace paddock {
+namespace {
+
+std::vector<Job> JobsOf(const v1::Campaign& campaign) {
+  return PlaceCampaign(campaign, {SampleDevice()}).front().jobs;
+}
+
+TEST(Interleave, EveryRoundHasEachArmOnceAndNoArmFollowsItself) {
+  ExpectAlways([] {
+    const int arms = Between(2, 12);
+    const int rounds = Between(1, 9);
+    const std::vector<Job> jobs = JobsOf(
+        SampleCampaign(arms, fmt::format("name = 'c{}'\nrounds = {}", Between(0, 99), rounds)));
+    RC_ASSERT(std::cmp_equal(jobs.size(), arms * rounds));
+    std::set<std::pair<std::uint32_t, std::uint32_t>> seen;
+    for (const Job& job : jobs) {
+      RC_ASSERT(job.round == job.sequence / arms + 1);
+      RC_ASSERT(seen.emplace(job.round, job.arm).second);
+      RC_ASSERT(job.sequence == 0U || jobs[job.sequence - 1].arm != job.arm);
+    }
+  });
+}
+
+TEST(Interleave, ThreeOrMoreArmsTakeEachPlaceEquallyOften) {
+  for (const int arms : {3, 4, 6}) {
+    std::map<std::pair<std::uint32_t, std::uint32_t>, int> times;
+    for (const Job& job : JobsOf(SampleCampaign(arms, "rounds = 12"))) {
+      ++times[{job.arm, job.sequence % arms}];
+    }
+    EXPECT_THAT(times, testing::Each(testing::Pair(testing::_, 12 / arms)));
+  }
+}
+
+TEST(Interleave, WithTwoArmsTheLeaderAlternatesBetweenDevicesAndWorkloads) {
+  const v1::Campaign campaign = SampleCampaign(
+      2, "rounds = 1\nworkload = [{name = 'x', prompt = 'x'}, {name = 'y', prompt = 'y'}]");
+  const auto placements = PlaceCampaign(
+      campaign, {SampleDevice(1, "same"), SampleDevice(2, "other"), SampleDevice(3, "same")});
+  ASSERT_EQ(placements[1].device.id, 1);
+  ASSERT_EQ(placements[2].device.id, 3);
+  EXPECT_NE(placements[1].jobs[0].arm, placements[2].jobs[0].arm);
+  EXPECT_NE(placements[1].jobs[0].arm, placements[1].jobs[2].arm);
+}
+
+TEST(Interleave, HoldsThroughFailuresRepeatsAndRestarts) {
+  ExpectAlways([] {
+    Lane lane(JobsOf(SampleCampaign(Between(2, 5), fmt::format("rounds = {}", Between(1, 6)))));
+    const auto ignore = [](const Job&) {};
+    std::optional<std::uint32_t> last_arm;
+    while (!lane.finished()) {
+      if (Between(0, 3) == 0) lane = Lane(lane.jobs());
+      const bool has_choice = lane.QueuedInBlock().size() > 1;
+      const bool starts_round = !lane.mid_block();
+      const Job job = lane.Lease(RandomId(), ignore);
+      RC_ASSERT(job.arm != last_arm || (starts_round && !has_choice));
+      RC_ASSERT(job.attempt <= 3U);
+      last_arm = job.arm;
+      const std::array<Outcome, 3> failures = {{{JobState::kArmFailed, "timeout"},
+                                                {JobState::kLabFault, "browser_failed"},
+                                                {JobState::kLabFault, ""}}};
+      lane.Settle(job.sequence, Between(0, 2) == 0 ? failures.at(Between(0, 2)) : Outcome(), {},
+                  ignore);
+    }
+    RC_ASSERT(std::ranges::none_of(lane.jobs(), &Job::pending));
+  });
+}
+
+TEST(SupportMode, RunsTheSmallestModelFirst) {
+  v1::Campaign campaign = SampleCampaign(3, "mode = 'support'");
+  campaign.mutable_models(0)->mutable_files(0)->set_size_bytes(3000);
+  campaign.mutable_models(1)->mutable_files(0)->set_size_bytes(2000);
+  EXPECT_THAT(InterleavedRounds(campaign, {0, 1, 2}, 0),
+              testing::ElementsAre(testing::ElementsAre(2, 1, 0)));
+}
+
+}  // namespace
+}  // namespace paddock

@@ -1,0 +1,58 @@
+#include "coordinator/cli/listing.h"
+
+#include <gmock/gmock.h>
+
+#include "paddock/v1/results.pb.h"
+
+namespace paddock {
+namespace {
+
+using testing::HasSubstr;
+
+std::string Listed(const v1::RunRecord& record, Format format) {
+  testing::internal::CaptureStdout();
+  Listing listing(format, *v1::RunRecord::descriptor(), {"arm"});
+  listing.Add(record, {record.arm()});
+  listing.Finish();
+  return testing::internal::GetCapturedStdout();
+}
+
+v1::RunRecord WithArm(const std::string& name) {
+  v1::RunRecord record;
+  record.set_arm(name);
+  return record;
+}
+
+TEST(Listing, JsonIsFlatAndLeavesOutWhatIsUnknown) {
+  v1::RunRecord record = WithArm("a");
+  record.set_wall_time_ms(1.5);
+  record.mutable_started_at()->set_seconds(0);
+  record.mutable_subject()->set_model_bytes(5'000'000'000);
+  record.mutable_subject()->set_build_type("jspi");
+  EXPECT_EQ(Listed(record, Format::kJsonLines),
+            R"({"arm":"a","started_at":"1970-01-01T00:00:00Z","buildType":"jspi",)"
+            R"("model_bytes":5000000000,"wallTimeMs":1.5,"counted":false,"flags":[]})"
+            "\n");
+}
+
+TEST(Listing, TextStaysTextInASpreadsheet) {
+  EXPECT_THAT(Listed(WithArm("=1+\"2\",3"), Format::kCsv), HasSubstr(R"(,"'=1+""2"",3",)"));
+}
+
+TEST(Listing, TextStaysTextInATerminal) {
+  EXPECT_EQ(Listed(WithArm("a\x1b[2J\nb\u009b"), Format::kTable), "arm\na\\x1b[2J b\\x9b\n");
+}
+
+TEST(Listing, TextStaysTextInMarkdown) {
+  EXPECT_THAT(Listed(WithArm("<b>|[x]"), Format::kMarkdown), HasSubstr(R"(| \<b\>\|\[x\] |)"));
+}
+
+TEST(TextTable, AlignsWideScripts) {
+  TextTable table({"name", ">n"});
+  table.Add({"潮汐表", "1"});
+  table.Add({"é", "22"});
+  EXPECT_EQ(table.Render(Format::kTable), "name     n\n潮汐表   1\né       22\n");
+}
+
+}  // namespace
+}  // namespace paddock

@@ -1,0 +1,79 @@
+#include "coordinator/models/gguf_facts.h"
+#include "coordinator/models/synthetic.h"
+#include "proto/common/artifact_folder.h"
+#include "tests/coordinator/samples.h"
+#include "tests/support/scratch_folder.h"
+
+namespace paddock {
+namespace {
+
+using testing::HasSubstr;
+
+std::string TinyModel(const std::string& quant) {
+  const ScratchFolder folder;
+  v1::SyntheticModel model;
+  model.set_shape("tiny");
+  model.set_quant(quant);
+  WriteSynthetic(model, folder.path() / "model", [](std::uint64_t) {});
+  EXPECT_EQ(std::filesystem::file_size(folder.path() / "model"), SyntheticBytes(model));
+  return ReadFile(folder.path() / "model");
+}
+
+v1::Model Inspected(const std::string& bytes) {
+  v1::Model model;
+  model.add_files()->set_size_bytes(bytes.size());
+  model.mutable_files(0)->set_name("Q2_K.gguf");
+  InspectModel(
+      [&](int, std::uint64_t offset, std::size_t size) { return bytes.substr(offset, size); },
+      model);
+  return model;
+}
+
+TEST(SyntheticModel, IsTheSameEveryTime) { EXPECT_TRUE(TinyModel("Q4_0") == TinyModel("Q4_0")); }
+
+TEST(ModelFacts, ComeFromTheFileAndNotItsName) {
+  for (const auto& [quant, bits] : {std::pair{"Q4_0", 4.5}, {"Q8_0", 8.5}, {"F16", 16.0}}) {
+    const v1::ModelFacts facts = Inspected(TinyModel(quant)).facts();
+    EXPECT_EQ(facts.quant(), quant);
+    EXPECT_NEAR(facts.bits_per_weight(), bits, 0.05);
+    EXPECT_EQ(facts.tensor_types(), fmt::format("{} 100%, F32 <1%", quant));
+  }
+}
+
+TEST(ModelFacts, TellAFileThatIsCutShortOrNoModel) {
+  const std::string whole = TinyModel("Q8_0");
+  EXPECT_FALSE(Inspected(whole).has_problem());
+  EXPECT_THAT(Inspected(whole.substr(0, whole.size() - 1)).problem().detail(),
+              HasSubstr(fmt::format("has {} of its {} bytes", whole.size() - 1, whole.size())));
+  EXPECT_THAT(Inspected(whole.substr(0, 2000)).problem().detail(), HasSubstr("within its header"));
+  EXPECT_THAT(Inspected("<html>Sign in</html>").problem().detail(), HasSubstr("not a GGUF file"));
+  EXPECT_THAT(Inspected("").problem().detail(), HasSubstr("not a GGUF file"));
+}
+
+TEST(ModelFacts, LeaveAHeaderOfANewerKindToTheEngine) {
+  std::string newer = TinyModel("Q8_0");
+  newer[4] = 99;
+  const v1::Model model = Inspected(newer);
+  EXPECT_FALSE(model.has_problem());
+  EXPECT_FALSE(model.has_facts());
+}
+
+TEST(IncomingArtifact, ResumesAndAppearsOnlyWhenWhole) {
+  const ScratchFolder scratch;
+  const ArtifactFolder folder(scratch.path());
+  const std::string sha256 = Sha256Hex("abcdef");
+  IncomingArtifact(folder, sha256, 6).Append("abc");
+  IncomingArtifact incoming(folder, sha256, 6);
+  EXPECT_EQ(incoming.received(), 3);
+  EXPECT_EQ(ErrorOf([&] { incoming.Finish(); }).code(), ErrorCode::kUnavailable);
+
+  incoming.Append("XXX");
+  EXPECT_EQ(ErrorOf([&] { incoming.Finish(); }).code(), ErrorCode::kDataLoss);
+  EXPECT_FALSE(folder.Has(sha256));
+  incoming.Append("abcdef");
+  incoming.Finish();
+  EXPECT_EQ(ReadFile(folder.PathOf(sha256)), "abcdef");
+}
+
+}  // namespace
+}  // namespace paddock

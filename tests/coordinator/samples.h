@@ -1,0 +1,89 @@
+// Campaigns, devices and reports for tests to vary.
+#pragma once
+
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "coordinator/campaign/campaign_file.h"
+#include "coordinator/campaign/placement.h"
+#include "proto/common/digest.h"
+#include "proto/common/error.h"
+
+namespace paddock {
+
+// Arms "A", "B", … each with a model of its own, pinned as a lab would. `options` is TOML.
+inline v1::Campaign SampleCampaign(int arms, const std::string& options = "",
+                                   const std::string& backend = "cpu") {
+  std::string text = options;
+  for (int arm = 0; arm < arms; ++arm) {
+    text += fmt::format("\n[[arm]]\nname = '{0}'\nmodel = '{0}.gguf'\nbackend = '{1}'",
+                        static_cast<char>('A' + arm), backend);
+  }
+  v1::Campaign campaign = ParseCampaign("sample.toml", text).campaign;
+  campaign.set_key(RandomId());
+  for (v1::Model& model : *campaign.mutable_models()) {
+    v1::Artifact& file = *model.add_files();
+    file.set_name(model.reference());
+    file.set_sha256(Sha256Hex(model.reference()));
+    file.set_size_bytes(1000);
+  }
+  return campaign;
+}
+
+inline LabDevice SampleDevice(DeviceId id = 1, const std::string& device_class = "linux/sample") {
+  LabDevice device = {.id = id, .name = fmt::format("device-{}", id), .online = true};
+  device.description.set_key("host");
+  device.description.set_name(device.name);
+  device.description.set_family("linux");
+  device.description.set_device_class(device_class);
+  device.description.add_browsers()->set_name("chromium");
+  return device;
+}
+
+// A good report with one run at each of these decode rates, on a real GPU where that matters.
+inline v1::Report SampleReport(const std::vector<double>& rates = {50, 100, 100, 100}) {
+  v1::Report report;
+  report.set_ending(v1::ENDING_FINISHED);
+  report.mutable_caches()->set_earlier_launches(1);
+  report.mutable_caches()->set_earlier_launches_with_a_run(1);
+  report.mutable_browser()->set_version("150");
+  report.mutable_environment()->mutable_adapter()->set_vendor("nvidia");
+  report.mutable_engine()->set_variant("jspi");
+  report.mutable_engine()->set_build_config("Release");
+  report.mutable_model()->set_layers(3);
+  report.mutable_model()->set_gpu_layers(3);
+  report.mutable_model()->mutable_prompt_token_ids()->Resize(10, 7);
+  for (const double rate : rates) {
+    v1::Run& run = *report.add_runs();
+    run.set_n_eval(127);
+    run.set_t_eval_ms(127'000 / rate);
+    run.set_n_p_eval(10);
+    run.set_t_p_eval_ms(20);
+    run.set_gpu_submissions(500);
+  }
+  return report;
+}
+
+inline v1::Report FailedReport(v1::Ending ending) {
+  v1::Report report;
+  report.set_ending(ending);
+  report.set_ending_detail("it went wrong");
+  return report;
+}
+
+// The Error that `action` throws. The test fails if there is none.
+inline Error ErrorOf(const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    return error;
+  }
+  ADD_FAILURE() << "no error was thrown";
+  return {ErrorCode::kInternal, ""};
+}
+
+}  // namespace paddock

@@ -1,0 +1,146 @@
+#include "coordinator/scheduler/scheduler.h"
+
+#include "coordinator/scheduler/time_left.h"
+#include "tests/coordinator/samples.h"
+
+namespace paddock {
+namespace {
+
+using namespace std::chrono_literals;
+
+const Outcome kTimeout = {JobState::kArmFailed, "timeout"};
+const Outcome kLabFault = {JobState::kLabFault, ""};
+
+class SchedulerTest : public testing::Test, public Journal {
+ protected:
+  void SaveJob(CampaignId campaign, DeviceId /*device*/, const Job& job) override {
+    saved_[{campaign, job.sequence}] = job;
+  }
+  void FinishCampaign(CampaignId campaign) override { finished_.push_back(campaign); }
+
+  // Two arms, with A leading.
+  void Submit(CampaignId id, const std::string& options, bool dispatch = true) {
+    const v1::Campaign campaign = SampleCampaign(2, options);
+    std::vector<Job> jobs = PlaceCampaign(campaign, {SampleDevice()}).front().jobs;
+    for (Job& job : jobs) job.arm = job.sequence % 2;
+    scheduler_.Add(id, campaign.mode() == v1::Campaign::MODE_SUPPORT, {{1, jobs}}, kStart);
+    if (dispatch) scheduler_.Dispatch(id, kStart);
+  }
+
+  // Runs the next job, and names it as arm and round, with ' for each repeat.
+  std::string Step(const Outcome& outcome = {}) {
+    const Lease* lease = scheduler_.Grant(1, RandomId(), kStart);
+    if (lease == nullptr) return "";
+    const Job job = scheduler_.JobOf(*lease);
+    last_campaign_ = lease->campaign;
+    scheduler_.Settle(job.attempt_id, outcome, kStart + 10s);
+    return fmt::format("{}{}{}", static_cast<char>('A' + job.arm), job.round,
+                       std::string(job.attempt - 1, '\''));
+  }
+
+  std::string Rest(const Outcome& outcome = {}) {
+    std::string order;
+    for (std::string job; !(job = Step(outcome)).empty();) order += job + " ";
+    return order;
+  }
+
+  static constexpr Instant kStart{};
+  Scheduler scheduler_{*this};
+  std::map<std::pair<CampaignId, std::uint32_t>, Job> saved_;
+  std::vector<CampaignId> finished_;
+  CampaignId last_campaign_ = 0;
+};
+
+TEST_F(SchedulerTest, ADeviceHoldsOneLeaseAtATime) {
+  Submit(1, "rounds = 1");
+  Submit(2, "rounds = 1");
+  EXPECT_NE(scheduler_.Grant(1, "first", kStart), nullptr);
+  EXPECT_EQ(scheduler_.Grant(1, "second", kStart), nullptr);
+}
+
+TEST_F(SchedulerTest, ALeaseLapsesUnlessRenewed) {
+  Submit(1, "rounds = 1");
+  scheduler_.Grant(1, "attempt", kStart);
+  scheduler_.Renew("attempt", kStart + 30s);
+  EXPECT_TRUE(scheduler_.Lapsed(kStart + 30s + kLeaseDuration).empty());
+  EXPECT_EQ(scheduler_.Lapsed(kStart + 31s + kLeaseDuration).size(), 1);
+}
+
+TEST_F(SchedulerTest, AnArmsFailureIsAResultAndIsNotRetried) {
+  Submit(1, "rounds = 2");
+  EXPECT_EQ(Step(kTimeout), "A1");
+  EXPECT_EQ(Rest(), "B1 A2 B2 ");
+  EXPECT_THAT(finished_, testing::ElementsAre(1));
+}
+
+TEST_F(SchedulerTest, ALabFaultRepeatsTheWholeRoundAtTheEnd) {
+  Submit(1, "rounds = 2");
+  Step(kLabFault);
+  EXPECT_EQ(Rest(), "B1 A2 B2 A1' B1' ");
+}
+
+TEST_F(SchedulerTest, ARoundIsRepeatedTwiceAtMost) {
+  Submit(1, "rounds = 1");
+  EXPECT_EQ(Rest(kLabFault), "A1 B1 A1' B1' A1'' B1'' ");
+}
+
+TEST_F(SchedulerTest, InterruptionsUseUpNoRepeats) {
+  Submit(1, "rounds = 1");
+  for (int job = 0; job < 8; ++job) Step({JobState::kInterrupted, ""});
+  EXPECT_EQ(Rest(), "A1'''' B1'''' ");
+}
+
+TEST_F(SchedulerTest, TwoFailuresWithOneCauseStopAnArm) {
+  Submit(1, "rounds = 4");
+  for (const Outcome& outcome : {kTimeout, Outcome(), kTimeout}) Step(outcome);
+  EXPECT_EQ(Rest(), "B2 B3 B4 ");
+  EXPECT_EQ((saved_[{1, 4}].state), JobState::kNotRun);
+  EXPECT_EQ((saved_[{1, 4}].reason), "failed_twice");
+}
+
+TEST_F(SchedulerTest, FailuresWithDifferentCausesStopNothing) {
+  Submit(1, "rounds = 3");
+  for (const Outcome& outcome : {kTimeout, Outcome(), Outcome{JobState::kArmFailed, "wasm_trap"}}) {
+    Step(outcome);
+  }
+  EXPECT_EQ(Rest(), "B2 A3 B3 ");
+}
+
+TEST_F(SchedulerTest, NoRoundIsRepeatedForAnArmThatIsStopped) {
+  Submit(1, "rounds = 2");
+  const Outcome broken = {JobState::kLabFault, "browser_failed"};
+  for (const Outcome& outcome : {broken, Outcome(), broken}) Step(outcome);
+  EXPECT_EQ(Rest(), "B2 ");
+}
+
+TEST_F(SchedulerTest, AnotherCampaignNeverSplitsARound) {
+  Submit(1, "rounds = 1", /*dispatch=*/false);
+  Submit(2, "rounds = 2");
+  Step();
+  scheduler_.Dispatch(1, kStart);
+  EXPECT_EQ(Step(), "B1");
+  EXPECT_EQ(last_campaign_, 2);
+  Step();
+  EXPECT_EQ(last_campaign_, 1);
+}
+
+TEST_F(SchedulerTest, OtherCampaignsGoBetweenTheJobsOfASweep) {
+  Submit(1, "mode = 'support'");
+  Step();
+  Submit(2, "rounds = 1");
+  Step();
+  EXPECT_EQ(last_campaign_, 2);
+}
+
+TEST_F(SchedulerTest, TimeLeftFollowsTheJobsSoFar) {
+  Submit(1, "rounds = 3");
+  Step();
+  const LaneProgress progress =
+      ProgressOf(SampleCampaign(2, "rounds = 3"), scheduler_.LanesOf(1)->at(1), 0s);
+  EXPECT_EQ(progress.jobs_done, 1);
+  EXPECT_EQ(progress.jobs_left, 5);
+  EXPECT_EQ(progress.time_left, 50s);
+}
+
+}  // namespace
+}  // namespace paddock

@@ -1,0 +1,109 @@
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { readdirSync, readFileSync } from "node:fs";
+import { test } from "node:test";
+import { sha256, startHub } from "./support/hub.ts";
+import { assertFailed, assertMeasured, campaign, Lab, trainedModel } from "./support/lab.ts";
+import { tinyModel } from "./support/tiny-model.ts";
+
+const model = "hf:owner/repo/q8 模型/tiny.gguf";
+
+async function setUp(t, environment = {}) {
+  const bytes = await tinyModel(t);
+  const hub = await startHub(t, { "q8 模型/tiny.gguf": bytes });
+  return { bytes, hub, lab: new Lab(t, { HF_ENDPOINT: `${hub.url}/`, ...environment }) };
+}
+
+const fromBrowser = (download) => download["user-agent"].startsWith("Mozilla");
+
+test("a private model is pinned, downloaded once, and its token goes nowhere else", async (t) => {
+  const token = "hf_secretOfThisTest";
+  const { bytes, hub, lab } = await setUp(t, { HF_TOKEN: token });
+  hub.token = token;
+  const file = lab.write("campaign.toml", campaign({ model }));
+  assert.match((await lab.paddock("plan", file)).stdout, /1\.4 MB to download/);
+  assert.deepEqual(hub.downloads, []);
+
+  assert.match((await lab.paddock("run", file)).stderr, /\[#+\] 100% of 1\.4 MB {2}tiny\.gguf/);
+  const [row] = await lab.run(campaign({ model }));
+  assertMeasured(row);
+  assert.equal(row.model_sha256, sha256(bytes));
+  assert.deepEqual(
+    hub.requests.filter(({ method }) => method === "GET"),
+    [{ method: "GET", revision: hub.commit }],
+  );
+  assert.equal(hub.downloads[0].authorization, undefined);
+  assert.equal(spawnSync("grep", ["-rq", token, lab.data]).status, 1);
+});
+
+test("a private model without a token fails with the fix", async (t) => {
+  const { hub, lab } = await setUp(t);
+  hub.token = "needed";
+  assertFailed((await lab.run(campaign({ model })))[0], "download", /401.*HF_TOKEN/);
+});
+
+test("a download goes on from where an earlier command left it", async (t) => {
+  const { hub, lab } = await setUp(t);
+  hub.interfere = (download, response, bytes) => {
+    if (download.range) return response.writeHead(503).end();
+    response.writeHead(200, { "Content-Length": bytes.length });
+    response.write(bytes.subarray(0, 500_000), () => response.socket.end());
+    return true;
+  };
+  const failed = await lab.start("run", lab.write("campaign.toml", campaign({ model }))).ended;
+  assert.equal(failed.status, 1);
+  assert.match(failed.stderr, /503; try again/);
+  assert.deepEqual(await lab.json("campaigns"), []);
+
+  hub.interfere = undefined;
+  assertMeasured((await lab.run(campaign({ model })))[0]);
+  assert.equal(hub.downloads.at(-1).range, "bytes=500000-");
+});
+
+test("bytes that don't match the hub's hash are never run", async (t) => {
+  const { hub, lab } = await setUp(t);
+  hub.interfere = (download, response, bytes) =>
+    (!download.range || fromBrowser(download)) &&
+    response.end(Buffer.concat([bytes.subarray(0, -1), Buffer.from([~bytes.at(-1)])]));
+  for (const fetch of ["lab", "browser"]) {
+    assertFailed((await lab.run(campaign({ model }, { fetch })))[0], "download", /SHA-256/);
+  }
+});
+
+test("with fetch = browser the page downloads the model itself", async (t) => {
+  const { bytes, hub, lab } = await setUp(t, { HF_TOKEN: "unused" });
+  const rows = await lab.run(
+    campaign({ model, browser: ["chromium", "firefox"] }, { fetch: "browser" }),
+  );
+  for (const row of rows) {
+    assertMeasured(row);
+    assert.equal(row.quant, "Q8_0");
+    assert.ok(row.flags.includes("browser_fetch"));
+  }
+  assert.equal(hub.downloads.filter(fromBrowser).length, 2);
+  assert.ok(!readdirSync(`${lab.data}/artifacts`).includes(sha256(bytes)));
+});
+
+test("a 404 in the page is a stored failure, and is not retried", async (t) => {
+  const { hub, lab } = await setUp(t);
+  hub.interfere = (download, response) => fromBrowser(download) && response.writeHead(404).end();
+  const [missing, other] = await lab.run(
+    campaign({ model: [model, "synthetic:tiny/Q4_0"] }, { fetch: "browser" }),
+  );
+  assertFailed(missing, "download", /404/);
+  assert.equal(missing.failures, 1);
+  assertMeasured(other);
+});
+
+test("every part of a split model is fetched", async (t) => {
+  const names = readdirSync(trainedModel("split"));
+  const files = names.map((name) => [name, readFileSync(trainedModel(`split/${name}`))]);
+  const hub = await startHub(t, Object.fromEntries(files));
+  const lab = new Lab(t, { HF_ENDPOINT: hub.url });
+  const [row] = await lab.run(campaign({ model: `hf:owner/repo/${names[0]}` }, { tokens: 2 }));
+  assertMeasured(row);
+  assert.deepEqual(
+    hub.downloads.map(({ path }) => path),
+    names,
+  );
+});

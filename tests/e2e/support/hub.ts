@@ -1,0 +1,60 @@
+// A model hub on loopback. Like the real one, it redirects downloads to storage at another origin.
+import { createHash } from "node:crypto";
+import { once } from "node:events";
+import { createServer } from "node:http";
+
+export const sha256 = (bytes) => createHash("sha256").update(bytes).digest("hex");
+
+async function listen(test, handle) {
+  const server = createServer((request, response) => {
+    response.setHeader("Access-Control-Allow-Origin", "*");
+    handle(request, response);
+  }).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  test.after(() => server.close().closeAllConnections());
+  return `http://127.0.0.1:${server.address().port}`;
+}
+
+/**
+ * Serves `files`, by path, as one repository. Set `token` to make it private, and
+ * `interfere` to answer a storage request some other way.
+ */
+export async function startHub(test, files, repository = "owner/repo") {
+  const hub = { commit: "c0ffee".padEnd(40, "0"), requests: [], downloads: [] };
+
+  const storage = await listen(test, (request, response) => {
+    const path = decodeURIComponent(request.url.slice(1));
+    const download = { path, ...request.headers };
+    hub.downloads.push(download);
+    const bytes = files[path];
+    if (hub.interfere?.(download, response, bytes)) return;
+    const range = /bytes=(\d+)-(\d*)/.exec(download.range ?? "");
+    const first = Number(range?.[1] ?? 0);
+    const last = Number(range?.[2] || bytes.length - 1);
+    response.writeHead(range ? 206 : 200, {
+      "Content-Length": last - first + 1,
+      ...(range && { "Content-Range": `bytes ${first}-${last}/${bytes.length}` }),
+    });
+    response.end(bytes.subarray(first, last + 1));
+  });
+
+  hub.url = await listen(test, (request, response) => {
+    const [, revision, path] = request.url.match(`^/${repository}/resolve/([^/]+)/(.+)`) ?? [];
+    hub.requests.push({ method: request.method, revision });
+    const bytes = files[decodeURIComponent(path)];
+    if (hub.token && request.headers.authorization !== `Bearer ${hub.token}`) {
+      response.writeHead(401).end();
+    } else if (!bytes || !["main", hub.commit].includes(revision)) {
+      response.writeHead(404).end();
+    } else {
+      response.writeHead(302, {
+        Location: `${storage}/${path}`,
+        "X-Repo-Commit": hub.commit,
+        "X-Linked-Etag": `"${sha256(bytes)}"`,
+        "X-Linked-Size": bytes.length,
+      });
+      response.end();
+    }
+  });
+  return hub;
+}

@@ -1,0 +1,95 @@
+// A scratch lab, driven through the real programs.
+import assert from "node:assert/strict";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { start } from "./processes.ts";
+
+export const root = join(import.meta.dirname, "../../..");
+export const bin = join(process.env.PADDOCK_BUILD_DIR ?? join(root, "build"), "bin");
+
+export function fixture(variable, ...path) {
+  assert.ok(process.env[variable], `${variable} is not set; run tests/run.sh e2e`);
+  return join(process.env[variable], ...path);
+}
+
+export const trainedModel = (name) => fixture("PADDOCK_TEST_MODELS", name);
+
+/** A quick campaign: `options` go at the top, and `matrix` under its heading. */
+export function campaign(matrix, { tokens = 8, ...options } = {}) {
+  const lines = (table) =>
+    Object.entries(table)
+      .map(([key, value]) => `${key} = ${JSON.stringify(value)}\n`)
+      .join("");
+  return `${lines({ rounds: 1, runs: 2, cooldown: "0s", ...options })}
+[matrix]
+${lines({ browser: "chromium", backend: "cpu", ...matrix })}
+[[workload]]
+prompt = "Explain tides to a child."
+max_tokens = ${tokens}
+`;
+}
+
+const folders = [];
+process.on("exit", () => {
+  for (const folder of folders) rmSync(folder, { recursive: true, force: true });
+});
+
+export class Lab {
+  constructor(test, environment = {}) {
+    this.test = test;
+    this.folder = mkdtempSync(join(tmpdir(), "paddock e2e "));
+    folders.push(this.folder);
+    this.data = join(this.folder, "lab");
+    this.env = { ...process.env, HF_TOKEN: "", ...environment };
+  }
+
+  write(name, content) {
+    const path = join(this.folder, name);
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, content);
+    return path;
+  }
+
+  start(...args) {
+    return start(this.test, join(bin, "paddock"), ["--data", this.data, ...args], {
+      env: this.env,
+    });
+  }
+
+  startAgent(...args) {
+    return start(this.test, join(bin, "paddock-agent"), args, { env: this.env });
+  }
+
+  /** Runs a command that must succeed. */
+  async paddock(...args) {
+    const ended = await this.start(...args).ended;
+    assert.equal(ended.status, 0, ended.stderr);
+    return ended;
+  }
+
+  async json(...args) {
+    return JSON.parse((await this.paddock(...args, "--format", "json")).stdout);
+  }
+
+  /** Runs a campaign, and gives its warm rows. */
+  async run(text) {
+    return warm(await this.json("run", this.write("campaign.toml", text)));
+  }
+
+  async report(record) {
+    return JSON.parse((await this.paddock("attempt", record.attempt_id)).stdout).report;
+  }
+}
+
+export const warm = (rows) => rows.filter(({ regime }) => regime === "warm");
+
+export function assertMeasured(row) {
+  assert.ok(row.decode_tok_s > 0 && row.prefill_tok_s > 0, JSON.stringify(row));
+}
+
+export function assertFailed(row, cause, reason = /./) {
+  assert.deepEqual(row.error_causes, [cause], JSON.stringify(row));
+  assert.equal(row.decode_tok_s, undefined);
+  assert.match(row.reasons[0], reason);
+}

@@ -1,0 +1,58 @@
+import assert from "node:assert/strict";
+import { globSync } from "node:fs";
+import { test } from "node:test";
+import { assertFailed, assertMeasured, campaign, Lab } from "./support/lab.ts";
+
+const model = "synthetic:tiny/Q8_0";
+
+/** A lab whose only Vulkan driver is Mesa's software one, whatever GPU the machine has. */
+function lavapipeLab(t) {
+  const [driver] = globSync("/usr/share/vulkan/icd.d/lvp_icd*.json");
+  assert.ok(driver, "lavapipe is missing; install mesa-vulkan-drivers");
+  return new Lab(t, { VK_DRIVER_FILES: driver, VK_ICD_FILENAMES: driver });
+}
+
+test("the WebGPU backend runs in Firefox, and gives the CPU's tokens", async (t) => {
+  const lab = lavapipeLab(t);
+  const matrix = {
+    model,
+    browser: "firefox",
+    backend: ["webgpu", "cpu"],
+    variant: ["jspi", "asyncify"],
+  };
+  const rows = await lab.run(campaign(matrix, { tokens: 3, allow_software_gpu: true }));
+  assert.equal(rows.length, 4);
+  for (const row of rows) {
+    assertMeasured(row);
+    assert.equal(row.flags.includes("software_gpu"), row.backend === "webgpu");
+  }
+  const records = await lab.json("runs");
+  for (const record of records) {
+    const onGpu = record.backend === "webgpu";
+    assert.equal(record.gpu_layers, onGpu ? 3 : 0);
+    assert.equal(record.gpu_submissions > 0, onGpu);
+    assert.equal(record.text, records[0].text);
+  }
+});
+
+test("a software adapter is a failure unless the campaign allows one", async (t) => {
+  const [row] = await lavapipeLab(t).run(
+    campaign({ model, browser: "firefox", backend: "webgpu" }),
+  );
+  assertFailed(row, "gpu_unsupported", /software/);
+});
+
+test("Chromium with no usable adapter gives no figure under a WebGPU label", async (t) => {
+  const lab = new Lab(t, { VK_DRIVER_FILES: "/none.json", VK_ICD_FILENAMES: "/none.json" });
+  const matrix = { model, backend: ["webgpu", "cpu"] };
+  const [gpu, cpu] = await lab.run(campaign(matrix, { rounds: 3, allow_software_gpu: true }));
+  assertFailed(gpu, "gpu_unsupported");
+  assert.deepEqual([gpu.n, gpu.failures, gpu.not_run], [0, 2, 1]);
+  assert.equal(cpu.n, 3);
+  const records = await lab.json("runs");
+  assert.ok(records.every((record) => record.backend === "cpu" || record.status !== "ok"));
+  assert.deepEqual(
+    records.filter(({ run }) => run === 1).map(({ regime }) => regime),
+    ["first_ever", "cold", "cold"],
+  );
+});
