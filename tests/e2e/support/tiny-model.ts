@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { campaign, Lab } from "./lab.ts";
 
-let made;
+let made: Buffer | undefined;
 
 /** The bytes of a small GGUF that really runs. */
 export async function tinyModel(test) {
