@@ -8,6 +8,7 @@
 
 #include "agent/browser/supervisor.h"
 #include "agent/commands.h"
+#include "proto/common/channel.h"
 #include "proto/common/error.h"
 #include "proto/common/text.h"
 
@@ -87,8 +88,7 @@ int main(int argc, char** argv) {
     }
     // A closed connection or log is an error to handle, not a reason to die.
     std::signal(SIGPIPE, SIG_IGN);
-    // gRPC would log each failed handshake, which the agent explains itself.
-    setenv("GRPC_VERBOSITY", "NONE", /*replace=*/0);
+    paddock::QuietenGrpc();
     return agent::Main(argc, argv);
   } catch (const paddock::Error& error) {
     agent::PrintFailure(error);

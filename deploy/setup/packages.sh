@@ -64,7 +64,7 @@ want_boost() {
     # Its default is 1.74.
     version=1.81
   fi
-  wanted+=("libboost$version-dev" "libboost-filesystem$version-dev")
+  wanted+=("libboost$version-dev")
 }
 
 # want_browser DEBIAN_PACKAGE UBUNTU_PACKAGE PROGRAM...: unless one of the programs runs.

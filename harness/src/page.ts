@@ -17,7 +17,9 @@ function relayJob(socket: WebSocket, job: ArrayBuffer): void {
   const send = ({ bytes, last }: WorkerMessage) => {
     if (socket.readyState !== WebSocket.OPEN) return;
     socket.send(bytes);
-    if (last) socket.close();
+    if (!last) return;
+    if (location.search === "?close") socket.addEventListener("close", () => window.close());
+    socket.close();
   };
   const events = new EventStream(send);
   const fail = (error: unknown) => events.send({ case: "failure", value: describeFailure(error) });
