@@ -39,7 +39,7 @@ add_library(engine_core STATIC engine/generator.cc engine/log.cc engine/model.cc
 target_include_directories(engine_core PUBLIC .)
 target_link_libraries(engine_core PUBLIC llama)
 
-add_executable(engine web/bindings.cc web/heap_watch.cc web/host_file.cc)
+add_executable(engine web/bindings.cc web/buffer_guard.cc web/heap_watch.cc web/host_file.cc)
 target_link_libraries(engine PRIVATE engine_core embind)
 target_compile_definitions(engine PRIVATE
   PADDOCK_ENGINE_VERSION="${PADDOCK_ENGINE_VERSION}"
@@ -55,6 +55,7 @@ target_link_options(engine PRIVATE
   # Binaryen is older than this Emscripten expects, and works.
   -Wno-version-check
   # These are how web/ steps in while llama.cpp stays unpatched.
-  -Wl,--wrap=ggml_fopen,--wrap=ggml_backend_webgpu_reg,--wrap=sbrk,--wrap=posix_memalign)
+  -Wl,--wrap=ggml_fopen,--wrap=ggml_backend_webgpu_reg,--wrap=sbrk,--wrap=posix_memalign
+  -Wl,--wrap=ggml_backend_alloc_ctx_tensors_from_buft)
 
 configure_file(manifest.json.in manifest.json @ONLY)

@@ -71,6 +71,23 @@ compile() {
   )
 }
 
+# Counts the lines of code between llama.cpp's C API and the harness's interface for any engine.
+glue_lines() {
+  cat "$PADDOCK_ROOT"/wasm/{engine,web}/* "$PADDOCK_ROOT"/harness/src/engines/llama-cpp*.ts |
+    grep -cvE '^[[:space:]]*(//|/\*|\*( |/|$)|$)'
+}
+
+# publish BUNDLE FOLDER. The glue is counted here, so that an edit of the adapter compiles nothing.
+publish() (
+  staged=$(mktemp -d)
+  trap 'rm -rf "$staged"' EXIT
+  chmod a+rx "$staged"
+  cp "$1"/engine.{js,wasm} "$staged"
+  lines=$(glue_lines)
+  sed "s/%GLUE_LINES%/$lines/" "$1/manifest.json" >"$staged/manifest.json"
+  install_folder "$staged" "$2"
+)
+
 variants=()
 out=$PADDOCK_ROOT/build/share/paddock/engines/llama.cpp
 while (($#)); do
@@ -109,6 +126,6 @@ key=$(short_hash <<<"$toolchain_hash $recipe_hash $engine_hash $llama_cpp_hash $
 for variant in "${variants[@]}"; do
   bundle=$PADDOCK_CACHE/engine/bundles/$variant-$key
   make_once "$bundle" compile "$variant"
-  install_folder "$bundle" "$out/$variant"
+  publish "$bundle" "$out/$variant"
   say "The $variant engine (llama.cpp $version) is in $out/$variant"
 done

@@ -1,7 +1,12 @@
 // One job from probe to last run, the same for every engine.
 
 import { Backend } from "../gen/paddock/v1/engine_pb.js";
-import { type ModelLocation, type PageJob, Phase } from "../gen/paddock/v1/page_pb.js";
+import {
+  type Baseline,
+  type ModelLocation,
+  type PageJob,
+  Phase,
+} from "../gen/paddock/v1/page_pb.js";
 import { type Choice, chooseBuild } from "./engines/choose-build.ts";
 import type { Engine, EngineAdapter } from "./engines/engine.ts";
 import { probeEnvironment } from "./environment.ts";
@@ -13,7 +18,8 @@ import { agentFile } from "./model/agent-file.ts";
 import { applyChatTemplate } from "./model/chat-template.ts";
 import type { ModelFile } from "./model/file.ts";
 import { downloadHubFile } from "./model/hub-file.ts";
-import { timed } from "./timing.ts";
+import { startUpRestMs } from "./start-up.ts";
+import { sleep, timed } from "./timing.ts";
 
 export interface JobContext {
   adapters: ReadonlyMap<string, EngineAdapter>;
@@ -26,6 +32,7 @@ export interface JobContext {
 /** Sends every event but the last. Throws if the job fails. */
 export async function runJob(job: PageJob, context: JobContext): Promise<void> {
   const choice = await probe(job, context);
+  if (!job.baseline) await sleep(startUpRestMs(navigator.userAgent));
 
   if (job.modelFiles.some(({ source }) => source.case === "hubUrl")) {
     startPhase(context, Phase.DOWNLOAD);
@@ -35,6 +42,7 @@ export async function runJob(job: PageJob, context: JobContext): Promise<void> {
 
   const engine = await compile(choice, context);
   await load(job, engine, files, choice.threads, context);
+  if (job.baseline) return force(job, engine, job.baseline, context);
   for (let run = 1; run <= job.runs; run++) await measure(job, engine, run, context);
 }
 
@@ -109,20 +117,41 @@ async function load(
 
 async function measure(job: PageJob, engine: Engine, run: number, context: JobContext) {
   const { gpu } = context;
-  let submissionsBefore = gpu.submissions;
+  let gpuSubmissions = 0;
+  // Clearing the cache and filling the depth are no proof of the timed work.
+  let timedSince: number | undefined;
+  const endPhase = () => {
+    if (timedSince !== undefined) gpuSubmissions += gpu.submissions - timedSince;
+  };
   const figures = await engine.generate((phase) => {
-    // Clearing the cache and filling the depth are no proof of the timed work.
-    if (phase === Phase.PREFILL) submissionsBefore = gpu.submissions;
+    endPhase();
+    timedSince = phase === Phase.DEPTH ? undefined : gpu.submissions;
     startPhase(context, phase, run);
   });
+  endPhase();
+  await gpu.requireNoFault();
+  requireBackend(job.backend, `run ${run}`, gpuSubmissions);
+
+  const gpuBufferBytes = BigInt(gpu.buffers.peakBytes);
+  context.events.send({ case: "run", value: { ...figures, gpuSubmissions, gpuBufferBytes } });
+}
+
+async function force(job: PageJob, engine: Engine, baseline: Baseline, context: JobContext) {
+  const { gpu } = context;
+  startPhase(context, Phase.FORCED_DECODE);
+  const submissionsBefore = gpu.submissions;
+  const choices = await engine.force(baseline.tokenIds);
   const gpuSubmissions = gpu.submissions - submissionsBefore;
   await gpu.requireNoFault();
+  requireBackend(job.backend, "forced decoding", gpuSubmissions);
+  context.events.send({ case: "forcedDecoding", value: { ...choices, gpuSubmissions } });
+}
 
-  if (job.backend === Backend.WEBGPU && gpuSubmissions === 0) {
-    throw new JobFailure(Kind.NO_USABLE_GPU, `run ${run} submitted no work to the GPU`);
+function requireBackend(backend: Backend, work: string, gpuSubmissions: number): void {
+  if (backend === Backend.WEBGPU && gpuSubmissions === 0) {
+    throw new JobFailure(Kind.NO_USABLE_GPU, `${work} submitted no work to the GPU`);
   }
-  if (job.backend === Backend.CPU && gpuSubmissions > 0) {
-    throw new Error(`run ${run} was to use the CPU alone, and submitted work to the GPU`);
+  if (backend === Backend.CPU && gpuSubmissions > 0) {
+    throw new Error(`${work} was to use the CPU alone, and submitted work to the GPU`);
   }
-  context.events.send({ case: "run", value: { ...figures, gpuSubmissions } });
 }

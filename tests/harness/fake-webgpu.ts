@@ -8,12 +8,17 @@ export class FakeDevice extends EventTarget {
   readonly lost = new Promise((resolve) => {
     this.lose = resolve;
   });
+  readonly limits = { maxBufferSize: 1000 };
   destroyed = false;
   #pendingErrors: Error[] = [];
 
   /** As in a browser, the error is not heard of until the GPU has been waited for. */
   raise(error: Error): void {
     this.#pendingErrors.push(error);
+  }
+
+  createBuffer({ size }: { size: number }): GPUBuffer {
+    return Object.assign(new GPUBuffer(), { size });
   }
 
   pushErrorScope(): void {}
@@ -38,12 +43,17 @@ export interface FakeAdapterOptions {
 
 /** Installs fresh globals, whose navigator.gpu offers that adapter, or none for null. */
 export function installWebGpu(options: FakeAdapterOptions | null): void {
+  // A class of its own each time, so that one test's wrappers don't reach the next.
+  class Device extends FakeDevice {}
+  class FakeBuffer {
+    destroy(): void {}
+  }
   class FakeAdapter {
     info = options?.info ?? { vendor: "nvidia", architecture: "hopper" };
     features = new Set(options?.features ?? ["shader-f16"]);
     limits = { maxBufferSize: 2 ** 32 };
     async requestDevice() {
-      return new FakeDevice();
+      return new Device();
     }
   }
   class FakeQueue {
@@ -51,6 +61,8 @@ export function installWebGpu(options: FakeAdapterOptions | null): void {
   }
   Object.assign(globalThis, {
     GPUAdapter: FakeAdapter,
+    GPUBuffer: FakeBuffer,
+    GPUDevice: Device,
     GPUQueue: FakeQueue,
     GPUOutOfMemoryError: FakeOutOfMemoryError,
   });

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { beforeEach, test } from "node:test";
 import { Backend } from "../../harness/gen/paddock/v1/engine_pb.js";
 import { Kind } from "../../harness/src/failure.ts";
+import { sleep } from "../../harness/src/timing.ts";
 import { type FakeDevice, FakeOutOfMemoryError, installWebGpu } from "./fake-webgpu.ts";
 import { type Script, scriptedJob } from "./scripted-job.ts";
 import { assertFails } from "./support.ts";
@@ -28,7 +29,7 @@ test("each phase is reported as it starts", async () => {
 });
 
 test("a run counts its own submissions, without those that filled the depth", async () => {
-  const job = scriptedJob({ decode: submit });
+  const job = scriptedJob({ decode: submit, refills: true });
   await job.run();
   const runs = job.sent.filter((event) => event.case === "run");
   assert.deepEqual(
@@ -88,4 +89,65 @@ test("the GPU running out of memory is reported as that", async () => {
 test("a lost device voids the run", async () => {
   const decode = (device: FakeDevice) => device.lose({ reason: "unknown", message: "reset" });
   await assertNoFigure({ decode }, Kind.GPU_DEVICE_LOST, /lost \(unknown\): reset/);
+});
+
+test("a run gives the most that was in GPU buffers at one time", async () => {
+  const decode = (device: FakeDevice) => {
+    device.createBuffer({ size: 100 });
+    const scratch = device.createBuffer({ size: 30 });
+    scratch.destroy();
+    scratch.destroy();
+    submit(device);
+  };
+  const job = scriptedJob({ decode });
+  await job.run();
+  const runs = job.sent.filter((event) => event.case === "run");
+  assert.deepEqual(
+    runs.map(({ value }) => value.gpuBufferBytes),
+    [130n, 230n],
+  );
+});
+
+test("a buffer over the device's limit is out of memory", async () => {
+  const decode = (device: FakeDevice) => device.createBuffer({ size: 1001 });
+  await assertNoFigure({ decode }, Kind.OUT_OF_MEMORY, /1001 bytes is over the device's limit/);
+});
+
+test("a job with a baseline times nothing, and sends the choices once", async () => {
+  const job = scriptedJob({ decode: submit, baseline: { tokenIds: [7, 8] } });
+  await job.run();
+  assert.deepEqual(job.outline(), [
+    ...["PROBE 0", "environment", "COMPILE 0", "engine", "LOAD 0", "model"],
+    ...["FORCED_DECODE 0", "forcedDecoding"],
+  ]);
+  assert.deepEqual(job.sent.at(-1)?.value, {
+    topTokenIds: [7, 8],
+    margins: [0, 0],
+    gpuSubmissions: 1,
+  });
+});
+
+test("forced decoding needs the same proof of the backend as a run", async () => {
+  const baseline = { tokenIds: [7, 8] };
+  const idle = scriptedJob({ baseline });
+  await assertFails(idle.run, Kind.NO_USABLE_GPU, /forced decoding submitted no work/);
+
+  const decode = (device: FakeDevice) => device.raise(new Error("invalid bind group"));
+  const faulty = scriptedJob({ baseline, decode });
+  await assertFails(faulty.run, Kind.UNSPECIFIED, /invalid bind group/);
+  assert.ok(![...idle.outline(), ...faulty.outline()].includes("forcedDecoding"));
+});
+
+test("Firefox gets time to finish starting before anything is timed", async (t) => {
+  t.mock.getter(
+    Object.getPrototypeOf(navigator),
+    "userAgent",
+    () => "Gecko/20100101 Firefox/153.0",
+  );
+  const job = scriptedJob({ decode: submit });
+  const finished = job.run();
+  await sleep(300);
+  assert.ok(!job.outline().includes("COMPILE 0"));
+  await finished;
+  assert.ok(job.outline().includes("run"));
 });

@@ -12,7 +12,10 @@ export interface Script {
   backend?: Backend;
   allowSoftwareGpu?: boolean;
   gpuLayers?: number;
-  /** Stands for the timed part of each run. */
+  baseline?: { tokenIds: number[] };
+  /** Whether the depth is filled again between prefill and decode. */
+  refills?: boolean;
+  /** Stands for the timed part of each run, and for forced decoding. */
   decode?: (device: FakeDevice) => void;
 }
 
@@ -36,7 +39,7 @@ export function pageJob(fields: object): PageJob {
   } as unknown as PageJob;
 }
 
-async function scriptedEngine({ gpuLayers = 3, decode }: Script): Promise<Engine> {
+async function scriptedEngine({ gpuLayers = 3, refills, decode }: Script): Promise<Engine> {
   const device = await openDevice();
   const chat = { chatTemplate: "<{{ messages[0].content }}>", bosToken: "", eosToken: "" };
   const figures = { tPEvalMs: 1, nPEval: 2, tEvalMs: 1, nEval: 1, wallTimeMs: 2, heapBytes: 1n };
@@ -48,9 +51,17 @@ async function scriptedEngine({ gpuLayers = 3, decode }: Script): Promise<Engine
       onPhase(Phase.DEPTH);
       device.queue.submit([]);
       onPhase(Phase.PREFILL);
+      if (refills) {
+        onPhase(Phase.DEPTH);
+        device.queue.submit([]);
+      }
       onPhase(Phase.DECODE);
       decode?.(device);
       return { ...figures, tokenTimesMs: [1, 2], tokenIds: [3, 4], text: "ab" };
+    },
+    async force(tokenIds) {
+      decode?.(device);
+      return { topTokenIds: tokenIds, margins: tokenIds.map(() => 0) };
     },
   };
 }
@@ -61,7 +72,7 @@ export function scriptedAdapters(script: Script = {}): Map<string, EngineAdapter
 }
 
 export function scriptedJob(script: Script) {
-  const { backend = Backend.WEBGPU, allowSoftwareGpu = false } = script;
+  const { backend = Backend.WEBGPU, allowSoftwareGpu = false, baseline } = script;
   const sent: JobEvent[] = [];
   const context = {
     adapters: scriptedAdapters(script),
@@ -70,7 +81,7 @@ export function scriptedJob(script: Script) {
     fail: () => {},
   };
   return {
-    run: () => runJob(pageJob({ backend, allowSoftwareGpu }), context),
+    run: () => runJob(pageJob({ backend, allowSoftwareGpu, baseline }), context),
     sent,
     /** Each event's name; for the start of a phase, the phase and its run. */
     outline: () =>

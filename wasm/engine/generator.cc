@@ -22,7 +22,10 @@ double MillisecondsSince(Clock::time_point start) {
 uint32_t TokensNeeded(const Workload& workload) {
   if (workload.prompt.empty()) throw std::invalid_argument("the prompt has no tokens");
   if (workload.max_tokens < 2) throw std::invalid_argument("max_tokens must be at least 2");
-  const uint64_t tokens = uint64_t{workload.depth} + workload.prompt.size() + workload.max_tokens;
+  const uint64_t prompt = workload.prompt.size();
+  const uint64_t budget = workload.max_tokens;
+  const uint64_t tokens =
+      workload.depth + (workload.rewind ? std::max(prompt, budget) : prompt + budget);
   if (tokens > std::numeric_limits<llama_pos>::max()) {
     throw std::invalid_argument("no context holds " + std::to_string(tokens) + " tokens");
   }
@@ -33,6 +36,24 @@ void CheckCount(const std::string& counter, int32_t counted, size_t evaluated) {
   if (std::cmp_equal(counted, evaluated)) return;
   throw std::logic_error("llama.cpp's " + counter + " is " + std::to_string(counted) + " after " +
                          std::to_string(evaluated) + " tokens, so its timings can't be used");
+}
+
+float Finite(float logit) {
+  // Arithmetic that has broken down can be very fast.
+  if (!std::isfinite(logit)) throw std::runtime_error("the model's logits are not finite numbers");
+  return logit;
+}
+
+llama_token Likeliest(std::span<const float> logits) {
+  const auto best = std::ranges::max_element(logits);
+  Finite(*best);
+  return static_cast<llama_token>(best - logits.begin());
+}
+
+// A recurrent state has no earlier positions to go back to, and a sliding window has dropped them.
+bool KeepsEveryPosition(const llama_model* model) {
+  return !llama_model_is_recurrent(model) && !llama_model_is_hybrid(model) &&
+         llama_model_n_swa(model) == 0;
 }
 
 }  // namespace
@@ -60,7 +81,7 @@ Generator::Generator(const Model& model, Workload workload, int32_t threads)
   llama_synchronize(context_.get());
 }
 
-Run Generator::Generate(const std::function<void(Step)>& on_step) {
+Run Generator::Generate(const OnStep& on_step) {
   llama_context* context = context_.get();
   Run run;
   run.tokens.reserve(workload_.max_tokens);
@@ -68,18 +89,13 @@ Run Generator::Generate(const std::function<void(Step)>& on_step) {
   ForgetLoggedErrors();
 
   llama_memory_clear(llama_get_memory(context), /*data=*/true);
-  llama_synchronize(context);
-  if (!depth_tokens_.empty()) {
-    on_step(Step::kDepth);
-    Evaluate(depth_tokens_);
-    llama_synchronize(context);
-  }
+  FillDepth(on_step);
 
   on_step(Step::kPrefill);
   llama_perf_context_reset(context);
-  const Clock::time_point start = Clock::now();
+  Clock::time_point start = Clock::now();
   const auto take_token = [&] {
-    run.tokens.push_back(LikeliestToken());
+    run.tokens.push_back(Likeliest(Logits()));
     run.token_times_ms.push_back(MillisecondsSince(start));
   };
   Evaluate(workload_.prompt);
@@ -89,6 +105,12 @@ Run Generator::Generate(const std::function<void(Step)>& on_step) {
   const llama_perf_context_data prefill = llama_perf_context(context);
   run.t_p_eval_ms = prefill.t_p_eval_ms + prefill.t_eval_ms;
   run.n_p_eval = prefill.n_p_eval;
+
+  if (workload_.rewind) {
+    const Clock::time_point paused = Clock::now();
+    Rewind(on_step);
+    start += Clock::now() - paused;
+  }
 
   on_step(Step::kDecode);
   llama_perf_context_reset(context);
@@ -106,6 +128,57 @@ Run Generator::Generate(const std::function<void(Step)>& on_step) {
   return run;
 }
 
+ForcedDecoding Generator::Force(Tokens baseline) {
+  if (baseline.empty() || baseline.size() > workload_.max_tokens) {
+    throw std::invalid_argument("the baseline has " + std::to_string(baseline.size()) +
+                                " tokens, and must have 1 to " +
+                                std::to_string(workload_.max_tokens));
+  }
+  const int32_t vocab_size = llama_vocab_n_tokens(model_.vocab());
+  for (const llama_token token : baseline) {
+    if (token >= 0 && token < vocab_size) continue;
+    throw std::invalid_argument("the baseline's token " + std::to_string(token) +
+                                " is outside the model's vocabulary of " +
+                                std::to_string(vocab_size));
+  }
+
+  ForgetLoggedErrors();
+  const OnStep unheard = [](Step) {};
+  llama_memory_clear(llama_get_memory(context_.get()), /*data=*/true);
+  FillDepth(unheard);
+  Evaluate(workload_.prompt);
+
+  ForcedDecoding decoding;
+  for (size_t position = 0; position < baseline.size(); ++position) {
+    if (position == 1 && workload_.rewind) Rewind(unheard);
+    // One at a time, since a batch would go through other kernels than decoding does.
+    if (position > 0) Evaluate(std::span(baseline).subspan(position - 1, 1));
+    const std::span<const float> logits = Logits();
+    const llama_token top = Likeliest(logits);
+    decoding.top_tokens.push_back(top);
+    decoding.margins.push_back(double{logits[top]} - Finite(logits[baseline[position]]));
+  }
+  return decoding;
+}
+
+void Generator::FillDepth(const OnStep& on_step) {
+  llama_synchronize(context_.get());
+  if (depth_tokens_.empty()) return;
+  on_step(Step::kDepth);
+  Evaluate(depth_tokens_);
+  llama_synchronize(context_.get());
+}
+
+void Generator::Rewind(const OnStep& on_step) {
+  llama_memory_t memory = llama_get_memory(context_.get());
+  const auto depth = static_cast<llama_pos>(workload_.depth);
+  if (!KeepsEveryPosition(model_.get()) || !llama_memory_seq_rm(memory, 0, depth, -1)) {
+    llama_memory_clear(memory, /*data=*/false);
+    FillDepth(on_step);
+  }
+  CheckCount("context length", llama_memory_seq_pos_max(memory, 0) + 1, workload_.depth);
+}
+
 void Generator::Evaluate(std::span<llama_token> tokens) {
   llama_context* context = context_.get();
   while (!tokens.empty()) {
@@ -119,15 +192,12 @@ void Generator::Evaluate(std::span<llama_token> tokens) {
   }
 }
 
-llama_token Generator::LikeliestToken() {
+std::span<const float> Generator::Logits() {
   // This synchronises, which is when llama.cpp stops its timer and counts the tokens. Another wait
   // would cost a round trip to the GPU for every token.
   const float* logits = llama_get_logits_ith(context_.get(), -1);
   if (logits == nullptr) throw std::runtime_error(WithLoggedErrors("the model gave no logits"));
-  const float* best = std::max_element(logits, logits + llama_vocab_n_tokens(model_.vocab()));
-  // Arithmetic that has broken down can be very fast.
-  if (!std::isfinite(*best)) throw std::runtime_error("the model's logits are not finite numbers");
-  return static_cast<llama_token>(best - logits);
+  return {logits, static_cast<size_t>(llama_vocab_n_tokens(model_.vocab()))};
 }
 
 }  // namespace paddock::engine

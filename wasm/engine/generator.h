@@ -21,9 +21,13 @@ struct Workload {
   uint32_t depth = 0;
   // At least 2: the first comes from prefill.
   uint32_t max_tokens = 0;
+  // Drops the prompt once it is processed, so that decoding starts at `depth` as llama-bench's
+  // does.
+  bool rewind = false;
 };
 
 enum class Step : uint8_t { kDepth, kPrefill, kDecode };
+using OnStep = std::function<void(Step)>;
 
 // One generation. The fields mean what those of paddock.v1.Run do.
 struct Run {
@@ -36,6 +40,12 @@ struct Run {
   Tokens tokens;
 };
 
+// The fields mean what those of paddock.v1.ForcedDecoding do.
+struct ForcedDecoding {
+  Tokens top_tokens;
+  std::vector<double> margins;
+};
+
 // A context sized to one workload, which it can run any number of times.
 class Generator {
  public:
@@ -45,14 +55,22 @@ class Generator {
   uint32_t context_tokens() const { return llama_n_ctx(context_.get()); }
 
   // Decodes greedily from an empty cache, to the end of the budget whatever the tokens are.
-  // `on_step` hears of each step as it starts, while llama.cpp's timers are stopped.
-  Run Generate(const std::function<void(Step)>& on_step);
+  // `on_step` hears of each step as it starts, while llama.cpp's timers are stopped. It hears of
+  // kDepth a second time where a rewind has to fill the context again.
+  Run Generate(const OnStep& on_step);
+
+  // Takes the same steps, but feeds `baseline` whatever the model would have chosen.
+  ForcedDecoding Force(Tokens baseline);
 
  private:
+  // Fills an empty context to the depth, and waits for the device to finish.
+  void FillDepth(const OnStep& on_step);
+  // Takes the context from the end of the prompt back to the depth.
+  void Rewind(const OnStep& on_step);
   // Doesn't wait between batches, so that a last batch of one token still counts as prompt.
   void Evaluate(std::span<llama_token> tokens);
   // Waits for the device to finish.
-  llama_token LikeliestToken();
+  std::span<const float> Logits();
 
   const Model& model_;
   Workload workload_;

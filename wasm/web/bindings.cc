@@ -107,6 +107,7 @@ val Prepare(const val& prompt, uint32_t depth, uint32_t max_tokens, int32_t thre
                                     : model.FixedTokens(prompt.as<uint32_t>(), engine::kPromptSeed),
         .depth = depth,
         .max_tokens = max_tokens,
+        .rewind = !prompt.isString(),
     };
     const engine::Generator& generator = session.generator.emplace(model, workload, threads);
 
@@ -136,6 +137,18 @@ val Generate(const val& on_step) {
   });
 }
 
+val Force(const val& baseline) {
+  return Guarded([&] {
+    const engine::ForcedDecoding decoding =
+        TheSession().generator.value().Force(emscripten::vecFromJSArray<llama_token>(baseline));
+
+    val choices = val::object();
+    choices.set("topTokenIds", val::array(decoding.top_tokens));
+    choices.set("margins", val::array(decoding.margins));
+    return choices;
+  });
+}
+
 // JSPI must be told which exports may wait. Asyncify finds out for itself.
 template <typename Function>
 void ExportSuspending(const char* name, Function function) {
@@ -153,6 +166,7 @@ EMSCRIPTEN_BINDINGS(engine) {
   ExportSuspending("loadModel", &LoadModel);
   ExportSuspending("prepare", &Prepare);
   ExportSuspending("generate", &Generate);
+  ExportSuspending("force", &Force);
 }
 
 // ggml opens a GPU device as soon as it registers the WebGPU backend, so the linker's --wrap keeps

@@ -15,14 +15,19 @@ export interface EngineAdapter {
   compile(bundleUrl: string, fail: (error: unknown) => void): Promise<Engine>;
 }
 
-/** Called in this order: `loadModel` and `prepare` once, then `generate` for each run. */
+/** Called in this order: `loadModel` and `prepare` once, then `generate` or `force`. */
 export interface Engine {
   /** As the compiled code states it, whatever its manifest says. */
   readonly build: { variant: string; engineVersion: string; buildConfig: string };
   loadModel(files: ModelFile[], backend: Backend): Promise<ModelFacts>;
   prepare(task: Task): Promise<{ contextTokens: number; promptTokenIds: number[] }>;
-  /** `onPhase` hears of depth, prefill and decode as each starts. */
+  /**
+   * `onPhase` hears of depth, prefill and decode as each starts. After a prompt of fixed tokens,
+   * decoding starts from the depth again, which may take a second depth phase.
+   */
   generate(onPhase: (phase: Phase) => void): Promise<RunFigures>;
+  /** Feeds the prompt, and then these tokens one at a time, whatever it would have chosen. */
+  force(tokenIds: number[]): Promise<Choices>;
 }
 
 export interface ModelFacts extends ChatFormat {
@@ -37,6 +42,11 @@ export interface Task {
   depth: number;
   maxTokens: number;
   threads: number;
+}
+
+export interface Choices {
+  topTokenIds: number[];
+  margins: number[];
 }
 
 export interface RunFigures {

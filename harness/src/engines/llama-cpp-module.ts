@@ -2,7 +2,7 @@
 
 import { messageOf } from "../failure.ts";
 import { request, requestFailure } from "../request.ts";
-import type { Engine, ModelFacts, RunFigures } from "./engine.ts";
+import type { Choices, Engine, ModelFacts, RunFigures } from "./engine.ts";
 
 /** A C++ exception. */
 export interface Thrown {
@@ -33,6 +33,7 @@ export interface LlamaModule {
   generate(
     onStep: (step: 0 | 1 | 2) => void,
   ): Answer<Omit<RunFigures, "text" | "heapBytes"> & { textBytes: Uint8Array }>;
+  force(tokenIds: number[]): Answer<Choices>;
 }
 
 export interface ModuleHooks {
@@ -40,6 +41,8 @@ export interface ModuleHooks {
   /** ggml's last words before it aborts. */
   onFatal(message: string): void;
   onHeapExhausted(): void;
+  /** Tensors of this many bytes were refused, as 32-bit sizes can't describe their buffers. */
+  onBufferTooLarge(bytes: number): void;
   /** Emscripten's own hook. */
   onAbort(reason: unknown): void;
 }

@@ -16,26 +16,26 @@ const KIND_OF_THROWN = {
 
 const MAX_HEAP_BYTES = 2 ** 32;
 
-/** Past this size, ggml's sums wrap around, and it aborts where it should run out of memory. */
+const gib = (bytes: number) => `${(bytes / 2 ** 30).toFixed(1)} GiB`;
+
+/** Fails before any of the model is read. */
 function requireRoomInHeap(files: ModelFile[]): void {
   const bytes = files.reduce((sum, file) => sum + file.size, 0);
   if (bytes < MAX_HEAP_BYTES) return;
-  const message = `the model has ${(bytes / 2 ** 30).toFixed(1)} GiB, and a wasm heap holds 4`;
+  const message = `the model has ${gib(bytes)}, and a wasm heap holds 4`;
   throw new JobFailure(Kind.OUT_OF_MEMORY, message);
 }
 
 async function compile(bundleUrl: string, fail: (error: unknown) => void): Promise<Engine> {
-  let heapExhausted = false;
+  let shortage = "";
   let lastWords = "";
   let readError: unknown;
 
   // llama.cpp blames the model for a failed read or a full heap, so what was seen here comes first.
   const explain = (error: unknown): unknown => {
     if (readError) return readError;
-    if (!heapExhausted) return error;
-    const size = Math.round(module.HEAPU8.length / 2 ** 20);
-    const message = `the wasm heap could not grow from ${size} MiB: ${messageOf(error)}`;
-    return new JobFailure(Kind.OUT_OF_MEMORY, message, { cause: error });
+    if (!shortage) return error;
+    return new JobFailure(Kind.OUT_OF_MEMORY, `${shortage}: ${messageOf(error)}`, { cause: error });
   };
 
   const module = await instantiate(bundleUrl, {
@@ -44,7 +44,10 @@ async function compile(bundleUrl: string, fail: (error: unknown) => void): Promi
       lastWords = message;
     },
     onHeapExhausted: () => {
-      heapExhausted = true;
+      shortage = `the wasm heap could not grow from ${Math.round(module.HEAPU8.length / 2 ** 20)} MiB`;
+    },
+    onBufferTooLarge: (bytes) => {
+      shortage = `${gib(bytes)} of tensors are more than 32-bit wasm can allocate`;
     },
     // An abort in one of WebGPU's callbacks rejects no promise of ours.
     onAbort: (reason) => {
@@ -57,7 +60,7 @@ async function compile(bundleUrl: string, fail: (error: unknown) => void): Promi
     try {
       const answer = await enter();
       if ("error" in answer) throw new JobFailure(KIND_OF_THROWN[answer.error], answer.message);
-      heapExhausted = false;
+      shortage = "";
       return answer;
     } catch (error) {
       throw explain(error);
@@ -94,6 +97,7 @@ async function compile(bundleUrl: string, fail: (error: unknown) => void): Promi
       const text = new TextDecoder().decode(textBytes);
       return { ...figures, text, heapBytes: BigInt(module.HEAPU8.length) };
     },
+    force: (tokenIds) => call(() => module.force(tokenIds)),
   };
 }
 

@@ -1,6 +1,7 @@
 import { JobFailure, Kind, messageOf } from "../failure.ts";
 import { sleep, within } from "../timing.ts";
 import { describeAdapter, type GpuNeeds, requireUsableAdapter } from "./adapter.ts";
+import { BufferMeter } from "./buffer-meter.ts";
 
 /** How long a failing job waits for the GPU's side of the story. */
 const FAULT_PATIENCE_MS = 1000;
@@ -14,6 +15,7 @@ function failureOf(error: GPUError): JobFailure {
 export class GpuWatch {
   /** Calls of GPUQueue.submit() so far. */
   submissions = 0;
+  readonly buffers = new BufferMeter();
   /** The first error or loss of a device. WebGPU skips the work concerned, and carries on. */
   fault: JobFailure | undefined;
 
@@ -31,6 +33,24 @@ export class GpuWatch {
     GPUQueue.prototype.submit = function (commands: GPUCommandBuffer[]) {
       watch.submissions++;
       return submit.call(this, commands);
+    };
+
+    const { createBuffer } = GPUDevice.prototype;
+    GPUDevice.prototype.createBuffer = function (descriptor) {
+      // WebGPU calls this a validation error, in words that differ between browsers.
+      if (descriptor.size > this.limits.maxBufferSize) {
+        const message = `a GPU buffer of ${descriptor.size} bytes is over the device's limit of ${this.limits.maxBufferSize}`;
+        watch.#record(new JobFailure(Kind.OUT_OF_MEMORY, message));
+      }
+      const buffer = createBuffer.call(this, descriptor);
+      watch.buffers.created(buffer);
+      return buffer;
+    };
+
+    const { destroy } = GPUBuffer.prototype;
+    GPUBuffer.prototype.destroy = function () {
+      watch.buffers.destroyed(this);
+      return destroy.call(this);
     };
 
     const { requestDevice } = GPUAdapter.prototype;
