@@ -1,6 +1,7 @@
 // What paddock-agent does, once its command line is understood.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -14,6 +15,7 @@ struct RunOptions {
   std::optional<std::filesystem::path> data_folder;
   // A lab on this computer, in place of one that was joined.
   std::optional<std::filesystem::path> lab_folder;
+  std::optional<std::uint64_t> cache_cap_bytes;
   bool until_stdin_closes = false;
 };
 

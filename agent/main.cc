@@ -8,6 +8,7 @@
 
 #include "agent/browser/supervisor.h"
 #include "agent/commands.h"
+#include "agent/link/byte_size.h"
 #include "proto/common/channel.h"
 #include "proto/common/error.h"
 #include "proto/common/text.h"
@@ -45,6 +46,11 @@ int Main(int argc, char** argv) {
   const CLI::Option* lab =
       run->add_option("--lab", lab_folder, "Serve the lab that is stored in DIR, with no invite")
           ->type_name("DIR");
+  std::string cache_size;
+  run->add_option("--cache-size", cache_size,
+                  "Keep at most this much of models and bundles, such as 50GB")
+      ->envname("PADDOCK_CACHE_SIZE")
+      ->type_name("SIZE");
   run->add_flag("--until-stdin-closes", options.until_stdin_closes,
                 "Also stop at the end of standard input");
 
@@ -62,6 +68,14 @@ int Main(int argc, char** argv) {
   if (*lab) options.lab_folder = lab_folder;
   if (*data && data_folder.empty()) throw bad_usage("--data needs a folder");
   if (*data && *lab) throw bad_usage("leave out --data: with --lab, the data folder is DIR/agent");
+  if (*run && !cache_size.empty()) {
+    options.cache_cap_bytes = ParseByteSize(cache_size);
+    if (!options.cache_cap_bytes) {
+      throw bad_usage(fmt::format(
+          "--cache-size or PADDOCK_CACHE_SIZE is \"{}\", and must be a size such as 50GB",
+          cache_size));
+    }
+  }
 
   if (*join) {
     JoinCommand(options.data_folder, token);

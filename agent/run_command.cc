@@ -61,6 +61,7 @@ Device FindHost(const fs::path& folder, const std::stop_token& stop) {
   Device host = {.description = DescribeHost("/"),
                  .read_state = [] { return ReadHostState("/"); },
                  .count_oom_kills = [] { return CountOomKills("/"); },
+                 .energy_counters = FindEnergyCounters("/"),
                  .lock_folder = MachineLockFolder()};
   v1::DeviceDescription& description = host.description;
   host.cache_root = folder / "caches" / description.key();
@@ -86,7 +87,8 @@ Device FindHost(const fs::path& folder, const std::stop_token& stop) {
 }
 
 void Serve(const fs::path& folder, const CredentialSource& credentials,
-           const std::vector<Device>& devices, const std::stop_token& stop) {
+           const std::vector<Device>& devices, const CacheLimits& cache_limits,
+           const std::stop_token& stop) {
   Ledger ledger;
   Spool spool(folder / "spool");
   const std::vector<std::string> earlier_attempts = spool.AttemptIds();
@@ -96,7 +98,7 @@ void Serve(const fs::path& folder, const CredentialSource& credentials,
   PageServer server(folder / "port");
   Link link(credentials, ledger);
   Courier courier(spool, link);
-  ArtifactCache artifacts(folder / "artifacts", link);
+  ArtifactCache artifacts(folder / "artifacts", link, cache_limits);
 
   for (const std::string& id : earlier_attempts) {
     if (stop.stop_requested()) break;
@@ -130,7 +132,8 @@ void RunCommand(const RunOptions& options) {
                               : identity.Load();
   };
   try {
-    Serve(folder, credentials, {FindHost(folder, stop)}, stop);
+    Serve(folder, credentials, {FindHost(folder, stop)}, {.cap_bytes = options.cache_cap_bytes},
+          stop);
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kCancelled) throw;
   }

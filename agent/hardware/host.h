@@ -4,7 +4,10 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <memory>
+#include <vector>
 
+#include "agent/hardware/energy_counter.h"
 #include "paddock/v1/device.pb.h"
 
 namespace paddock::agent {
@@ -17,5 +20,8 @@ v1::HardwareState ReadHostState(const std::filesystem::path& root);
 
 // Processes killed for lack of memory since the system started. Zero where it doesn't say.
 std::uint64_t CountOomKills(const std::filesystem::path& root);
+
+// Those that this user can read, best first.
+std::vector<std::shared_ptr<EnergyCounter>> FindEnergyCounters(const std::filesystem::path& root);
 
 }  // namespace paddock::agent

@@ -93,4 +93,11 @@ std::vector<std::string> GpuNames(const fs::path& root) {
   return names;
 }
 
+bool MayHaveDiscreteGpu(const fs::path& root) {
+  // Intel's integrated GPUs all have this address. AMD's can't be told from its cards by theirs.
+  const fs::path integrated = root / "sys/bus/pci/devices/0000:00:02.0";
+  const bool has_integrated = IsGpu(integrated) && ReadId(integrated / "vendor") == kIntel;
+  return GpuNames(root).size() > (has_integrated ? 1U : 0U);
+}
+
 }  // namespace paddock::agent

@@ -3,6 +3,7 @@
 #include <absl/cleanup/cleanup.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "agent/log.h"
@@ -22,7 +23,8 @@ bool IsConnectionFault(const Error& error) {
 
 }  // namespace
 
-void ArtifactCache::Fetch(const v1::Artifact& artifact, const std::stop_token& stop) {
+void ArtifactCache::Fetch(const v1::Artifact& artifact, std::uint64_t& fetched_bytes,
+                          const std::stop_token& stop) {
   const std::string& sha256 = artifact.sha256();
   {
     std::unique_lock lock(mutex_);
@@ -37,25 +39,27 @@ void ArtifactCache::Fetch(const v1::Artifact& artifact, const std::stop_token& s
     download_ended_.notify_all();
   };
   try {
-    Download(artifact, stop);
+    Download(artifact, fetched_bytes, stop);
   } catch (const Error& error) {
     throw Error(error.code(), fmt::format("can't fetch {}: {}", artifact.name(), error.what()));
   }
 }
 
-void ArtifactCache::ReadThrough(const v1::Artifact& artifact, const std::stop_token& stop) {
-  Fetch(artifact, stop);
+void ArtifactCache::ReadThrough(const v1::Artifact& artifact, std::uint64_t& fetched_bytes,
+                                const std::stop_token& stop) {
+  Fetch(artifact, fetched_bytes, stop);
   if (IsIntact(artifact, stop)) return;
   LogWarning(fmt::format("the cached copy of {} is corrupt", artifact.name()));
   std::filesystem::remove(folder_.PathOf(artifact.sha256()));
-  Fetch(artifact, stop);
+  Fetch(artifact, fetched_bytes, stop);
   if (!IsIntact(artifact, stop)) {
     throw Error(ErrorCode::kDataLoss,
                 fmt::format("{} reads back wrong from this computer's disk", artifact.name()));
   }
 }
 
-void ArtifactCache::Download(const v1::Artifact& artifact, const std::stop_token& stop) {
+void ArtifactCache::Download(const v1::Artifact& artifact, std::uint64_t& fetched_bytes,
+                             const std::stop_token& stop) {
   LogInfo(fmt::format("fetching {} ({} bytes)", artifact.name(), artifact.size_bytes()));
   IncomingArtifact incoming(folder_, artifact.sha256(), artifact.size_bytes());
   Clock::time_point last_progress = Clock::now();
@@ -64,6 +68,9 @@ void ArtifactCache::Download(const v1::Artifact& artifact, const std::stop_token
     const std::uint64_t received_before = incoming.received();
     try {
       if (received_before < artifact.size_bytes()) {
+        const absl::Cleanup count = [&] {
+          fetched_bytes += std::max(incoming.received(), received_before) - received_before;
+        };
         lab_.Fetch(artifact.sha256(), incoming, Clock::now() + kCallLimit, stop);
       }
       incoming.Finish();

@@ -17,6 +17,10 @@ namespace fs = std::filesystem;
 // Launches, those of them that filled the caches, and the setting.
 constexpr const char* kCountFile = "launches";
 
+fs::path ArmFolder(const fs::path& root, const v1::Job& job) {
+  return root / job.campaign_key() / std::to_string(job.arm_index());
+}
+
 // The count goes first, so that caches which are half deleted are never taken for whole ones.
 void Delete(const fs::path& arm_folder) {
   fs::remove(arm_folder / kCountFile);
@@ -26,8 +30,7 @@ void Delete(const fs::path& arm_folder) {
 }  // namespace
 
 ArmCaches::ArmCaches(const fs::path& root, const v1::Job& job, std::string setting)
-    : folder_(root / job.campaign_key() / std::to_string(job.arm_index())),
-      setting_(std::move(setting)) {
+    : folder_(ArmFolder(root, job)), setting_(std::move(setting)) {
   std::istringstream count(ReadText(folder_ / kCountFile));
   std::uint32_t launches = 0;
   std::uint32_t filled = 0;
@@ -49,6 +52,14 @@ void ArmCaches::WriteCount(bool filled) const {
   WriteFileDurably(folder_ / kCountFile,
                    fmt::format("{} {} {}\n", facts_.earlier_launches() + 1,
                                facts_.earlier_launches_with_a_run() + (filled ? 1 : 0), setting_));
+}
+
+void DeleteArmCaches(const fs::path& root, const v1::Job& job) {
+  try {
+    Delete(ArmFolder(root, job));
+  } catch (const fs::filesystem_error& error) {
+    LogWarning(fmt::format("can't delete a finished arm's caches: {}", error.what()));
+  }
 }
 
 void PruneCaches(const fs::path& root, const std::set<std::string>& campaign_keys) {

@@ -32,6 +32,9 @@ class ArmCaches {
   v1::CacheFacts facts_;
 };
 
+// A failure is only logged.
+void DeleteArmCaches(const std::filesystem::path& root, const v1::Job& job);
+
 // Deletes the caches of all campaigns but these.
 void PruneCaches(const std::filesystem::path& root, const std::set<std::string>& campaign_keys);
 

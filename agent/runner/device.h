@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "agent/browser/browser.h"
+#include "agent/hardware/energy_counter.h"
 #include "paddock/v1/device.pb.h"
 
 namespace paddock::agent {
@@ -20,6 +21,8 @@ struct Device {
   std::function<v1::HardwareState()> read_state;
   // A running total.
   std::function<std::uint64_t()> count_oom_kills;
+  // A run gets the first that covers its backend.
+  std::vector<std::shared_ptr<EnergyCounter>> energy_counters;
   // Where its MachineLock is, if other agents could measure it too.
   std::optional<std::filesystem::path> lock_folder;
   // The usual root of its arms' caches. An absolute path.

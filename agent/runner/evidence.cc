@@ -48,7 +48,8 @@ void Evidence::AddPageMessage(const std::string& message) {
   }
   event.DiscardUnknownFields();
   if (event.has_run()) event.mutable_run()->set_text(Cut(event.run().text(), kMaxRunTextBytes));
-  if (event.has_run() || event.has_environment() || event.has_engine() || event.has_model()) {
+  if (event.has_run() || event.has_environment() || event.has_engine() || event.has_model() ||
+      event.has_forced_decoding()) {
     page_bytes_ += event.ByteSizeLong();
   }
   if (page_bytes_ > kMaxPageBytes) {
@@ -61,6 +62,7 @@ void Evidence::AddPageMessage(const std::string& message) {
 void Evidence::Add(v1::PageEvent event) {
   switch (event.event_case()) {
     case v1::PageEvent::kPhaseStart:
+      MeterPhase(event.phase_start().phase());
       StartPhase(event.phase_start().phase(), event.phase_start().run());
       break;
     case v1::PageEvent::kEnvironment:
@@ -73,7 +75,10 @@ void Evidence::Add(v1::PageEvent event) {
       report_.mutable_model()->Swap(event.mutable_model());
       break;
     case v1::PageEvent::kRun:
-      report_.add_runs()->Swap(event.mutable_run());
+      AddRun(std::move(*event.mutable_run()));
+      break;
+    case v1::PageEvent::kForcedDecoding:
+      report_.mutable_forced_decoding()->Swap(event.mutable_forced_decoding());
       break;
     case v1::PageEvent::kConsole:
       AddConsoleLine(event.console());
@@ -93,6 +98,24 @@ void Evidence::Add(v1::PageEvent event) {
     case v1::PageEvent::EVENT_NOT_SET:
       break;
   }
+}
+
+void Evidence::MeterPhase(v1::Phase phase) {
+  if (energy_counter_ == nullptr || phase == v1::PHASE_DECODE) return;
+  // Any other phase after prefill is untimed work, such as filling the depth again.
+  metering_ = phase == v1::PHASE_PREFILL;
+  if (metering_) energy_counter_->Start();
+}
+
+void Evidence::AddRun(v1::Run run) {
+  run.clear_energy_j();
+  if (std::exchange(metering_, false)) {
+    if (const std::optional<double> joules = energy_counter_->JoulesSinceStart()) {
+      run.set_energy_j(*joules);
+      report_.set_energy_source(energy_counter_->source());
+    }
+  }
+  *report_.add_runs() = std::move(run);
 }
 
 void Evidence::AddConsoleLine(v1::ConsoleLine line) {

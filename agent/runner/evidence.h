@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "agent/hardware/energy_counter.h"
 #include "paddock/v1/report.pb.h"
 
 namespace paddock::agent {
@@ -29,17 +30,24 @@ class Evidence {
   // These are blanked out wherever a URL may be quoted.
   void Hide(std::vector<std::string> secrets) { secrets_ = std::move(secrets); }
 
+  // Runs get their energy from this counter, which must outlive the evidence.
+  void MeterRuns(EnergyCounter& counter) { energy_counter_ = &counter; }
+
   // Call once.
   v1::Report Finish();
 
  private:
   void Add(v1::PageEvent event);
+  void MeterPhase(v1::Phase phase);
+  void AddRun(v1::Run run);
   void AddConsoleLine(v1::ConsoleLine line);
   [[nodiscard]] std::string WithoutSecrets(const std::string& text) const;
 
   PhaseCallback on_phase_;
   v1::Report report_;
   std::vector<std::string> secrets_;
+  EnergyCounter* energy_counter_ = nullptr;
+  bool metering_ = false;
   std::size_t page_bytes_ = 0;
   std::deque<v1::ConsoleLine> last_console_lines_;
   std::size_t dropped_console_lines_ = 0;

@@ -12,6 +12,8 @@ namespace paddock::agent {
 namespace {
 
 constexpr std::int64_t kLongestWaitSeconds = std::int64_t{365} * 24 * 60 * 60;
+// It is copied into the report, which must fit one message.
+constexpr std::size_t kMaxBaselineBytes = std::size_t{128} << 10;
 
 void Require(bool holds, std::string_view what) {
   if (!holds) throw Error(ErrorCode::kInvalidArgument, fmt::format("the job has a bad {}", what));
@@ -48,6 +50,8 @@ void CheckBundle(const v1::Bundle& bundle) {
 void CheckJob(const v1::Job& job) {
   Require(IsHex(job.campaign_key(), 32), "campaign key");
   Require(IsWait(job.cooldown()), "cooldown");
+  Require(IsWait(job.thermal_patience()), "thermal patience");
+  Require(job.page_job().baseline().ByteSizeLong() <= kMaxBaselineBytes, "baseline");
   Require(IsWait(job.timeout()) && (job.timeout().seconds() > 0 || job.timeout().nanos() > 0),
           "timeout");
   CheckBundle(job.harness());

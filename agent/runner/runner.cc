@@ -3,28 +3,19 @@
 #include <absl/cleanup/cleanup.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 
 #include "agent/log.h"
 #include "agent/runner/arm_caches.h"
 #include "agent/runner/job_check.h"
+#include "agent/runner/job_files.h"
 #include "agent/runner/machine_lock.h"
+#include "agent/runner/rest.h"
 #include "proto/common/proto_time.h"
 
 namespace paddock::agent {
-namespace {
-
-void CoolDown(Duration length, Evidence& evidence, const std::stop_token& stop) {
-  evidence.StartPhase(v1::PHASE_COOLDOWN);
-  const Clock::time_point start = Clock::now();
-  SleepFor(length, stop);
-  *evidence.report().mutable_cooldown() =
-      ToProto(std::chrono::floor<Duration>(Clock::now() - start));
-  ThrowIfStopped(stop);
-}
-
-}  // namespace
 
 v1::Report Runner::Run(const v1::Job& job, const PhaseCallback& on_phase,
                        const std::stop_token& stop) {
@@ -38,6 +29,7 @@ v1::Report Runner::Run(const v1::Job& job, const PhaseCallback& on_phase,
   v1::Ending ending_on_error = v1::ENDING_BROWSER_NOT_STARTED;
   try {
     CheckJob(job);
+    if (job.page_job().has_baseline()) *report.mutable_baseline() = job.page_job().baseline();
     Browser& browser = FindBrowser(job.browser());
     std::optional<MachineLock> lock;
     if (device_.lock_folder) {
@@ -47,14 +39,18 @@ v1::Report Runner::Run(const v1::Job& job, const PhaseCallback& on_phase,
       };
       lock.emplace(*device_.lock_folder, on_wait, stop);
     }
+    // Under the lock, so that the deleting disturbs no other agent's measurement.
+    const absl::Cleanup drop_caches = [&] {
+      if (!job.last_of_arm()) return;
+      if (const auto root = browser.CacheRoot(device_.cache_root)) DeleteArmCaches(*root, job);
+    };
 
     ending_on_error = v1::ENDING_FETCH_FAILED;
     evidence.StartPhase(v1::PHASE_FETCH);
-    FetchFiles(job, stop);
+    const CacheSpace::Claim files = FetchJobFiles(job, artifacts_, report, stop);
 
     ending_on_error = v1::ENDING_BROWSER_NOT_STARTED;
-    CoolDown(FromProto(job.cooldown()), evidence, stop);
-    *report.mutable_state_before() = device_.read_state();
+    Rest(job, device_, evidence, stop);
     Measure(job, browser, evidence, stop);
   } catch (const std::exception& error) {
     if (stop.stop_requested()) {
@@ -80,26 +76,6 @@ Browser& Runner::FindBrowser(const std::string& name) const {
   throw Error(ErrorCode::kNotFound, fmt::format("this device has no browser named {}", name));
 }
 
-void Runner::FetchFiles(const v1::Job& job, const std::stop_token& stop) {
-  for (const v1::Artifact& file : job.prefetch()) {
-    try {
-      artifacts_.Fetch(file, stop);
-    } catch (const std::exception& error) {
-      ThrowIfStopped(stop);
-      // It is another arm's file, and so that arm's failure if it lasts.
-      LogWarning(error.what());
-    }
-  }
-  // Our own files come last, so that no other pushes them out of the page cache.
-  for (const v1::Artifact& file : job.harness().files()) artifacts_.ReadThrough(file, stop);
-  for (const v1::EngineBuild& build : job.page_job().engine_builds()) {
-    for (const v1::Artifact& file : build.bundle().files()) artifacts_.ReadThrough(file, stop);
-  }
-  for (const v1::ModelLocation& model : job.page_job().model_files()) {
-    if (!model.has_hub_url()) artifacts_.ReadThrough(model.file(), stop);
-  }
-}
-
 void Runner::Measure(const v1::Job& job, Browser& browser, Evidence& evidence,
                      const std::stop_token& stop) {
   v1::Report& report = evidence.report();
@@ -113,6 +89,11 @@ void Runner::Measure(const v1::Job& job, Browser& browser, Evidence& evidence,
     caches.emplace(*root, job, fmt::format("{} {} {}", browser.name(), version, site_.origin()));
     *report.mutable_caches() = caches->facts();
   }
+
+  const auto counter = std::ranges::find_if(device_.energy_counters, [&](const auto& candidate) {
+    return candidate->Covers(job.page_job().backend());
+  });
+  if (counter != device_.energy_counters.end()) evidence.MeterRuns(**counter);
 
   const std::uint64_t earlier_oom_kills = device_.count_oom_kills();
   const auto watch = std::make_shared<PageWatch>(limits_, FromProto(job.timeout()));

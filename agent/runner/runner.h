@@ -27,7 +27,6 @@ class Runner {
 
  private:
   [[nodiscard]] Browser& FindBrowser(const std::string& name) const;
-  void FetchFiles(const v1::Job& job, const std::stop_token& stop);
   void Measure(const v1::Job& job, Browser& browser, Evidence& evidence,
                const std::stop_token& stop);
 

@@ -34,6 +34,13 @@ class HardwareTest : public testing::Test {
     Put(folder + "/revision", revision);
   }
 
+  void PutRapl(const std::string& zone, const std::string& name, const std::string& microjoules,
+               const std::string& range = "262000000000") {
+    Put("sys/class/powercap/" + zone + "/name", name);
+    Put("sys/class/powercap/" + zone + "/energy_uj", microjoules);
+    Put("sys/class/powercap/" + zone + "/max_energy_range_uj", range);
+  }
+
   void PutZone(int number, const std::string& temperature, const std::string& passive) {
     const std::string folder = "sys/class/thermal/thermal_zone" + std::to_string(number);
     Put(folder + "/type", "x86_pkg_temp");
@@ -162,6 +169,47 @@ TEST_F(HardwareTest, ThermalIsTheWorstZoneAgainstItsTripPoints) {
   EXPECT_THAT(State().thermal().source(), HasSubstr("91.5 C, limit 90.0 C"));
   PutZone(0, "105000", "0");
   EXPECT_EQ(State().thermal().value(), "critical");
+}
+
+TEST_F(HardwareTest, EnergyAddsEachPackageOnceAcrossAWrap) {
+  const auto put_all = [&](const std::string& first, const std::string& second) {
+    PutRapl("intel-rapl:0", "package-0", first);
+    PutRapl("intel-rapl:0:0", "core", first);
+    PutRapl("intel-rapl-mmio:0", "package-0", first);
+    PutRapl("intel-rapl:1", "package-1", second);
+    PutRapl("intel-rapl:2", "psys", second);
+  };
+  put_all("1000000", "261999000000");
+  const auto counter = FindEnergyCounters(root_.path()).at(0);
+  counter->Start();
+  put_all("5000000", "2000000");
+  EXPECT_DOUBLE_EQ(counter->JoulesSinceStart().value_or(0), 7);
+  EXPECT_THAT(counter->source(), HasSubstr("2 CPU packages"));
+}
+
+TEST_F(HardwareTest, EnergyIsAbsentWhereTheCounterIsUnreadableStuckOrAmbiguous) {
+  PutRapl("intel-rapl:0", "package-0", "");
+  EXPECT_TRUE(FindEnergyCounters(root_.path()).empty());
+
+  PutRapl("intel-rapl:0", "package-0", "1");
+  const auto counter = FindEnergyCounters(root_.path()).at(0);
+  counter->Start();
+  EXPECT_EQ(counter->JoulesSinceStart(), std::nullopt);
+  PutRapl("intel-rapl:0", "package-0", "");
+  EXPECT_EQ(counter->JoulesSinceStart(), std::nullopt);
+  PutRapl("intel-rapl:0", "package-0", "2", /*range=*/"3");
+  EXPECT_EQ(counter->JoulesSinceStart(), std::nullopt);
+}
+
+TEST_F(HardwareTest, PackageEnergyIsNotThatOfADiscreteGpu) {
+  PutRapl("intel-rapl:0", "package-0", "1");
+  PutDisplay("0000:00:02.0", "0x8086", "0x9a49");
+  EXPECT_TRUE(FindEnergyCounters(root_.path()).at(0)->Covers(v1::BACKEND_WEBGPU));
+
+  PutDisplay("0000:03:00.0", "0x8086", "0x56a0");
+  const auto counter = FindEnergyCounters(root_.path()).at(0);
+  EXPECT_FALSE(counter->Covers(v1::BACKEND_WEBGPU));
+  EXPECT_TRUE(counter->Covers(v1::BACKEND_CPU));
 }
 
 TEST_F(HardwareTest, CountsOomKills) {

@@ -86,26 +86,27 @@ class ArtifactCacheTest : public testing::Test {
   ScratchFolder folder_;
   FakeLab lab_;
   v1::Artifact model_ = lab_.Offer("model.gguf", "01234567");
+  std::uint64_t fetched_bytes_ = 0;
   ArtifactCache cache_{folder_.path(), lab_};
 };
 
 TEST_F(ArtifactCacheTest, ResumesAfterALostConnectionAndFetchesOnlyOnce) {
   lab_.failures = {ErrorCode::kUnavailable};
-  cache_.ReadThrough(model_, {});
-  cache_.ReadThrough(model_, {});
+  cache_.ReadThrough(model_, fetched_bytes_, {});
+  cache_.ReadThrough(model_, fetched_bytes_, {});
   EXPECT_THAT(lab_.fetch_offsets, ElementsAre(0, 4));
   EXPECT_EQ(ReadFile(Path()), "01234567");
 }
 
 TEST_F(ArtifactCacheTest, ReplacesACorruptCopy) {
   WriteFileDurably(Path(), "0123456X");
-  cache_.ReadThrough(model_, {});
+  cache_.ReadThrough(model_, fetched_bytes_, {});
   EXPECT_EQ(ReadFile(Path()), "01234567");
 }
 
 TEST_F(ArtifactCacheTest, GivesUpOnASourceThatSendsOtherBytes) {
   lab_.files[model_.sha256()] = "76543210";
-  EXPECT_THROW(cache_.Fetch(model_, {}), Error);
+  EXPECT_THROW(cache_.Fetch(model_, fetched_bytes_, {}), Error);
   EXPECT_FALSE(fs::exists(Path()));
 }
 

@@ -2,134 +2,21 @@
 
 #include <gmock/gmock.h>
 
+#include <array>
+
 #include "agent/runner/machine_lock.h"
 #include "proto/common/channel.h"
 #include "proto/common/proto_time.h"
-#include "tests/agent/fake_lab.h"
-#include "tests/support/scratch_folder.h"
+#include "tests/agent/runner_fixture.h"
 
 namespace paddock::agent {
 namespace {
 
-namespace fs = std::filesystem;
 using std::chrono_literals::operator""h;
 using std::chrono_literals::operator""ms;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
-
-// A page whose every move is made by a test, as the browser starts.
-struct StandInPage {
-  void Open() {
-    const std::string token = launch.url.substr(launch.url.find('#') + 1);
-    socket = site.Admit({.target = "/job/" + token, .host = "page", .origin = site.origin()})
-                 ->listener.lock();
-    socket->OnOpen();
-  }
-  void Send(const v1::PageEvent& event) const { socket->OnMessage(event.SerializeAsString()); }
-  void MakeRun() const {
-    v1::PageEvent event;
-    event.mutable_run()->set_n_eval(127);
-    Send(event);
-  }
-  void Finish() const {
-    v1::PageEvent event;
-    event.mutable_finished();
-    Send(event);
-  }
-
-  Site& site;
-  Launch launch;
-  std::shared_ptr<PageListener> socket;
-};
-
-struct StandInBrowser final : Browser {
-  struct Instance final : RunningBrowser {
-    Instance(StandInBrowser& browser, std::string url) : browser(browser), url(std::move(url)) {}
-    bool Quit(const std::stop_token& /*stop*/) override { return browser.quits_when_asked; }
-    void Kill() override { browser.running = false; }
-    void Record(v1::BrowserRecord& record) const override { record.set_log("opened " + url); }
-    StandInBrowser& browser;
-    std::string url;
-  };
-
-  explicit StandInBrowser(Site& site) : site(site) {}
-  std::string name() const override { return "chromium"; }
-  std::string ReadVersion(const std::stop_token& /*stop*/) override { return version; }
-  std::optional<fs::path> CacheRoot(const fs::path& usual) const override { return usual; }
-  std::unique_ptr<RunningBrowser> Start(const Launch& launch) override {
-    running = true;
-    StandInPage page = {.site = site, .launch = launch};
-    script(page);
-    return std::make_unique<Instance>(*this, launch.url);
-  }
-
-  Site& site;
-  std::function<void(StandInPage&)> script;
-  std::string version = "156.0";
-  bool quits_when_asked = true;
-  bool running = false;
-};
-
-void GoodPage(StandInPage& page) {
-  page.Open();
-  page.MakeRun();
-  page.Finish();
-}
-
-class RunnerTest : public testing::Test {
- protected:
-  RunnerTest() {
-    job_.set_attempt_id(RandomId());
-    job_.set_campaign_key(RandomId());
-    job_.set_browser("chromium");
-    job_.mutable_harness()->set_sha256(Sha256Hex("harness"));
-    *job_.mutable_harness()->add_files() = lab_.Offer("index.html", "<html>");
-    *job_.mutable_page_job()->add_model_files()->mutable_file() = lab_.Offer("m.gguf", "GGUF");
-    *job_.mutable_timeout() = ToProto(Duration(1h));
-  }
-
-  v1::Report Run(std::function<void(StandInPage&)> script) {
-    browser_->script = std::move(script);
-    phases_.clear();
-    const auto on_phase = [this](const v1::PhaseStart& start) {
-      phases_.push_back(start.phase());
-      if (start.phase() == stop_at_) stop_.request_stop();
-    };
-    v1::Report report =
-        Runner(device_, artifacts_, site_, limits_).Run(job_, on_phase, stop_.get_token());
-    EXPECT_FALSE(browser_->running);
-    return report;
-  }
-
-  std::pair<int, int> CacheFactsOfNextJob() {
-    const v1::CacheFacts facts = Run(GoodPage).caches();
-    return {facts.earlier_launches(), facts.earlier_launches_with_a_run()};
-  }
-
-  v1::HardwareState ReadState() const {
-    v1::HardwareState state;
-    state.mutable_thermal()->set_value(browser_->running ? "busy" : "nominal");
-    return state;
-  }
-
-  ScratchFolder folder_;
-  FakeLab lab_;
-  ArtifactCache artifacts_{folder_.path() / "artifacts", lab_};
-  Site site_{"http://page"};
-  std::shared_ptr<StandInBrowser> browser_ = std::make_shared<StandInBrowser>(site_);
-  std::uint64_t oom_kills_ = 7;
-  Device device_ = {.browsers = {browser_},
-                    .read_state = [this] { return ReadState(); },
-                    .count_oom_kills = [this] { return oom_kills_; },
-                    .lock_folder = folder_.path(),
-                    .cache_root = folder_.path() / "caches"};
-  PageLimits limits_ = {.opening = 1h, .silence = 1h, .settling = 20ms};
-  v1::Job job_;
-  std::vector<v1::Phase> phases_;
-  std::stop_source stop_;
-  v1::Phase stop_at_ = v1::PHASE_UNSPECIFIED;
-};
 
 TEST_F(RunnerTest, FinishedJobHasItsEvidence) {
   *job_.mutable_cooldown() = ToProto(30ms);
@@ -267,35 +154,80 @@ TEST_F(RunnerTest, RefusesJobsThatWouldLeadOutOfTheirFolders) {
   EXPECT_THAT(Run(GoodPage).ending_detail(), HasSubstr("bad hub address"));
 }
 
-TEST_F(RunnerTest, CachesCountAsFilledOnlyAfterARunAndAnOrderlyShutdown) {
-  browser_->quits_when_asked = false;
-  EXPECT_EQ(CacheFactsOfNextJob(), std::pair(0, 0));
-  browser_->quits_when_asked = true;
-  EXPECT_EQ(CacheFactsOfNextJob(), std::pair(1, 0));
-  EXPECT_EQ(CacheFactsOfNextJob(), std::pair(2, 1));
+TEST_F(RunnerTest, ForcedDecodingIsReportedWithItsBaseline) {
+  v1::Baseline& baseline = *job_.mutable_page_job()->mutable_baseline();
+  baseline.add_token_ids(5);
+  baseline.set_device("desk");
+  const v1::Report report = Run([](StandInPage& page) {
+    page.Open();
+    v1::PageEvent event;
+    event.mutable_forced_decoding()->add_top_token_ids(6);
+    page.Send(event);
+    page.Finish();
+  });
 
-  job_.set_arm_index(1);
-  EXPECT_EQ(CacheFactsOfNextJob(), std::pair(0, 0));
+  EXPECT_EQ(report.ending(), v1::ENDING_FINISHED);
+  EXPECT_EQ(report.baseline().device(), "desk");
+  EXPECT_THAT(report.baseline().token_ids(), ElementsAre(5));
+  EXPECT_THAT(report.forced_decoding().top_token_ids(), ElementsAre(6));
 }
 
-TEST_F(RunnerTest, CachesAreEmptiedByAnUpgradeAndDeletedWithTheirCampaign) {
-  fs::path shader;
-  Run([&](StandInPage& page) {
-    shader = page.launch.caches / "shader";
-    WriteFileDurably(shader, "compiled");
-    GoodPage(page);
-  });
-  const Runner runner(device_, artifacts_, site_);
-  runner.KeepOnlyCachesOf({job_.campaign_key()});
-  EXPECT_EQ(CacheFactsOfNextJob(), std::pair(1, 1));
-  EXPECT_TRUE(fs::exists(shader));
+TEST_F(RunnerTest, CountsOnlyTheBytesThatItFetched) {
+  *job_.add_prefetch() = lab_.Offer("next.gguf", "12345678");
+  lab_.failures = {ErrorCode::kUnavailable};
+  EXPECT_EQ(Run(GoodPage).fetched_bytes(), std::string("12345678<html>GGUF").size());
+  EXPECT_EQ(Run(GoodPage).fetched_bytes(), 0);
+}
 
-  browser_->version = "157.0";
-  EXPECT_EQ(CacheFactsOfNextJob(), std::pair(0, 0));
-  EXPECT_FALSE(fs::exists(shader));
+TEST_F(RunnerTest, OnlyTheJobsOwnFilesMustFitTheCache) {
+  v1::Artifact& huge = *job_.add_prefetch() = lab_.Offer("huge.gguf", "huge");
+  huge.set_size_bytes(1'000'000'000'000'000);
+  *job_.add_prefetch() = lab_.Offer("next.gguf", "next");
+  EXPECT_EQ(Run(GoodPage).ending(), v1::ENDING_FINISHED);
+  EXPECT_TRUE(artifacts_.folder().Has(Sha256Hex("next")));
 
-  runner.KeepOnlyCachesOf({});
-  EXPECT_TRUE(fs::is_empty(device_.cache_root));
+  *job_.mutable_page_job()->add_model_files()->mutable_file() = huge;
+  const v1::Report report = Run(GoodPage);
+  EXPECT_EQ(report.ending(), v1::ENDING_FETCH_FAILED);
+  EXPECT_THAT(report.ending_detail(), HasSubstr("files take 1000.0 TB"));
+  EXPECT_EQ(report.fetched_bytes(), 0);
+}
+
+// Each reading is one joule more than the last.
+struct StandInCounter final : EnergyCounter {
+  std::string source() const override { return "meter"; }
+  bool Covers(v1::Backend backend) const override { return backend == v1::BACKEND_CPU; }
+  void Start() override { ++readings; }
+  std::optional<double> JoulesSinceStart() override { return ++readings; }
+  int readings = 0;
+};
+
+TEST_F(RunnerTest, EnergyComesOnlyFromACounterThatCoversTheTimedWork) {
+  const auto counter = std::make_shared<StandInCounter>();
+  device_.energy_counters = {counter};
+  const auto script = [](StandInPage& page) {
+    v1::PageEvent boast;
+    boast.mutable_run()->set_energy_j(99);
+    page.Open();
+    for (const auto& phases : {std::array{v1::PHASE_DEPTH, v1::PHASE_PREFILL, v1::PHASE_DECODE},
+                               std::array{v1::PHASE_PREFILL, v1::PHASE_DEPTH, v1::PHASE_DECODE}}) {
+      for (const v1::Phase phase : phases) page.StartPhase(phase);
+      page.Send(boast);
+    }
+    page.Finish();
+  };
+
+  job_.mutable_page_job()->set_backend(v1::BACKEND_WEBGPU);
+  const v1::Report uncovered = Run(script);
+  EXPECT_FALSE(uncovered.runs(0).has_energy_j());
+  EXPECT_EQ(uncovered.energy_source(), "");
+
+  job_.mutable_page_job()->set_backend(v1::BACKEND_CPU);
+  const v1::Report covered = Run(script);
+  EXPECT_EQ(covered.runs(0).energy_j(), 2);
+  EXPECT_FALSE(covered.runs(1).has_energy_j());
+  EXPECT_EQ(covered.energy_source(), "meter");
+  EXPECT_EQ(counter->readings, 3);
 }
 
 TEST_F(RunnerTest, LargestJobWithANoisyConsoleFitsOneMessage) {

@@ -1,0 +1,19 @@
+// What comes between fetching a job's files and launching its browser.
+#pragma once
+
+#include <chrono>
+#include <stop_token>
+
+#include "agent/runner/device.h"
+#include "agent/runner/evidence.h"
+#include "agent/waiting.h"
+#include "paddock/v1/agent.pb.h"
+
+namespace paddock::agent {
+
+// Sleeps for the job's cooldown, and then while the device is known to be hot, within the job's
+// patience. Sets the report's `cooldown` and `state_before`. Throws if stopped.
+void Rest(const v1::Job& job, const Device& device, Evidence& evidence, const std::stop_token& stop,
+          Clock::duration reading_interval = std::chrono::seconds(5));
+
+}  // namespace paddock::agent

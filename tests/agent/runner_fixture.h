@@ -1,0 +1,138 @@
+// A real runner, with stand-ins for the lab, the browser and the page.
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include "agent/runner/runner.h"
+#include "proto/common/proto_time.h"
+#include "tests/agent/fake_lab.h"
+#include "tests/support/scratch_folder.h"
+
+namespace paddock::agent {
+
+// A page whose every move is made by a test, as the browser starts.
+struct StandInPage {
+  void Open() {
+    const std::string token = launch.url.substr(launch.url.find('#') + 1);
+    socket = site.Admit({.target = "/job/" + token, .host = "page", .origin = site.origin()})
+                 ->listener.lock();
+    socket->OnOpen();
+  }
+  void Send(const v1::PageEvent& event) const { socket->OnMessage(event.SerializeAsString()); }
+  void MakeRun() const {
+    v1::PageEvent event;
+    event.mutable_run()->set_n_eval(127);
+    Send(event);
+  }
+  void StartPhase(v1::Phase phase) const {
+    v1::PageEvent event;
+    event.mutable_phase_start()->set_phase(phase);
+    Send(event);
+  }
+  void Finish() const {
+    v1::PageEvent event;
+    event.mutable_finished();
+    Send(event);
+  }
+
+  Site& site;
+  Launch launch;
+  std::shared_ptr<PageListener> socket;
+};
+
+struct StandInBrowser final : Browser {
+  struct Instance final : RunningBrowser {
+    Instance(StandInBrowser& browser, std::string url) : browser(browser), url(std::move(url)) {}
+    bool Quit(const std::stop_token& /*stop*/) override { return browser.quits_when_asked; }
+    void Kill() override { browser.running = false; }
+    void Record(v1::BrowserRecord& record) const override { record.set_log("opened " + url); }
+    StandInBrowser& browser;
+    std::string url;
+  };
+
+  explicit StandInBrowser(Site& site) : site(site) {}
+  std::string name() const override { return "chromium"; }
+  std::string ReadVersion(const std::stop_token& /*stop*/) override { return version; }
+  std::optional<std::filesystem::path> CacheRoot(
+      const std::filesystem::path& usual) const override {
+    return usual;
+  }
+  std::unique_ptr<RunningBrowser> Start(const Launch& launch) override {
+    running = true;
+    StandInPage page = {.site = site, .launch = launch};
+    script(page);
+    return std::make_unique<Instance>(*this, launch.url);
+  }
+
+  Site& site;
+  std::function<void(StandInPage&)> script;
+  std::string version = "156.0";
+  bool quits_when_asked = true;
+  bool running = false;
+};
+
+inline void GoodPage(StandInPage& page) {
+  page.Open();
+  page.MakeRun();
+  page.Finish();
+}
+
+class RunnerTest : public testing::Test {
+ protected:
+  RunnerTest() {
+    job_.set_attempt_id(RandomId());
+    job_.set_campaign_key(RandomId());
+    job_.set_browser("chromium");
+    job_.mutable_harness()->set_sha256(Sha256Hex("harness"));
+    *job_.mutable_harness()->add_files() = lab_.Offer("index.html", "<html>");
+    *job_.mutable_page_job()->add_model_files()->mutable_file() = lab_.Offer("m.gguf", "GGUF");
+    *job_.mutable_timeout() = ToProto(Duration(std::chrono::hours(1)));
+  }
+
+  v1::Report Run(std::function<void(StandInPage&)> script) {
+    browser_->script = std::move(script);
+    phases_.clear();
+    const auto on_phase = [this](const v1::PhaseStart& start) {
+      phases_.push_back(start.phase());
+      if (on_phase_) on_phase_(start.phase());
+      if (start.phase() == stop_at_) stop_.request_stop();
+    };
+    v1::Report report =
+        Runner(device_, artifacts_, site_, limits_).Run(job_, on_phase, stop_.get_token());
+    EXPECT_FALSE(browser_->running);
+    return report;
+  }
+
+  std::pair<int, int> CacheFactsOfNextJob() {
+    const v1::CacheFacts facts = Run(GoodPage).caches();
+    return {facts.earlier_launches(), facts.earlier_launches_with_a_run()};
+  }
+
+  v1::HardwareState ReadState() const {
+    v1::HardwareState state;
+    state.mutable_thermal()->set_value(browser_->running ? "busy" : "nominal");
+    return state;
+  }
+
+  ScratchFolder folder_;
+  FakeLab lab_;
+  ArtifactCache artifacts_{folder_.path() / "artifacts", lab_};
+  Site site_{"http://page"};
+  std::shared_ptr<StandInBrowser> browser_ = std::make_shared<StandInBrowser>(site_);
+  std::uint64_t oom_kills_ = 7;
+  Device device_ = {.browsers = {browser_},
+                    .read_state = [this] { return ReadState(); },
+                    .count_oom_kills = [this] { return oom_kills_; },
+                    .lock_folder = folder_.path(),
+                    .cache_root = folder_.path() / "caches"};
+  PageLimits limits_ = {.opening = std::chrono::hours(1),
+                        .silence = std::chrono::hours(1),
+                        .settling = std::chrono::milliseconds(20)};
+  v1::Job job_;
+  std::vector<v1::Phase> phases_;
+  std::function<void(v1::Phase)> on_phase_;
+  std::stop_source stop_;
+  v1::Phase stop_at_ = v1::PHASE_UNSPECIFIED;
+};
+
+}  // namespace paddock::agent
