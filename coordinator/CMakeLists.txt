@@ -1,5 +1,8 @@
 find_package(CURL 7.85 REQUIRED)
+find_package(Eigen3 CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
 find_package(SQLite3 3.37 REQUIRED)
 find_package(tomlplusplus CONFIG REQUIRED)
 
@@ -28,33 +31,44 @@ paddock_library(paddock_scheduler
   SOURCES scheduler/lane.cc scheduler/scheduler.cc scheduler/time_left.cc
   LINKS paddock_campaign)
 paddock_library(paddock_analysis
-  SOURCES analysis/diagnosis.cc analysis/result_table.cc analysis/run_records.cc
+  SOURCES analysis/comparison.cc analysis/diagnosis.cc analysis/effect.cc analysis/failure_table.cc
+          analysis/message_patterns.cc analysis/pairing.cc analysis/record_fields.cc
+          analysis/record_file.cc analysis/result_table.cc analysis/rules.cc
+          analysis/run_figures.cc analysis/run_records.cc analysis/series.cc
           analysis/statistics.cc analysis/subject.cc
-  LINKS paddock_campaign)
+  LINKS paddock_campaign Eigen3::Eigen nlohmann_json::nlohmann_json PkgConfig::RE2)
 
 paddock_library(paddock_store
-  SOURCES store/campaign_store.cc store/member_store.cc store/migrations.cc store/report_store.cc
+  SOURCES store/baseline_store.cc store/campaign_store.cc store/engine_store.cc
+          store/import_store.cc store/member_store.cc store/migrations.cc store/report_store.cc
           store/sqlite.cc
-  LINKS paddock_common SQLite::SQLite3)
+  LINKS paddock_analysis SQLite::SQLite3)
 paddock_library(paddock_models
   SOURCES models/gguf_facts.cc models/http.cc models/hub.cc models/model_library.cc
           models/synthetic.cc
   LINKS paddock_campaign CURL::libcurl ggml-base)
 target_include_directories(paddock_models SYSTEM PRIVATE ${llama_cpp}/include)
 paddock_library(paddock_lab
-  SOURCES identity/authority.cc lab/bundles.cc lab/dispatcher.cc lab/dispatcher_campaigns.cc
-          lab/fleet.cc lab/job_message.cc lab/lab.cc lab/lab_thread.cc
+  SOURCES identity/authority.cc lab/bundles.cc lab/consistency.cc lab/dispatcher.cc
+          lab/dispatcher_campaigns.cc lab/engines.cc lab/fleet.cc lab/import.cc lab/job_message.cc
+          lab/lab.cc lab/lab_thread.cc lab/reading.cc
   LINKS paddock_analysis paddock_models paddock_scheduler paddock_store Threads::Threads)
 paddock_library(paddock_rpc
   SOURCES rpc/access.cc rpc/agent_service.cc rpc/coordinator.cc rpc/enrolment_service.cc
           rpc/lab_service.cc
   LINKS paddock_client paddock_lab)
 paddock_library(paddock_cli
-  SOURCES cli/campaign_source.cc cli/demo.cc cli/flat_json.cc cli/interrupt.cc cli/lab_client.cc
-          cli/lab_session.cc cli/list_commands.cc cli/listing.cc cli/local_agent.cc
-          cli/plan_command.cc cli/progress_view.cc cli/results_view.cc cli/run_command.cc
-          cli/serve_command.cc cli/terminal.cc
+  SOURCES cli/campaign_source.cc cli/child_process.cc cli/compare_command.cc cli/demo.cc
+          cli/engines_command.cc cli/failures_command.cc cli/flat_json.cc cli/import_command.cc
+          cli/interrupt.cc cli/lab_client.cc cli/lab_session.cc cli/list_commands.cc cli/listing.cc
+          cli/local_agent.cc cli/plan_command.cc cli/progress_view.cc cli/results_view.cc
+          cli/run_command.cc cli/serve_command.cc cli/table_parts.cc cli/terminal.cc
   LINKS paddock_rpc nlohmann_json::nlohmann_json)
 
 add_executable(paddock cli/main.cc)
 target_link_libraries(paddock PRIVATE paddock_cli CLI11::CLI11)
+
+# `paddock engines build` runs this.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/paddock)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/wasm/build.sh ${PROJECT_BINARY_DIR}/share/paddock/build-engine
+  SYMBOLIC)

@@ -49,8 +49,9 @@ node_tests() {
 }
 
 make_fixtures() {
-  export PADDOCK_TEST_MODELS PADDOCK_TEST_NATIVE_LLAMA
-  PADDOCK_TEST_NATIVE_LLAMA=$(tests/fixtures/native-llama.sh) &&
+  export PADDOCK_TEST_MODELS PADDOCK_TEST_NATIVE_LLAMA PADDOCK_TEST_FAULTY_LLAMA
+  PADDOCK_TEST_FAULTY_LLAMA=$(tests/fixtures/faulty-llama.sh) &&
+    PADDOCK_TEST_NATIVE_LLAMA=$(tests/fixtures/native-llama.sh) &&
     PADDOCK_TEST_MODELS=$(tests/fixtures/trained-model.sh)
 }
 

@@ -1,21 +1,69 @@
-// The values of `error_cause`.
+// The causes of failure.
 #pragma once
 
+#include <array>
 #include <string_view>
 
-namespace paddock::cause {
+namespace paddock {
 
-inline constexpr std::string_view kOutOfMemory = "out_of_memory";
-inline constexpr std::string_view kWasmTrap = "wasm_trap";
-inline constexpr std::string_view kTimeout = "timeout";
-inline constexpr std::string_view kDownload = "download";
-inline constexpr std::string_view kGpuDeviceLost = "gpu_device_lost";
-inline constexpr std::string_view kGpuUnsupported = "gpu_unsupported";
-inline constexpr std::string_view kBadModel = "bad_model";
-inline constexpr std::string_view kPageKilled = "page_killed";
-inline constexpr std::string_view kBrowserFailed = "browser_failed";
-inline constexpr std::string_view kAgentLost = "agent_lost";
-inline constexpr std::string_view kCancelled = "cancelled";
-inline constexpr std::string_view kUnknown = "unknown";
+struct Cause {
+  // An `error_cause`, and its `error_category`.
+  const char* name;
+  const char* category;
+  const char* advice;
+};
 
-}  // namespace paddock::cause
+namespace cause {
+inline constexpr Cause kOutOfMemory = {
+    "out_of_memory", "OOM", "Use a smaller model or quantization, or a shorter context."};
+inline constexpr Cause kWasmTrap = {
+    "wasm_trap", "WASM Abort",
+    "The engine has a bug, or lacks an operation; report the raw report's stack to its authors."};
+inline constexpr Cause kTimeout = {
+    "timeout", "Timeout",
+    "If it was only slow, raise `timeout` or lower `max_tokens`; the phase shows where it stood."};
+inline constexpr Cause kDownload = {
+    "download", "Download Failed",
+    "Check the model's name and HF_TOKEN, the network, and the agent's free disk."};
+inline constexpr Cause kGpuDeviceLost = {
+    "gpu_device_lost", "Other",
+    "The driver reset the GPU; try a smaller model or prompt, or another driver version."};
+inline constexpr Cause kGpuUnsupported = {
+    "gpu_unsupported", "Other",
+    "It needs a GPU, driver and browser with WebGPU and shader-f16; or use backend = \"cpu\"."};
+inline constexpr Cause kShaderCompile = {
+    "shader_compile", "Other",
+    "The browser or driver refused a shader; report the console to the engine's authors."};
+inline constexpr Cause kStorageQuota = {"storage_quota", "Other",
+                                        "Free some of the device's disk, or use fetch = \"lab\"."};
+inline constexpr Cause kBadModel = {
+    "bad_model", "Other", "Get the file again, or use an engine that knows its architecture."};
+inline constexpr Cause kPageKilled = {
+    "page_killed", "Other",
+    "The tab crashed or was killed, most often for its memory; try a smaller model."};
+inline constexpr Cause kBrowserFailed = {
+    "browser_failed", "Other",
+    "Check that the browser starts on that device, and read its log; update or reinstall it."};
+inline constexpr Cause kAgentLost = {
+    "agent_lost", "Other", "Check that computer's power and network, and its agent's log."};
+inline constexpr Cause kCancelled = {
+    "cancelled", "Other", "The lab was stopped; `paddock run --resume` repeats the round."};
+inline constexpr Cause kUnknown = {"unknown", "Other",
+                                   "Read the console and the browser's log in the raw report."};
+}  // namespace cause
+
+inline constexpr std::array kCauses = {
+    &cause::kOutOfMemory,   &cause::kWasmTrap,       &cause::kTimeout,       &cause::kDownload,
+    &cause::kGpuDeviceLost, &cause::kGpuUnsupported, &cause::kShaderCompile, &cause::kStorageQuota,
+    &cause::kBadModel,      &cause::kPageKilled,     &cause::kBrowserFailed, &cause::kAgentLost,
+    &cause::kCancelled,     &cause::kUnknown};
+
+// Null for a name that is none of them.
+inline const Cause* CauseNamed(std::string_view name) {
+  for (const Cause* known : kCauses) {
+    if (known->name == name) return known;
+  }
+  return nullptr;
+}
+
+}  // namespace paddock

@@ -4,8 +4,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <initializer_list>
+#include <utility>
 
-#include "coordinator/analysis/causes.h"
+#include "coordinator/analysis/message_patterns.h"
+#include "coordinator/campaign/lookup.h"
 
 namespace paddock {
 namespace {
@@ -17,21 +20,36 @@ std::string MissingGpuProof(const v1::Campaign& campaign, const v1::Report& repo
     return "the WebGPU adapter is a software one, and allow_software_gpu is not set";
   }
   if (report.model().gpu_layers() == 0) return "no layer of the model was put on the GPU";
-  if (std::ranges::count(report.runs(), 0U, &v1::Run::gpu_submissions) > 0) {
+  if (std::ranges::count(report.runs(), 0U, &v1::Run::gpu_submissions) > 0 ||
+      (report.has_forced_decoding() && report.forced_decoding().gpu_submissions() == 0)) {
     return "a run submitted no work to the GPU";
   }
   return "";
 }
 
-std::optional<Diagnosis> DiagnoseFinished(const v1::Campaign& campaign, const v1::Arm& arm,
-                                          const v1::Report& report) {
-  if (std::cmp_not_equal(report.runs_size(), campaign.runs())) {
-    return Diagnosis{.cause = cause::kUnknown,
-                     .message = fmt::format("the page finished after {} of {} runs",
-                                            report.runs_size(), campaign.runs())};
+bool IsComplete(const v1::Campaign& campaign, const Job& job, const v1::Report& report) {
+  const auto is_baseline_long = [&](const auto& list) {
+    return std::cmp_equal(list.size(), campaign.consistency_tokens());
+  };
+  switch (job.pass) {
+    case Pass::kBaseline:
+      return report.runs_size() == 1 && is_baseline_long(report.runs(0).token_ids());
+    case Pass::kForced:
+      return is_baseline_long(report.baseline().token_ids()) &&
+             is_baseline_long(report.forced_decoding().top_token_ids()) &&
+             is_baseline_long(report.forced_decoding().margins());
+    default:
+      return std::cmp_equal(report.runs_size(), campaign.runs());
   }
-  if (RanOnItsBackend(campaign, arm, report)) return std::nullopt;
-  return Diagnosis{.cause = cause::kGpuUnsupported, .message = MissingGpuProof(campaign, report)};
+}
+
+std::optional<Diagnosis> DiagnoseFinished(const v1::Campaign& campaign, const Job& job,
+                                          const v1::Report& report) {
+  if (!IsComplete(campaign, job, report)) {
+    return Diagnosis{.message = "the page finished without doing all of its work"};
+  }
+  if (RanOnItsBackend(campaign, job, report)) return std::nullopt;
+  return Diagnosis{.cause = &cause::kGpuUnsupported, .message = MissingGpuProof(campaign, report)};
 }
 
 // No answer, a time-out, a rate limit or a server's error may not happen again.
@@ -39,52 +57,83 @@ bool MayPass(std::uint32_t http_status) {
   return http_status < 400 || http_status == 408 || http_status == 429 || http_status >= 500;
 }
 
-Diagnosis DiagnosePage(const v1::PageFailure& failure) {
-  const auto because = [&](std::string_view cause, bool lab_fault = false) {
-    return Diagnosis{.cause = cause, .message = failure.message(), .lab_fault = lab_fault};
+// What the page saw may be only the last link in a chain. This is the first of `roots` that the
+// console's errors, in order, or else the failure's own message name.
+std::optional<Diagnosis> RootCause(const v1::Report& report,
+                                   std::initializer_list<const Cause*> roots) {
+  const std::string& message = report.page_failure().message();
+  const Cause* own = &CauseNamedIn(message);
+  for (const v1::ConsoleLine& line : report.console()) {
+    const Cause* named = line.error() ? &CauseNamedIn(line.text()) : nullptr;
+    if (std::ranges::count(roots, named) == 0) continue;
+    if (named == own) break;
+    return Diagnosis{.cause = named,
+                     .message = fmt::format("{} (after: {})", message, line.text())};
+  }
+  if (std::ranges::count(roots, own) == 0) return std::nullopt;
+  return Diagnosis{.cause = own, .message = message};
+}
+
+Diagnosis DiagnosePage(const v1::Report& report) {
+  const v1::PageFailure& failure = report.page_failure();
+  const auto because = [&](const Cause& cause, bool lab_fault = false) {
+    return Diagnosis{.cause = &cause, .message = failure.message(), .lab_fault = lab_fault};
+  };
+  const auto any_root = [&] {
+    return RootCause(report, {&cause::kOutOfMemory, &cause::kGpuUnsupported, &cause::kGpuDeviceLost,
+                              &cause::kShaderCompile, &cause::kStorageQuota, &cause::kTimeout});
   };
   switch (failure.kind()) {
     case v1::PageFailure::KIND_NO_USABLE_GPU:
       return because(cause::kGpuUnsupported);
-    case v1::PageFailure::KIND_GPU_DEVICE_LOST:
-      return because(cause::kGpuDeviceLost);
     case v1::PageFailure::KIND_OUT_OF_MEMORY:
       return because(cause::kOutOfMemory);
-    case v1::PageFailure::KIND_REQUEST_FAILED:
-      return because(cause::kDownload, MayPass(failure.http_status()));
-    case v1::PageFailure::KIND_MODEL_REFUSED:
-      return because(cause::kBadModel);
-    case v1::PageFailure::KIND_WASM_TRAP:
-      return because(cause::kWasmTrap);
     case v1::PageFailure::KIND_NO_USABLE_BUILD:
-      return because(cause::kBrowserFailed);
+      return because(cause::kBrowserFailed, /*lab_fault=*/true);
+    case v1::PageFailure::KIND_REQUEST_FAILED:
+      return RootCause(report, {&cause::kStorageQuota})
+          .value_or(because(cause::kDownload, MayPass(failure.http_status())));
+    case v1::PageFailure::KIND_GPU_DEVICE_LOST:
+      return RootCause(report, {&cause::kOutOfMemory}).value_or(because(cause::kGpuDeviceLost));
+    case v1::PageFailure::KIND_MODEL_REFUSED:
+      return RootCause(report, {&cause::kOutOfMemory}).value_or(because(cause::kBadModel));
+    case v1::PageFailure::KIND_WASM_TRAP:
+      return any_root().value_or(because(cause::kWasmTrap));
     default:
-      return because(cause::kUnknown);
+      return any_root().value_or(DiagnoseMessage(failure.message()));
   }
+}
+
+// A browser's log is full of harmless errors, so only its last words are taken to be about this.
+bool DiedForMemory(const v1::Report& report) {
+  constexpr std::size_t kLastWordsBytes = 1000;
+  const std::string& log = report.browser().log();
+  return report.system_oom_kills() > 0 ||
+         &CauseNamedIn(log.substr(log.size() - std::min(log.size(), kLastWordsBytes))) ==
+             &cause::kOutOfMemory;
 }
 
 }  // namespace
 
-std::optional<Diagnosis> Diagnose(const v1::Campaign& campaign, const v1::Arm& arm,
+std::optional<Diagnosis> Diagnose(const v1::Campaign& campaign, const Job& job,
                                   const v1::Report& report) {
-  const auto result = [&](std::string_view cause) {
-    return Diagnosis{.cause = cause, .message = report.ending_detail()};
+  const auto result = [&](const Cause& cause) {
+    return Diagnosis{.cause = &cause, .message = report.ending_detail()};
   };
-  const auto lab_fault = [&](std::string_view cause) {
-    return Diagnosis{.cause = cause, .message = report.ending_detail(), .lab_fault = true};
+  const auto lab_fault = [&](const Cause& cause) {
+    return Diagnosis{.cause = &cause, .message = report.ending_detail(), .lab_fault = true};
   };
-  const bool killed_for_memory = report.system_oom_kills() > 0;
   switch (report.ending()) {
     case v1::ENDING_FINISHED:
-      return DiagnoseFinished(campaign, arm, report);
+      return DiagnoseFinished(campaign, job, report);
     case v1::ENDING_PAGE_FAILED:
-      return DiagnosePage(report.page_failure());
+      return DiagnosePage(report);
     case v1::ENDING_TIMED_OUT:
       return result(cause::kTimeout);
     case v1::ENDING_PAGE_DIED:
-      return result(killed_for_memory ? cause::kOutOfMemory : cause::kPageKilled);
+      return result(DiedForMemory(report) ? cause::kOutOfMemory : cause::kPageKilled);
     case v1::ENDING_BROWSER_EXITED:
-      return killed_for_memory ? result(cause::kOutOfMemory) : lab_fault(cause::kBrowserFailed);
+      return DiedForMemory(report) ? result(cause::kOutOfMemory) : lab_fault(cause::kBrowserFailed);
     case v1::ENDING_BROWSER_NOT_STARTED:
       return lab_fault(cause::kBrowserFailed);
     case v1::ENDING_FETCH_FAILED:
@@ -102,25 +151,33 @@ std::optional<Diagnosis> Diagnose(const v1::Campaign& campaign, const v1::Arm& a
   }
 }
 
-bool RanOnItsBackend(const v1::Campaign& campaign, const v1::Arm& arm, const v1::Report& report) {
-  return arm.backend() != v1::BACKEND_WEBGPU || MissingGpuProof(campaign, report).empty();
+Diagnosis DiagnoseMessage(const std::string& message, const Cause* cause) {
+  if (cause == nullptr) cause = &CauseHintedIn(message);
+  return {.cause = cause,
+          .message = message,
+          .lab_fault = cause == &cause::kAgentLost || cause == &cause::kBrowserFailed ||
+                       cause == &cause::kCancelled ||
+                       (cause == &cause::kDownload && !TellsOfRefusal(message))};
 }
 
-std::string_view CategoryOf(std::string_view cause) {
-  if (cause == cause::kOutOfMemory) return "OOM";
-  if (cause == cause::kWasmTrap) return "WASM Abort";
-  if (cause == cause::kTimeout) return "Timeout";
-  if (cause == cause::kDownload) return "Download Failed";
-  return "Other";
+bool RanOnItsBackend(const v1::Campaign& campaign, const Job& job, const v1::Report& report) {
+  return job.pass == Pass::kBaseline || ArmAt(campaign, job.arm).backend() != v1::BACKEND_WEBGPU ||
+         MissingGpuProof(campaign, report).empty();
 }
 
-Outcome OutcomeOf(const std::optional<Diagnosis>& diagnosis) {
-  if (!diagnosis) return {.state = JobState::kMeasured};
+Outcome OutcomeOf(const v1::Campaign& campaign, const Job& job, const v1::Report& report) {
+  const std::optional<Diagnosis> diagnosis = Diagnose(campaign, job, report);
+  if (!diagnosis) {
+    const bool spoils_speed = job.pass == Pass::kTimed &&
+                              campaign.mode() == v1::Campaign::MODE_MEASURE &&
+                              IsHot(report.state_before().thermal().value());
+    return {.state = JobState::kMeasured, .cause = spoils_speed ? kHotStart : ""};
+  }
   // These two say nothing about the arm, so they never stop it.
-  if (diagnosis->cause == cause::kCancelled) return {.state = JobState::kInterrupted};
-  if (diagnosis->cause == cause::kAgentLost) return {.state = JobState::kLabFault};
+  if (diagnosis->cause == &cause::kCancelled) return {.state = JobState::kInterrupted};
+  if (diagnosis->cause == &cause::kAgentLost) return {.state = JobState::kLabFault};
   return {.state = diagnosis->lab_fault ? JobState::kLabFault : JobState::kArmFailed,
-          .cause = std::string(diagnosis->cause)};
+          .cause = diagnosis->cause->name};
 }
 
 std::string PhaseName(v1::Phase phase) {

@@ -1,10 +1,10 @@
-// Names the cause of a failure from a report's evidence.
+// Names the cause of a failure: from evidence first, and from text last.
 #pragma once
 
 #include <optional>
 #include <string>
-#include <string_view>
 
+#include "coordinator/analysis/causes.h"
 #include "coordinator/scheduler/lane.h"
 #include "paddock/v1/campaign.pb.h"
 #include "paddock/v1/report.pb.h"
@@ -12,25 +12,29 @@
 namespace paddock {
 
 struct Diagnosis {
-  // An `error_cause`.
-  std::string_view cause;
+  const Cause* cause = &cause::kUnknown;
   std::string message;
   // The lab's own faults are retried. The rest are results.
   bool lab_fault = false;
 };
 
-// Empty where the attempt made all its runs on the backend that its arm names.
-std::optional<Diagnosis> Diagnose(const v1::Campaign& campaign, const v1::Arm& arm,
+// Empty where the attempt did all its work on the backend that it was to use.
+std::optional<Diagnosis> Diagnose(const v1::Campaign& campaign, const Job& job,
                                   const v1::Report& report);
 
-// Whether the report proves that its runs were made on the backend that the arm names.
-bool RanOnItsBackend(const v1::Campaign& campaign, const v1::Arm& arm, const v1::Report& report);
+// For a failure of which only words are left. `cause` is null where they must give that too.
+Diagnosis DiagnoseMessage(const std::string& message, const Cause* cause = nullptr);
 
-// The `error_category` of a cause.
-std::string_view CategoryOf(std::string_view cause);
+// Whether the report proves that its work was done on the backend that it was to use.
+bool RanOnItsBackend(const v1::Campaign& campaign, const Job& job, const v1::Report& report);
+
+// Whether a thermal state is one at which a device is known to slow down.
+inline bool IsHot(const std::string& thermal) {
+  return thermal == "serious" || thermal == "critical";
+}
 
 // What the scheduler is to make of an attempt.
-Outcome OutcomeOf(const std::optional<Diagnosis>& diagnosis);
+Outcome OutcomeOf(const v1::Campaign& campaign, const Job& job, const v1::Report& report);
 
 // "decode" for PHASE_DECODE.
 std::string PhaseName(v1::Phase phase);

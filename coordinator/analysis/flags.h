@@ -1,7 +1,6 @@
 // What a reader must know about a figure.
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <string_view>
 
@@ -10,37 +9,81 @@ namespace paddock {
 struct Flag {
   const char* name;
   const char* meaning;
+  // It tells of what a row lacks, so a row has it from records that are not counted, too.
+  bool of_omission = false;
 };
 
 namespace flag {
+inline constexpr Flag kAcrossCampaigns = {
+    "across_campaigns",
+    "weaker: the arms were not interleaved, and the interval leaves out drift between days, which "
+    "can reach 25%"};
+inline constexpr Flag kBorrowedBaseline = {"borrowed_baseline",
+                                           "the output was checked against another device's CPU"};
 inline constexpr Flag kBrowserFetch = {"browser_fetch", "the page downloaded the model itself"};
 inline constexpr Flag kConsistencyUnavailable = {
     "consistency_unavailable", "the GPU's output was not checked against the CPU's"};
 inline constexpr Flag kDebugBuild = {"debug_build", "the engine is not a Release build"};
+inline constexpr Flag kDeploymentProfiles = {
+    "deployment_profiles", "the arms ran different model files, so this compares those as well"};
+inline constexpr Flag kFewRuns = {"few_runs", "each job made fewer than 4 runs"};
+inline constexpr Flag kFirstPosition = {
+    "first_position", "round 1 was left out for all arms, as one read over 20% low in it", true};
 inline constexpr Flag kHighSpread = {"high_spread",
                                      "the rounds' standard deviation is over 3% of their median"};
+inline constexpr Flag kHotEnd = {"hot_end", "the device was hot at the end of a job"};
+inline constexpr Flag kHotStart = {"hot_start", "the device was still hot at the start of a job"};
+inline constexpr Flag kImported = {"imported", "it was not measured in this lab", true};
+inline constexpr Flag kInconsistent = {
+    "inconsistent", "the output is wrong: under 90% of the GPU's tokens agree with the CPU's",
+    true};
 inline constexpr Flag kInvalidRun = {
-    "invalid_run", "a run had an impossible time or token count, and was left out"};
+    "invalid_run", "a run had an impossible time or token count, and was left out", true};
+inline constexpr Flag kLateDownload = {"late_download",
+                                       "the agent had to fetch a file in the middle of a round"};
+inline constexpr Flag kLowPower = {"low_power", "the device was in its low-power mode"};
+inline constexpr Flag kOnBattery = {"on_battery", "the device was not on external power"};
 inline constexpr Flag kPartialOffload = {"partial_offload", "some layers ran on the CPU"};
+inline constexpr Flag kRepeatedRound = {
+    "repeated_round", "a round was run again after a lab fault or a hot start", true};
+inline constexpr Flag kShortConsistency = {"short_consistency",
+                                           "the output was checked over fewer than 128 tokens"};
 inline constexpr Flag kShortCooldown = {"short_cooldown",
                                         "the device rested less than 100 s before each job"};
 inline constexpr Flag kSoftwareGpu = {"software_gpu", "WebGPU ran on a software adapter"};
-inline constexpr Flag kSupportOnly = {"support_only", "a support sweep; don't compare its speeds"};
+inline constexpr Flag kSupportOnly = {"support_only",
+                                      "a support sweep; its speeds are not compared"};
 inline constexpr Flag kSynthetic = {"synthetic", "the model has random weights"};
+inline constexpr Flag kTokenMismatch = {
+    "token_mismatch", "arms or devices saw different numbers of prompt tokens from one model"};
 inline constexpr Flag kTooFewRounds = {"too_few_rounds", "a device has fewer than 3 rounds"};
-inline constexpr Flag kUnfinished = {"unfinished", "some jobs are still to run"};
+inline constexpr Flag kUnfinished = {"unfinished", "some jobs are still to run", true};
+inline constexpr Flag kWrapper = {"wrapper",
+                                  "the engine was driven through a third party's wrapper"};
 }  // namespace flag
 
-inline constexpr std::array kFlags = {flag::kBrowserFetch,  flag::kConsistencyUnavailable,
-                                      flag::kDebugBuild,    flag::kHighSpread,
-                                      flag::kInvalidRun,    flag::kPartialOffload,
-                                      flag::kShortCooldown, flag::kSoftwareGpu,
-                                      flag::kSupportOnly,   flag::kSynthetic,
-                                      flag::kTooFewRounds,  flag::kUnfinished};
+inline constexpr std::array kFlags = {&flag::kAcrossCampaigns, &flag::kBorrowedBaseline,
+                                      &flag::kBrowserFetch,    &flag::kConsistencyUnavailable,
+                                      &flag::kDebugBuild,      &flag::kDeploymentProfiles,
+                                      &flag::kFewRuns,         &flag::kFirstPosition,
+                                      &flag::kHighSpread,      &flag::kHotEnd,
+                                      &flag::kHotStart,        &flag::kImported,
+                                      &flag::kInconsistent,    &flag::kInvalidRun,
+                                      &flag::kLateDownload,    &flag::kLowPower,
+                                      &flag::kOnBattery,       &flag::kPartialOffload,
+                                      &flag::kRepeatedRound,   &flag::kShortConsistency,
+                                      &flag::kShortCooldown,   &flag::kSoftwareGpu,
+                                      &flag::kSupportOnly,     &flag::kSynthetic,
+                                      &flag::kTokenMismatch,   &flag::kTooFewRounds,
+                                      &flag::kUnfinished,      &flag::kWrapper};
 
-inline std::string_view MeaningOf(std::string_view name) {
-  const auto* known = std::ranges::find(kFlags, name, &Flag::name);
-  return known != kFlags.end() ? known->meaning : "unknown to this version of Paddock";
+// An imported record may have flags that are none of ours.
+inline const Flag& FlagNamed(std::string_view name) {
+  static constexpr Flag kForeign = {"", "unknown to this version of Paddock"};
+  for (const Flag* known : kFlags) {
+    if (known->name == name) return *known;
+  }
+  return kForeign;
 }
 
 }  // namespace paddock

@@ -1,158 +1,132 @@
 #include "coordinator/analysis/result_table.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 
 #include "coordinator/analysis/flags.h"
+#include "coordinator/analysis/rules.h"
 #include "coordinator/analysis/statistics.h"
 #include "coordinator/analysis/subject.h"
 
 namespace paddock {
 namespace {
 
-using Tally = ResultTable::Tally;
-using TallyByRegime = std::map<std::string, Tally>;
-
-constexpr std::size_t kFewestRounds = 3;
-constexpr double kHighDeviation = 0.03;
 constexpr std::array<const char*, 4> kRegimes = {"warm", "cold", "first_ever", "unknown"};
 
+// All that goes into the rows of one subject.
+struct RowGroup {
+  v1::Subject subject;
+  const std::map<std::string, Series>* series_by_regime = nullptr;
+  std::vector<const Omissions*> omissions;
+};
+
 // Figures are worked out per device first, so that a device with more rounds weighs no more.
-void SetFigures(const Tally& tally, v1::ResultRow& row, std::set<std::string>& flags) {
-  std::vector<double> decode_medians;
-  std::vector<double> prefill_medians;
-  std::vector<double> spreads;
-  for (const auto& [device, rounds] : tally.rounds_by_device) {
-    std::vector<double> decode;
-    std::vector<double> prefill;
-    for (const auto& [number, round] : rounds) {
-      decode.push_back(Median(round.decode_tok_s));
-      prefill.push_back(Median(round.prefill_tok_s));
-    }
-    decode_medians.push_back(Median(decode));
-    prefill_medians.push_back(Median(prefill));
-    if (rounds.size() > 1) spreads.push_back(Spread(decode));
-    if (RelativeDeviation(decode) > kHighDeviation) flags.insert(flag::kHighSpread.name);
-    if (rounds.size() < kFewestRounds && row.regime() != "first_ever") {
-      flags.insert(flag::kTooFewRounds.name);
-    }
-    row.set_n(row.n() + rounds.size());
+std::vector<double> DeviceMedians(const Series& series, std::size_t metric) {
+  std::vector<double> medians;
+  for (const auto& [device, rounds] : series.rounds_by_device) {
+    const std::vector<double> figures = FiguresOf(rounds, metric);
+    if (!figures.empty()) medians.push_back(Median(figures));
   }
-  row.set_devices(decode_medians.size());
-  if (decode_medians.empty()) return;
-  row.set_decode_tok_s(Median(decode_medians));
-  row.set_prefill_tok_s(Median(prefill_medians));
-  if (!spreads.empty()) row.set_spread(Median(spreads));
-  if (decode_medians.size() > 1) row.set_device_spread(Spread(decode_medians));
+  return medians;
 }
 
-void FillRow(const Tally& tally, v1::ResultRow& row) {
-  std::set<std::string> flags = tally.flags;
-  SetFigures(tally, row, flags);
-  *row.mutable_subject() = tally.subject;
-  row.mutable_flags()->Add(flags.begin(), flags.end());
-  row.mutable_charging()->Add(tally.charging.begin(), tally.charging.end());
-  row.mutable_low_power()->Add(tally.low_power.begin(), tally.low_power.end());
-  row.mutable_thermal()->Add(tally.thermal.begin(), tally.thermal.end());
-  row.set_failures(tally.failures);
-  row.set_not_run(tally.not_run);
-  for (const auto& [cause, message] : tally.message_by_cause) {
-    row.add_error_causes(cause);
-    row.add_reasons(fmt::format("{}: {}", cause, message));
+void SetFigures(const Series& series, v1::ResultRow& row) {
+  for (std::size_t metric = 0; metric < kMetrics.size(); ++metric) {
+    const std::vector<double> medians = DeviceMedians(series, metric);
+    if (medians.empty()) continue;
+    v1::ResultRow::GetReflection()->SetDouble(
+        &row, v1::ResultRow::descriptor()->FindFieldByName(kMetrics.at(metric)), Median(medians));
+    if (metric == kDecode && medians.size() > 1) row.set_device_spread(Spread(medians));
   }
-  for (const auto& [reason, message] : tally.message_by_not_run_reason) {
-    row.add_reasons("not run: " + message);
+  std::vector<double> spreads;
+  for (const auto& [device, rounds] : series.rounds_by_device) {
+    row.set_n(row.n() + rounds.size());
+    if (rounds.size() > 1) spreads.push_back(Spread(FiguresOf(rounds, kDecode)));
   }
+  if (!spreads.empty()) row.set_spread(Median(spreads));
+  row.set_devices(series.rounds_by_device.size());
+
+  *row.mutable_subject() = series.subject;
+  row.mutable_charging()->Add(series.charging.begin(), series.charging.end());
+  row.mutable_low_power()->Add(series.low_power.begin(), series.low_power.end());
+  row.mutable_thermal()->Add(series.thermal.begin(), series.thermal.end());
+  if (series.peak_memory_bytes) row.set_peak_memory_bytes(*series.peak_memory_bytes);
+  if (series.lowest_agreement) {
+    row.set_agreement_rate(*series.lowest_agreement);
+    row.set_agreement(AgreementReading(*series.lowest_agreement));
+  }
+}
+
+void SetOmissions(const RowGroup& group, v1::ResultRow& row, std::set<std::string>& flags) {
+  std::set<std::string> causes;
+  std::map<std::string, std::string> reasons;
+  for (const Omissions* omissions : group.omissions) {
+    row.set_failures(row.failures() + omissions->failures);
+    row.set_not_run(row.not_run() + omissions->not_run);
+    causes.insert(omissions->causes.begin(), omissions->causes.end());
+    reasons.insert(omissions->reasons.begin(), omissions->reasons.end());
+    for (const std::string& flag : omissions->flags) {
+      if (row.n() == 0 || FlagNamed(flag).of_omission) flags.insert(flag);
+    }
+  }
+  row.mutable_error_causes()->Add(causes.begin(), causes.end());
+  for (const auto& [kind, reason] : reasons) row.add_reasons(reason);
 }
 
 // A job that failed early knows less of its subject. It goes to the first subject that it may
 // have been, and what it lacks is never taken for a difference.
-Tally& WarmTallyFor(const v1::Subject& subject, std::vector<TallyByRegime>& subjects) {
-  auto match = std::ranges::find_if(subjects, [&](const TallyByRegime& regimes) {
-    return Compatible(regimes.begin()->second.subject, subject);
+std::vector<RowGroup> GroupsOf(const ArmResults& arm) {
+  std::vector<RowGroup> groups;
+  for (const auto& [key, regimes] : arm.series_by_subject_and_regime) {
+    groups.push_back({.subject = regimes.begin()->second.subject, .series_by_regime = &regimes});
+  }
+  std::vector<const Omissions*> omitted;
+  for (const auto& [key, omissions] : arm.omissions_by_subject) omitted.push_back(&omissions);
+  std::ranges::stable_sort(omitted, std::greater(), [](const Omissions* omissions) {
+    return omissions->subject.ByteSizeLong();
   });
-  if (match == subjects.end()) {
-    return subjects.emplace_back().emplace("warm", Tally{.subject = subject}).first->second;
+  for (const Omissions* omissions : omitted) {
+    const auto match = std::ranges::find_if(groups, [&](const RowGroup& group) {
+      return Compatible(group.subject, omissions->subject);
+    });
+    RowGroup& group =
+        match != groups.end() ? *match : groups.emplace_back(RowGroup{omissions->subject});
+    group.omissions.push_back(omissions);
   }
-  return match->emplace("warm", Tally{.subject = match->begin()->second.subject}).first->second;
+  return groups;
 }
 
-std::vector<TallyByRegime> SubjectsOf(const ResultTable::Cell& cell) {
-  std::vector<TallyByRegime> subjects;
-  for (const auto& [key, regimes] : cell.counted_by_subject_and_regime) subjects.push_back(regimes);
+void AddRows(const RowGroup& group, const v1::ResultRow& key, std::vector<v1::ResultRow>& rows) {
+  for (const std::string regime : kRegimes) {
+    const bool counted = group.series_by_regime && group.series_by_regime->contains(regime);
+    const bool has_omissions = regime == "warm" && !group.omissions.empty();
+    if (!counted && !has_omissions) continue;
 
-  std::vector<const Tally*> uncounted;
-  for (const auto& [key, tally] : cell.uncounted_by_subject) uncounted.push_back(&tally);
-  std::ranges::stable_sort(uncounted, std::greater(),
-                           [](const Tally* tally) { return tally->subject.ByteSizeLong(); });
-  for (const Tally* tally : uncounted) {
-    Tally& warm = WarmTallyFor(tally->subject, subjects);
-    warm.failures += tally->failures;
-    warm.not_run += tally->not_run;
-    warm.flags.insert(tally->flags.begin(), tally->flags.end());
-    warm.message_by_cause.insert(tally->message_by_cause.begin(), tally->message_by_cause.end());
-    warm.message_by_not_run_reason.insert(tally->message_by_not_run_reason.begin(),
-                                          tally->message_by_not_run_reason.end());
+    v1::ResultRow& row = rows.emplace_back(key);
+    row.set_regime(regime);
+    *row.mutable_subject() = group.subject;
+    std::set<std::string> flags;
+    if (counted) {
+      const Series& series = group.series_by_regime->at(regime);
+      SetFigures(series, row);
+      flags = series.AllFlags(regime);
+    }
+    if (has_omissions) SetOmissions(group, row, flags);
+    row.mutable_flags()->Add(flags.begin(), flags.end());
   }
-  return subjects;
-}
-
-std::string KeyOf(v1::Subject subject) {
-  subject.clear_webgpu_available();
-  return subject.SerializeAsString();
 }
 
 }  // namespace
 
-ResultTable::ResultTable(const v1::Campaign& campaign) {
-  for (const v1::Workload& workload : campaign.workloads()) {
-    workload_order_.emplace(workload.name(), workload_order_.size());
-  }
-  for (const v1::Arm& arm : campaign.arms()) arm_order_.emplace(arm.name(), arm_order_.size());
-}
-
-void ResultTable::Add(const v1::RunRecord& record) {
-  Cell& cell = cells_[{record.device_class(), workload_order_[record.workload()], record.workload(),
-                       arm_order_[record.arm()], record.arm()}];
-  const std::string key = KeyOf(record.subject());
-  Tally& tally = record.counted() ? cell.counted_by_subject_and_regime[key][record.regime()]
-                                  : cell.uncounted_by_subject[key];
-  tally.subject.MergeFrom(record.subject());
-  tally.flags.insert(record.flags().begin(), record.flags().end());
-
-  if (record.counted()) {
-    Round& round = tally.rounds_by_device[record.device()][record.round()];
-    round.decode_tok_s.push_back(record.decode_tok_s());
-    round.prefill_tok_s.push_back(record.prefill_tok_s());
-    tally.charging.insert(record.charging());
-    tally.low_power.insert(record.low_power());
-    tally.thermal.insert(record.thermal());
-  } else if (record.status() == "failed") {
-    ++tally.failures;
-    tally.message_by_cause.emplace(record.error_cause(), record.error_message());
-  } else if (record.status() == "not_run") {
-    ++tally.not_run;
-    tally.message_by_not_run_reason.emplace(record.excluded_reason(), record.error_message());
-  }
-}
-
-std::vector<v1::ResultRow> ResultTable::Rows() const {
+std::vector<v1::ResultRow> ResultRows(const CampaignResults& results) {
   std::vector<v1::ResultRow> rows;
-  for (const auto& [key, cell] : cells_) {
-    const auto& [device_class, workload_place, workload, arm_place, arm] = key;
-    for (const TallyByRegime& regimes : SubjectsOf(cell)) {
-      for (const char* regime : kRegimes) {
-        const auto tally = regimes.find(regime);
-        if (tally == regimes.end()) continue;
-        v1::ResultRow& row = rows.emplace_back();
-        row.set_device_class(device_class);
-        row.set_workload(workload);
-        row.set_arm(arm);
-        row.set_regime(regime);
-        FillRow(tally->second, row);
-      }
+  for (const auto& [class_and_workload, arms] : results.parts()) {
+    v1::ResultRow key;
+    key.set_device_class(class_and_workload.first);
+    key.set_workload(class_and_workload.second);
+    for (const auto& [name, arm] : arms) {
+      key.set_arm(name);
+      for (const RowGroup& group : GroupsOf(arm)) AddRows(group, key, rows);
     }
   }
   return rows;

@@ -9,7 +9,8 @@
 namespace paddock {
 
 // A record for each run, each failed attempt and each job that has not run: in the order that the
-// device ran them, and then the rest.
+// device ran them, and then the rest. Of a consistency check, only a failure has a record of its
+// own.
 std::vector<v1::RunRecord> RunRecordsOf(const v1::Campaign& campaign, const LaneHistory& lane);
 
 }  // namespace paddock

@@ -7,6 +7,9 @@ namespace paddock {
 
 double Median(std::vector<double> values);
 
+// By nearest rank, so it is always one of the values.
+double Percentile(std::vector<double> values, double fraction);
+
 // (max - min) / median.
 double Spread(const std::vector<double>& values);
 

@@ -1,5 +1,8 @@
 #include "coordinator/analysis/subject.h"
 
+#include <absl/strings/str_join.h>
+#include <fmt/core.h>
+
 #include "coordinator/campaign/arms.h"
 #include "coordinator/campaign/lookup.h"
 #include "coordinator/campaign/model_reference.h"
@@ -22,6 +25,20 @@ void DescribeModel(const v1::Model& model, v1::Subject& subject) {
   subject.set_tensor_types(model.facts().tensor_types());
 }
 
+void DescribeIntegration(const v1::Integration& integration, v1::Subject& subject) {
+  subject.set_sdk(integration.sdk());
+  subject.set_wraps(integration.wraps());
+  if (integration.has_glue_lines()) subject.set_glue_lines(integration.glue_lines());
+  subject.set_streaming(integration.streaming());
+  subject.set_cancellation(integration.cancellation());
+  subject.set_caveats(absl::StrJoin(integration.caveats(), "; "));
+}
+
+std::string HashOf(const v1::Workload& workload) {
+  return Sha256Hex(fmt::format("{} {} {} {}", workload.prompt_tokens(), workload.depth(),
+                               workload.max_tokens(), workload.prompt()));
+}
+
 }  // namespace
 
 v1::Subject SubjectOf(const v1::Campaign& campaign, const v1::Arm& arm,
@@ -34,6 +51,13 @@ v1::Subject SubjectOf(const v1::Campaign& campaign, const v1::Arm& arm,
     subject.set_engine_sha256(report.engine().bundle_sha256());
     subject.set_build_config(report.engine().build_config());
     subject.set_build_type(report.engine().variant());
+  } else if (arm.variant() != "auto") {
+    subject.set_build_type(arm.variant());
+  }
+  for (const v1::EngineBuild* build : BuildsOf(campaign, arm)) {
+    if (build->bundle().sha256() == subject.engine_sha256()) {
+      DescribeIntegration(build->manifest().integration(), subject);
+    }
   }
   subject.set_browser(BrowserOf(arm, device));
   subject.set_browser_version(report.browser().version());
@@ -42,7 +66,14 @@ v1::Subject SubjectOf(const v1::Campaign& campaign, const v1::Arm& arm,
   if (report.has_environment()) subject.set_webgpu_available(report.environment().has_adapter());
   DescribeModel(ModelOf(campaign, arm), subject);
   subject.set_max_tokens(workload.max_tokens());
+  subject.set_workload_sha256(HashOf(workload));
   return subject;
+}
+
+std::string KeyOf(v1::Subject subject) {
+  // Whether there was an adapter is a finding, and not part of what was measured.
+  subject.clear_webgpu_available();
+  return subject.SerializeAsString();
 }
 
 bool Compatible(const v1::Subject& one, const v1::Subject& other) {
@@ -51,10 +82,7 @@ bool Compatible(const v1::Subject& one, const v1::Subject& other) {
   one_last.MergeFrom(one);
   v1::Subject other_last = one;
   other_last.MergeFrom(other);
-  // Whether there was an adapter is a finding, and not part of what was measured.
-  one_last.clear_webgpu_available();
-  other_last.clear_webgpu_available();
-  return one_last.SerializeAsString() == other_last.SerializeAsString();
+  return KeyOf(one_last) == KeyOf(other_last);
 }
 
 }  // namespace paddock

@@ -1,6 +1,8 @@
 // What exactly a job measured.
 #pragma once
 
+#include <string>
+
 #include "paddock/v1/campaign.pb.h"
 #include "paddock/v1/device.pb.h"
 #include "paddock/v1/report.pb.h"
@@ -13,6 +15,9 @@ namespace paddock {
 v1::Subject SubjectOf(const v1::Campaign& campaign, const v1::Arm& arm,
                       const v1::Workload& workload, const v1::DeviceDescription& device,
                       const v1::Report& report);
+
+// Equal just for subjects that may share a row.
+std::string KeyOf(v1::Subject subject);
 
 // Whether the two agree in all that both of them know.
 bool Compatible(const v1::Subject& one, const v1::Subject& other);

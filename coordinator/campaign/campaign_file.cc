@@ -43,11 +43,7 @@ std::string ReadName(const Setting& file, const std::string& file_name) {
   const auto setting = file.Find("name");
   const std::string name = setting ? setting->Name(kMaxNameBytes)
                                    : Printable(std::filesystem::path(file_name).stem().string());
-  // Commands take an id or NAME~1 wherever they take a name.
-  if (std::ranges::all_of(name, absl::ascii_isdigit) || name.find('~') != std::string::npos) {
-    setting.value_or(file).place().Refuse(fmt::format(
-        "\"{}\" can't name a campaign; give a `name` that is not a number and has no ~", name));
-  }
+  RequireCampaignName(name, setting.value_or(file).place());
   return name;
 }
 
@@ -56,9 +52,9 @@ void ReadOptions(const Setting& file, v1::Campaign& campaign) {
   const bool support = mode && mode->Choice({"measure", "support"}) == "support";
   campaign.set_mode(support ? v1::Campaign::MODE_SUPPORT : v1::Campaign::MODE_MEASURE);
   campaign.set_rounds(NumberOr(file, "rounds", support ? 1 : 6, 1, kMaxRounds));
-  campaign.set_runs(NumberOr(file, "runs", support ? 1 : 4, 1, kMaxRuns));
-  campaign.set_consistency_tokens(
-      NumberOr(file, "consistency_tokens", kDefaultTokens, 1, kMaxGeneratedTokens));
+  campaign.set_runs(NumberOr(file, "runs", support ? 1 : kFairRuns, 1, kMaxRuns));
+  campaign.set_consistency_tokens(NumberOr(file, "consistency_tokens", kFairConsistencyTokens,
+                                           kMinTokens, kMaxGeneratedTokens));
 
   const auto cooldown = file.Find("cooldown");
   const Duration usual_cooldown = support ? 5s : kFairCooldown;
@@ -126,7 +122,7 @@ void ReadWorkloads(const Setting& file, v1::Campaign& campaign) {
   if (!tables) {
     v1::Workload& usual = *campaign.add_workloads();
     usual.set_name("chat");
-    usual.set_prompt("Explain tides to a child.");
+    usual.set_prompt(kUsualPrompt);
     usual.set_max_tokens(kDefaultTokens);
     return;
   }
@@ -150,6 +146,14 @@ void RefuseMisplacedAxes(const Setting& file) {
 }
 
 }  // namespace
+
+void RequireCampaignName(const std::string& name, const Place& place) {
+  // Commands take an id or NAME~1 wherever they take a name.
+  if (std::ranges::all_of(name, absl::ascii_isdigit) || name.find('~') != std::string::npos) {
+    place.Refuse(fmt::format(
+        "\"{}\" can't name a campaign; give a name that is not a number and has no ~", name));
+  }
+}
 
 ParsedCampaign ParseCampaign(const std::string& file_name, std::string_view content) {
   if (content.size() > kMaxCampaignFileBytes) {

@@ -9,6 +9,8 @@
 
 namespace paddock {
 
+inline constexpr const char* kUsualPrompt = "Explain tides to a child.";
+
 // Where the file asks for an arm's engine, variant and threads.
 struct ArmPlaces {
   Place engine;
@@ -22,6 +24,8 @@ struct ParsedCampaign {
   std::vector<Place> model_places;
   std::vector<ArmPlaces> arm_places;
 };
+
+void RequireCampaignName(const std::string& name, const Place& place);
 
 // Throws kInvalidArgument with file, line, key and fix.
 ParsedCampaign ParseCampaign(const std::string& file_name, std::string_view content);

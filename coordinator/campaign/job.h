@@ -22,15 +22,33 @@ enum class JobState : std::uint8_t {
   // Somebody stopped the lab. The block is repeated, however often that happens.
   kInterrupted = 5,
   kNotRun = 6,
+  // It is queued once all timed jobs and their repeats have run.
+  kDeferred = 7,
 };
+
+// What a job is for. The values are stored.
+enum class Pass : std::uint8_t {
+  kTimed = 0,
+  // The two halves of an arm's consistency check: greedy tokens from the CPU, and then whether
+  // WebGPU chooses each of them too.
+  kBaseline = 1,
+  kForced = 2,
+};
+
+// As records spell it.
+inline const char* CheckName(Pass pass) {
+  if (pass == Pass::kTimed) return "";
+  return pass == Pass::kBaseline ? "baseline" : "forced";
+}
 
 // One try at one arm in one round, on one device.
 struct Job {
   // Its index among the device's jobs in this campaign.
   std::uint32_t sequence = 0;
   // Jobs of one block run with no other campaign's between them, and are repeated together. A
-  // block is a round or, in support mode, a single job.
+  // block is a round, a consistency check or, in support mode, a single timed job.
   std::uint32_t block = 0;
+  Pass pass = Pass::kTimed;
   // Indexes into the campaign's lists.
   std::uint32_t workload = 0;
   std::uint32_t arm = 0;
@@ -39,7 +57,7 @@ struct Job {
   std::uint32_t attempt = 1;
 
   JobState state = JobState::kQueued;
-  // The cause of a failure as the scheduler took it, or the slug of why the job is not run.
+  // The cause of a failure as the scheduler took it, why the job is not run, or kHotStart.
   std::string reason;
   // Set when it is leased, like `position`.
   std::string attempt_id;
@@ -49,12 +67,19 @@ struct Job {
   Duration took{};
 
   [[nodiscard]] bool pending() const {
-    return state == JobState::kQueued || state == JobState::kLeased;
+    return state == JobState::kQueued || state == JobState::kLeased || state == JobState::kDeferred;
   }
   [[nodiscard]] bool spoils_block() const {
     return state == JobState::kLabFault || state == JobState::kInterrupted;
   }
 };
+
+inline bool SameTry(const Job& one, const Job& other) {
+  return one.block == other.block && one.attempt == other.attempt;
+}
+
+// The reason of a job that was measured, and whose block is to be repeated once all the same.
+inline constexpr const char* kHotStart = "hot_start";
 
 // Why a job is not run.
 namespace not_run {
@@ -62,6 +87,10 @@ inline constexpr const char* kBrowserMissing = "browser_missing";
 inline constexpr const char* kModelTooLarge = "model_too_large";
 inline constexpr const char* kModelUnusable = "model_unusable";
 inline constexpr const char* kFailedTwice = "failed_twice";
+// These three are for jobs of a consistency check.
+inline constexpr const char* kNothingToCheck = "nothing_to_check";
+inline constexpr const char* kBaselineCached = "baseline_cached";
+inline constexpr const char* kNoBaseline = "no_baseline";
 }  // namespace not_run
 
 }  // namespace paddock

@@ -21,7 +21,9 @@ inline constexpr std::uint32_t kMaxGeneratedTokens = 16'384;
 inline constexpr std::uint32_t kMaxContextTokens = 131'072;
 inline constexpr std::chrono::hours kMaxDuration{24};
 
-// What the measuring rules ask for. A campaign that rests less has its rows flagged.
+// What the measuring rules ask for. A campaign that takes less has its rows flagged.
 inline constexpr std::chrono::seconds kFairCooldown{100};
+inline constexpr std::uint32_t kFairRuns = 4;
+inline constexpr std::uint32_t kFairConsistencyTokens = 128;
 
 }  // namespace paddock

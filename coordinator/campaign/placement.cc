@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "coordinator/campaign/job_order.h"
 #include "coordinator/campaign/limits.h"
@@ -44,48 +45,96 @@ std::string Obstacle(const v1::Campaign& campaign, const v1::Arm& arm,
   return model.has_problem() ? not_run::kModelUnusable : "";
 }
 
-void PlaceJobs(const v1::Campaign& campaign, std::size_t turn, Placement& placement) {
-  std::vector<std::uint32_t> runnable;
-  std::vector<std::pair<std::uint32_t, std::string>> blocked;
-  std::set<std::string> obstacles;
-  for (std::uint32_t arm = 0; std::cmp_less(arm, campaign.arms_size()); ++arm) {
-    std::string obstacle = Obstacle(campaign, ArmAt(campaign, arm), placement.device.description);
-    if (obstacle.empty()) {
-      runnable.push_back(arm);
-    } else {
-      obstacles.insert(ExplainNotRun(obstacle, ArmAt(campaign, arm)));
-      blocked.emplace_back(arm, std::move(obstacle));
+// Builds one device's list of jobs.
+class JobList {
+ public:
+  JobList(const v1::Campaign& campaign, std::vector<std::string> obstacle_by_arm)
+      : campaign_(&campaign), obstacle_by_arm_(std::move(obstacle_by_arm)) {
+    for (std::uint32_t arm = 0; arm < obstacle_by_arm_.size(); ++arm) {
+      (obstacle_by_arm_[arm].empty() ? runnable_ : blocked_).push_back(arm);
     }
   }
-  placement.reason = blocked.empty() ? "runs every arm"
-                                     : fmt::format("runs {} of {}: {}", runnable.size(),
-                                                   FormatCount(campaign.arms_size(), "arm"),
-                                                   fmt::join(obstacles, "; "));
 
-  std::vector<Job>& jobs = placement.jobs;
-  const bool support = campaign.mode() == v1::Campaign::MODE_SUPPORT;
-  for (std::uint32_t workload = 0; std::cmp_less(workload, campaign.workloads_size()); ++workload) {
-    std::uint32_t round = 0;
-    for (const auto& order : InterleavedRounds(campaign, runnable, turn + workload)) {
-      ++round;
-      const std::uint32_t round_start = jobs.size();
-      const auto add = [&](std::uint32_t arm) -> Job& {
-        const std::uint32_t sequence = jobs.size();
-        return jobs.emplace_back(Job{.sequence = sequence,
-                                     .block = support ? sequence : round_start,
-                                     .workload = workload,
-                                     .arm = arm,
-                                     .round = round});
-      };
-      std::ranges::for_each(order, add);
-      for (const auto& [arm, obstacle] : blocked) {
-        Job& job = add(arm);
-        const bool failure = obstacle == not_run::kModelUnusable && round == 1;
-        job.state = failure ? JobState::kArmFailed : JobState::kNotRun;
-        job.reason = obstacle;
+  [[nodiscard]] std::size_t runnable_arms() const { return runnable_.size(); }
+
+  std::vector<Job> Interleaved(std::size_t turn) && {
+    for (std::uint32_t workload = 0; workload < Workloads(); ++workload) {
+      std::uint32_t round = 0;
+      for (const auto& order : InterleavedRounds(*campaign_, runnable_, turn + workload)) {
+        ++round;
+        const std::uint32_t block = jobs_.size();
+        for (const std::uint32_t arm : order) AddTimed(block, workload, round, arm);
+        for (const std::uint32_t arm : blocked_) AddTimed(block, workload, round, arm);
       }
     }
+    for (const std::uint32_t arm : runnable_) AddCheck(arm, JobState::kDeferred);
+    return std::move(jobs_);
   }
+
+  // All that needs one model comes together, so that an agent can then drop it from its disk.
+  std::vector<Job> Sweep() && {
+    std::vector<std::uint32_t> arms = runnable_;
+    arms.insert(arms.end(), blocked_.begin(), blocked_.end());
+    for (const std::uint32_t arm : SweepOrder(*campaign_, arms)) {
+      for (std::uint32_t workload = 0; workload < Workloads(); ++workload) {
+        for (std::uint32_t round = 1; round <= campaign_->rounds(); ++round) {
+          AddTimed(jobs_.size(), workload, round, arm);
+        }
+      }
+      if (obstacle_by_arm_[arm].empty()) AddCheck(arm, JobState::kQueued);
+    }
+    return std::move(jobs_);
+  }
+
+ private:
+  [[nodiscard]] std::uint32_t Workloads() const { return campaign_->workloads_size(); }
+
+  void Add(Job job) {
+    job.sequence = jobs_.size();
+    jobs_.push_back(std::move(job));
+  }
+
+  void AddTimed(std::uint32_t block, std::uint32_t workload, std::uint32_t round,
+                std::uint32_t arm) {
+    Job job = {.block = block, .workload = workload, .arm = arm, .round = round};
+    job.reason = obstacle_by_arm_[arm];
+    if (!job.reason.empty()) {
+      const bool failure = job.reason == not_run::kModelUnusable && round == 1;
+      job.state = failure ? JobState::kArmFailed : JobState::kNotRun;
+    }
+    Add(std::move(job));
+  }
+
+  void AddCheck(std::uint32_t arm, JobState state) {
+    if (!campaign_->consistency() || ArmAt(*campaign_, arm).backend() != v1::BACKEND_WEBGPU) return;
+    const std::uint32_t block = jobs_.size();
+    for (const Pass pass : {Pass::kBaseline, Pass::kForced}) {
+      Add({.block = block, .pass = pass, .arm = arm, .state = state});
+    }
+  }
+
+  const v1::Campaign* campaign_;
+  std::vector<std::string> obstacle_by_arm_;
+  std::vector<std::uint32_t> runnable_;
+  std::vector<std::uint32_t> blocked_;
+  std::vector<Job> jobs_;
+};
+
+void PlaceJobs(const v1::Campaign& campaign, std::size_t turn, Placement& placement) {
+  std::vector<std::string> obstacles;
+  std::set<std::string> explanations;
+  for (const v1::Arm& arm : campaign.arms()) {
+    obstacles.push_back(Obstacle(campaign, arm, placement.device.description));
+    if (!obstacles.back().empty()) explanations.insert(ExplainNotRun(obstacles.back(), arm));
+  }
+  JobList list(campaign, std::move(obstacles));
+  placement.reason = explanations.empty() ? "runs every arm"
+                                          : fmt::format("runs {} of {}: {}", list.runnable_arms(),
+                                                        FormatCount(campaign.arms_size(), "arm"),
+                                                        fmt::join(explanations, "; "));
+  placement.jobs = campaign.mode() == v1::Campaign::MODE_SUPPORT
+                       ? std::move(list).Sweep()
+                       : std::move(list).Interleaved(turn);
 }
 
 }  // namespace
@@ -142,6 +191,7 @@ v1::PlannedJob DescribeJob(const v1::Campaign& campaign, const std::string& devi
   description.set_workload(WorkloadAt(campaign, job.workload).name());
   description.set_round(job.round);
   description.set_position(job.position);
+  description.set_check(CheckName(job.pass));
   description.set_arm(ArmAt(campaign, job.arm).name());
   return description;
 }
@@ -161,6 +211,9 @@ Duration GuessJobTime(const v1::Campaign& campaign, const Job& job) {
   constexpr Duration kPerGeneratedToken = 50ms;
   constexpr Duration kPerPromptToken = 10ms;
   constexpr std::size_t kBytesPerToken = 4;
+  if (job.pass != Pass::kTimed) {
+    return kStartAndLoad + (campaign.consistency_tokens() * kPerGeneratedToken);
+  }
   const v1::Workload& workload = WorkloadAt(campaign, job.workload);
   const auto prompt_tokens = static_cast<int>(workload.prompt_tokens() + workload.depth() +
                                               (workload.prompt().size() / kBytesPerToken));

@@ -11,26 +11,13 @@
 #include "coordinator/campaign/model_reference.h"
 #include "proto/common/digest.h"
 #include "proto/common/error.h"
+#include "proto/common/files.h"
 #include "proto/common/text.h"
 
 namespace paddock {
 namespace {
 
 namespace fs = std::filesystem;
-
-// One byte past the limit is enough to refuse a file, and it may be a pipe.
-std::string ReadUpToLimit(const fs::path& path) {
-  std::ifstream stream(path, std::ios::binary);
-  std::string content(kMaxCampaignFileBytes + 1, '\0');
-  stream.read(content.data(), static_cast<std::streamsize>(content.size()));
-  if (!stream.is_open() || stream.bad()) {
-    throw Error(ErrorCode::kInvalidArgument,
-                fmt::format("can't read the campaign file {}: {}", path.string(),
-                            std::generic_category().message(errno)));
-  }
-  content.resize(stream.gcount());
-  return content;
-}
 
 fs::path Locate(const std::string& reference, const fs::path& campaign_file) {
   const char* home = std::getenv("HOME");
@@ -49,10 +36,24 @@ void RequireFile(const fs::path& path, const Place& place) {
 
 }  // namespace
 
+std::string ReadUpTo(const fs::path& path, std::size_t limit) {
+  std::ifstream stream(path, std::ios::binary);
+  std::string content;
+  for (std::string chunk(kChunkBytes, '\0'); stream && content.size() <= limit;) {
+    stream.read(chunk.data(), std::ssize(chunk));
+    content.append(chunk, 0, stream.gcount());
+  }
+  if (!stream.is_open() || stream.bad()) {
+    throw Error(ErrorCode::kInvalidArgument, fmt::format("can't read {}: {}", path.string(),
+                                                         std::generic_category().message(errno)));
+  }
+  return content;
+}
+
 CampaignSource ReadCampaignSource(const fs::path& path) {
   CampaignSource source;
   source.file.set_name(ValidUtf8(path.string()));
-  source.file.set_content(ReadUpToLimit(path));
+  source.file.set_content(ReadUpTo(path, kMaxCampaignFileBytes));
   const ParsedCampaign parsed = ParseCampaign(source.file.name(), source.file.content());
 
   // All are looked for before any is hashed, which takes a while.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -13,6 +14,9 @@ struct CampaignSource {
   v1::CampaignFile file;
   std::vector<std::pair<std::filesystem::path, v1::Artifact>> uploads;
 };
+
+// A file or pipe that the user named. It stops soon after `limit`, which is enough to refuse it.
+std::string ReadUpTo(const std::filesystem::path& path, std::size_t limit);
 
 // Checks the file and hashes its local models. Throws kInvalidArgument for any mistake in it.
 CampaignSource ReadCampaignSource(const std::filesystem::path& path);

@@ -43,6 +43,17 @@ void Read(const std::shared_ptr<grpc::Channel>& channel,
   ThrowIfFailed(reader->Finish());
 }
 
+template <typename Row, typename Method, typename Request>
+std::vector<Row> ReadRows(const std::shared_ptr<grpc::Channel>& channel, Method method,
+                          const Request& request) {
+  std::vector<Row> rows;
+  Read(channel, method, request, /*long_lasting=*/false, [&](const auto& response) {
+    rows.push_back(response.row());
+    return true;
+  });
+  return rows;
+}
+
 template <typename Request>
 Request About(const std::string& campaign) {
   Request request;
@@ -120,12 +131,48 @@ void LabClient::Watch(const std::string& campaign,
        });
 }
 
-void LabClient::Results(const std::string& campaign, const Visit<v1::ResultRow>& visit) const {
-  Read(channel_, &Stub::StreamResults, About<v1::StreamResultsRequest>(campaign),
-       /*long_lasting=*/false, [&](const auto& response) {
-         visit(response.row());
-         return true;
-       });
+std::vector<v1::ResultRow> LabClient::Results(const std::string& campaign) const {
+  return ReadRows<v1::ResultRow>(channel_, &Stub::StreamResults,
+                                 About<v1::StreamResultsRequest>(campaign));
+}
+
+std::vector<v1::FailureRow> LabClient::Failures(const std::string& campaign) const {
+  return ReadRows<v1::FailureRow>(channel_, &Stub::StreamFailures,
+                                  About<v1::StreamFailuresRequest>(campaign));
+}
+
+std::vector<v1::Comparison> LabClient::Comparisons(
+    const v1::StreamComparisonsRequest& request) const {
+  return ReadRows<v1::Comparison>(channel_, &Stub::StreamComparisons, request);
+}
+
+v1::ImportRunsResponse LabClient::Import(
+    const std::vector<std::pair<std::string, std::string>>& files) const {
+  grpc::ClientContext context;
+  v1::ImportRunsResponse response;
+  Stub stub(channel_);
+  const auto writer = stub.ImportRuns(&context, &response);
+  v1::ImportRunsRequest part;
+  for (const auto& [name, content] : files) {
+    part.set_file_name(name);
+    for (std::size_t sent = 0; writer->Write(part) && sent < content.size(); sent += kChunkBytes) {
+      part.set_data(content.substr(sent, kChunkBytes));
+    }
+  }
+  part.set_end(true);
+  writer->WriteLast(part, {});
+  ThrowIfFailed(writer->Finish());
+  return response;
+}
+
+void LabClient::PutEngine(const v1::Engine& engine) const {
+  v1::PutEngineRequest request;
+  *request.mutable_engine() = engine;
+  Call(channel_, &Stub::PutEngine, request);
+}
+
+v1::ListEnginesResponse LabClient::Engines() const {
+  return Call(channel_, &Stub::ListEngines, v1::ListEnginesRequest());
 }
 
 void LabClient::Runs(const std::string& campaign, const Visit<v1::RunRecord>& visit) const {

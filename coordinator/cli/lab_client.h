@@ -5,6 +5,8 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "paddock/v1/enrolment.pb.h"
 #include "paddock/v1/lab.pb.h"
@@ -35,7 +37,15 @@ class LabClient {
                                     const Visit<v1::Transfer>& visit) const;
   [[nodiscard]] std::int64_t Resume(const std::string& campaign) const;
   void Watch(const std::string& campaign, const Visit<v1::WatchCampaignResponse>& visit) const;
-  void Results(const std::string& campaign, const Visit<v1::ResultRow>& visit) const;
+  [[nodiscard]] std::vector<v1::ResultRow> Results(const std::string& campaign) const;
+  [[nodiscard]] std::vector<v1::FailureRow> Failures(const std::string& campaign) const;
+  [[nodiscard]] std::vector<v1::Comparison> Comparisons(
+      const v1::StreamComparisonsRequest& request) const;
+  // Each file is a name and its content.
+  [[nodiscard]] v1::ImportRunsResponse Import(
+      const std::vector<std::pair<std::string, std::string>>& files) const;
+  void PutEngine(const v1::Engine& engine) const;
+  [[nodiscard]] v1::ListEnginesResponse Engines() const;
   void Runs(const std::string& campaign, const Visit<v1::RunRecord>& visit) const;
   [[nodiscard]] v1::GetAttemptResponse Attempt(const std::string& attempt_id) const;
   [[nodiscard]] v1::ListCampaignsResponse Campaigns() const;

@@ -40,6 +40,10 @@ v1::Endpoint PublishedEndpoint(const LabFolder& folder) {
 
 }  // namespace
 
+std::filesystem::path ShareFolder() {
+  return ProgramPath().parent_path().parent_path() / "share/paddock";
+}
+
 std::string ShellWord(const std::string& word) {
   const bool plain = !word.empty() && std::ranges::all_of(word, [](char letter) {
     return absl::ascii_isalnum(letter) ||
@@ -54,9 +58,7 @@ std::string LabFolder::Command(const std::string& arguments) const {
 }
 
 CoordinatorOptions LabFolder::Options(v1::Endpoint::Purpose purpose) const {
-  return {.folder = path,
-          .share_folder = ProgramPath().parent_path().parent_path() / "share/paddock",
-          .purpose = purpose};
+  return {.folder = path, .share_folder = ShareFolder(), .purpose = purpose};
 }
 
 LabSession::LabSession(const LabFolder& folder, Need need) {

@@ -26,6 +26,9 @@ struct LabFolder {
   [[nodiscard]] CoordinatorOptions Options(v1::Endpoint::Purpose purpose) const;
 };
 
+// What was built beside this program: the harness and the engine.
+std::filesystem::path ShareFolder();
+
 // A word that a shell reads back as it is.
 std::string ShellWord(const std::string& word);
 

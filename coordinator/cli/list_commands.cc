@@ -11,7 +11,32 @@
 namespace paddock {
 namespace {
 
-// A lab with no campaigns has an empty listing, but a campaign that is named must be there.
+std::string NumberOrDash(bool known, std::uint32_t number) {
+  return known ? std::to_string(number) : "-";
+}
+
+std::vector<std::string> RunCells(const v1::RunRecord& record) {
+  std::string note = record.excluded_reason();
+  if (!record.error_message().empty()) {
+    note = fmt::format("{}{}: {}", note, record.error_cause(), record.error_message());
+  }
+  return {
+      record.device(),
+      NumberOrDash(record.has_position(), record.position()),
+      record.workload(),
+      record.check().empty() ? NumberOrDash(record.has_round(), record.round()) : record.check(),
+      record.arm(),
+      NumberOrDash(record.has_run(), record.run()),
+      record.regime(),
+      record.has_decode_tok_s() ? FormatRate(record.decode_tok_s()) : "-",
+      record.has_prefill_tok_s() ? FormatRate(record.prefill_tok_s()) : "-",
+      record.status(),
+      fmt::format("{}", fmt::join(record.flags(), " ")),
+      note};
+}
+
+}  // namespace
+
 void WithCampaign(const LabFolder& folder, const std::string& campaign,
                   const std::function<void(const LabClient&)>& read) {
   try {
@@ -23,47 +48,17 @@ void WithCampaign(const LabFolder& folder, const std::string& campaign,
   }
 }
 
-std::string NumberOrDash(bool known, std::uint32_t number) {
-  return known ? std::to_string(number) : "-";
-}
-
-std::vector<std::string> RunCells(const v1::RunRecord& record) {
-  std::string note = record.excluded_reason();
-  if (!record.error_message().empty()) {
-    note = fmt::format("{}{}: {}", note, record.error_cause(), record.error_message());
-  }
-  return {record.device(),
-          NumberOrDash(record.has_position(), record.position()),
-          record.workload(),
-          NumberOrDash(record.has_round(), record.round()),
-          record.arm(),
-          NumberOrDash(record.has_run(), record.run()),
-          record.regime(),
-          record.has_decode_tok_s() ? FormatRate(record.decode_tok_s()) : "-",
-          record.has_prefill_tok_s() ? FormatRate(record.prefill_tok_s()) : "-",
-          record.status(),
-          fmt::format("{}", fmt::join(record.flags(), " ")),
-          note};
-}
-
-}  // namespace
-
 void PrintResultRows(const std::vector<v1::ResultRow>& rows, Format format) {
   if (IsForPeople(format)) {
     Print(RenderResults(rows, format));
-    return;
+  } else {
+    PrintForPrograms(rows, format);
   }
-  Listing listing(format, *v1::ResultRow::descriptor());
-  for (const v1::ResultRow& row : rows) listing.Add(row);
-  listing.Finish();
 }
 
 void PrintResults(const LabFolder& folder, const std::string& campaign, Format format) {
   std::vector<v1::ResultRow> rows;
-  WithCampaign(folder, campaign, [&](const LabClient& lab) {
-    rows.clear();
-    lab.Results(campaign, [&](const v1::ResultRow& row) { rows.push_back(row); });
-  });
+  WithCampaign(folder, campaign, [&](const LabClient& lab) { rows = lab.Results(campaign); });
   PrintResultRows(rows, format);
 }
 

@@ -57,4 +57,12 @@ class Listing {
   bool started_ = false;
 };
 
+// In a format that is not for people.
+template <typename Row>
+void PrintForPrograms(const std::vector<Row>& rows, Format format) {
+  Listing listing(format, *Row::descriptor());
+  for (const Row& row : rows) listing.Add(row);
+  listing.Finish();
+}
+
 }  // namespace paddock

@@ -23,6 +23,9 @@ struct Arguments {
   std::string listen = "127.0.0.1:7447";
   std::string advertise;
   bool detach = false;
+  std::vector<std::string> imports;
+  CompareOptions compare;
+  EngineOptions engine;
 };
 
 Format FormatOr(const std::string& name, Format usual) {
@@ -40,6 +43,31 @@ CLI::App* AddListing(CLI::App& app, const char* name, const char* about, Argumen
   command->add_option("--format", arguments.format, "How to print the rows")
       ->transform(CLI::IsMember({"table", "json", "jsonl", "csv", "md"}, CLI::ignore_case));
   return command;
+}
+
+constexpr const char* kCampaign = "An id, a name, or NAME~1 for the one before (default: newest)";
+
+void DescribeCompare(CLI::App& app, Arguments& arguments) {
+  CLI::App* compare = AddListing(app, "compare", "Compare each arm with a baseline", arguments);
+  CompareOptions& options = arguments.compare;
+  compare->add_option("CAMPAIGN", options.campaign, kCampaign);
+  compare->add_option("--baseline", options.baseline,
+                      "An arm, or KEY=VALUE to pair the arms that otherwise match");
+  compare->add_option("--against", options.against, "Take the baselines from another campaign")
+      ->type_name("CAMPAIGN");
+  compare->add_flag("--check", options.check,
+                    "Exit 3 on a regression, and 1 if nothing was compared");
+  compare->add_option("--threshold", options.threshold, "How much slower is a regression (5%)");
+}
+
+void DescribeEngines(CLI::App& app, Arguments& arguments) {
+  CLI::App* build = AddListing(app, "engines", "List engines, or build one", arguments)
+                        ->add_subcommand("build", "Build a llama.cpp checkout, and upload it");
+  build->add_option("NAME", arguments.engine.name, "What campaigns call it")->required();
+  build->add_option("--src", arguments.engine.source, "The checkout")->type_name("DIR")->required();
+  build->add_option("--variant", arguments.engine.variants, "Build only this variant")
+      ->allow_extra_args(false)
+      ->transform(CLI::IsMember({"jspi", "asyncify"}, CLI::ignore_case));
 }
 
 void Describe(CLI::App& app, Arguments& arguments) {
@@ -60,11 +88,17 @@ void Describe(CLI::App& app, Arguments& arguments) {
   AddListing(app, "plan", "Check a campaign file, and show what it would do", arguments)
       ->add_option("FILE", arguments.file, "A campaign file")
       ->required();
-  constexpr const char* kCampaign = "An id, a name, or NAME~1 for the one before (default: newest)";
   AddListing(app, "results", "Print a campaign's table", arguments)
       ->add_option("CAMPAIGN", arguments.campaign, kCampaign);
   AddListing(app, "runs", "Print every run, failed attempt and job not run", arguments)
       ->add_option("CAMPAIGN", arguments.campaign, kCampaign);
+  AddListing(app, "failures", "Print a campaign's failures by cause, with evidence", arguments)
+      ->add_option("CAMPAIGN", arguments.campaign, kCampaign);
+  DescribeCompare(app, arguments);
+  DescribeEngines(app, arguments);
+  app.add_subcommand("import", "Add files of run records to the lab, all or none")
+      ->add_option("FILE", arguments.imports, "JSON Lines, or a JSON array")
+      ->required();
   app.add_subcommand("attempt", "Print an attempt's raw report")
       ->add_option("ID", arguments.attempt, "An attempt_id from `paddock runs`")
       ->required();
@@ -86,10 +120,12 @@ void Describe(CLI::App& app, Arguments& arguments) {
       "  paddock run                       run the demo on this computer\n"
       "  paddock plan quants.toml          check a campaign file\n"
       "  paddock run quants.toml\n"
-      "  paddock results quants --format csv");
+      "  paddock results quants --format csv\n"
+      "  paddock compare quants --baseline backend=cpu");
 }
 
-int Execute(const std::string& command, const LabFolder& folder, const Arguments& arguments) {
+int Execute(const CLI::App& chosen, const LabFolder& folder, Arguments& arguments) {
+  const std::string& command = chosen.get_name();
   const Format format =
       FormatOr(arguments.format, command == "runs" ? Format::kJsonLines : Format::kTable);
   if (command == "run") {
@@ -98,6 +134,17 @@ int Execute(const std::string& command, const LabFolder& folder, const Arguments
                         .detach = arguments.detach,
                         .format = format});
   }
+  if (command == "compare") {
+    arguments.compare.format = format;
+    return Compare(folder, arguments.compare);
+  }
+  if (command == "engines" && chosen.got_subcommand("build")) {
+    BuildEngine(folder, arguments.engine);
+  } else if (command == "engines") {
+    PrintEngines(folder, format);
+  }
+  if (command == "import") ImportRuns(folder, arguments.imports);
+  if (command == "failures") PrintFailures(folder, arguments.campaign, format);
   if (command == "plan") Plan(folder, arguments.file, format);
   if (command == "results") PrintResults(folder, arguments.campaign, format);
   if (command == "runs") PrintRuns(folder, arguments.campaign, format);
@@ -129,7 +176,7 @@ int Main(int argc, char** argv) {
       .path = named ? std::filesystem::path(arguments.data) : DefaultDataFolder("paddock"),
       .named = named,
       .program = argv[0]};
-  return Execute(app.get_subcommands().front()->get_name(), folder, arguments);
+  return Execute(*app.get_subcommands().front(), folder, arguments);
 }
 
 }  // namespace

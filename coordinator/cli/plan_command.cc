@@ -40,12 +40,13 @@ std::string RenderDevices(const v1::Plan& plan, Format format) {
 std::string Summary(const v1::Plan& plan) {
   const v1::Campaign& campaign = plan.campaign();
   const auto devices = std::ranges::count(plan.devices(), true, &v1::DeviceChoice::included);
-  return fmt::format("{}: {}, {}, {}. {} on {}, roughly {}; {} to download.", campaign.name(),
-                     FormatCount(campaign.arms_size(), "arm"),
-                     FormatCount(campaign.workloads_size(), "workload"),
-                     FormatCount(campaign.rounds(), "round"), FormatCount(plan.jobs(), "job"),
-                     FormatCount(devices, "device"), FormatDuration(FromProto(plan.time())),
-                     plan.download_bytes() > 0 ? FormatSize(plan.download_bytes()) : "nothing");
+  return fmt::format(
+      "{}: {}, {}, {}. {}{} on {}, roughly {}; {} to download.", campaign.name(),
+      FormatCount(campaign.arms_size(), "arm"), FormatCount(campaign.workloads_size(), "workload"),
+      FormatCount(campaign.rounds(), "round"), FormatCount(plan.jobs(), "job"),
+      plan.check_jobs() > 0 ? fmt::format(", and {} to check consistency,", plan.check_jobs()) : "",
+      FormatCount(devices, "device"), FormatDuration(FromProto(plan.time())),
+      plan.download_bytes() > 0 ? FormatSize(plan.download_bytes()) : "nothing");
 }
 
 void SayModelProblems(const v1::Plan& plan) {

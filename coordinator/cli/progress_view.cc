@@ -20,12 +20,16 @@ std::string Doing(const v1::DeviceActivity& activity, bool with_phase) {
   }
   std::string phase = with_phase ? PhaseName(activity.phase().phase()) : "";
   if (phase == "wait") phase = "waiting for another agent on this computer";
+  if (phase == "thermal_gate") phase = "waiting up to 5 min for the device to cool";
   if (with_phase && activity.phase().run() > 0) {
     phase += fmt::format(" of run {}", activity.phase().run());
   }
   const v1::PlannedJob& job = activity.job();
-  return fmt::format("{}: {}, round {}, {}{}{}", activity.device(), job.workload(), job.round(),
-                     phase, phase.empty() ? "" : ", ", job.arm());
+  const std::string task = job.check().empty()
+                               ? fmt::format("{}, round {}", job.workload(), job.round())
+                               : fmt::format("consistency, {} pass", job.check());
+  return fmt::format("{}: {}, {}{}{}", activity.device(), task, phase, phase.empty() ? "" : ", ",
+                     job.arm());
 }
 
 }  // namespace
@@ -54,7 +58,9 @@ void ShowProgress(const v1::WatchCampaignResponse& progress, LiveLines& lines) {
   std::string first;
   if (!progress.devices().empty()) {
     const v1::DeviceActivity& activity = progress.devices(0);
-    first = Doing(activity, /*with_phase=*/activity.phase().phase() == v1::PHASE_WAIT);
+    const v1::Phase phase = activity.phase().phase();
+    first =
+        Doing(activity, /*with_phase=*/phase == v1::PHASE_WAIT || phase == v1::PHASE_THERMAL_GATE);
   }
   lines.Show(shown, fmt::format("{} {}", progress.jobs_done(), first),
              fmt::format("{}; {}", summary, first));

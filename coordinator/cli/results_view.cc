@@ -4,18 +4,16 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <set>
-#include <span>
-#include <utility>
 
-#include "coordinator/analysis/flags.h"
 #include "coordinator/campaign/quantities.h"
+#include "coordinator/cli/table_parts.h"
 
 namespace paddock {
 namespace {
 
 using Rows = std::span<const v1::ResultRow>;
-using Describe = std::string (*)(const v1::Subject&);
 
 std::string Percent(bool known, double fraction) {
   return known ? fmt::format("{:.1f}%", 100 * fraction) : "-";
@@ -26,32 +24,41 @@ std::string Joined(std::vector<std::string> words, std::string_view separator) {
   return fmt::format("{}", fmt::join(words, separator));
 }
 
-std::string Browser(const v1::Subject& subject) {
-  return Joined({subject.browser(), subject.browser_version()}, " ");
+std::string Browser(const v1::ResultRow& row) {
+  return Joined({row.subject().browser(), row.subject().browser_version()}, " ");
 }
 
-std::string Engine(const v1::Subject& subject) {
+std::string Engine(const v1::ResultRow& row) {
+  const v1::Subject& subject = row.subject();
   if (subject.engine_version().empty()) return "";
   return Joined({subject.engine(), subject.engine_version(), subject.build_type()}, " ");
 }
 
-std::string Model(const v1::Subject& subject) {
-  if (!subject.has_model_bytes()) return "-";
-  return Joined({subject.quant(), subject.format(), FormatSize(subject.model_bytes())}, " ");
+std::string State(const v1::ResultRow& row) {
+  if (row.n() == 0) return "";
+  return fmt::format("charging {}, low power {}, thermal {}", fmt::join(row.charging(), "/"),
+                     fmt::join(row.low_power(), "/"), fmt::join(row.thermal(), "/"));
 }
 
-// The flags that every row with a figure has, which are said once for the whole table.
-std::set<std::string> CommonFlags(Rows rows) {
-  std::set<std::string> common;
-  bool first = true;
-  for (const v1::ResultRow& row : rows) {
-    if (row.n() == 0) continue;
-    if (std::exchange(first, false)) common.insert(row.flags().begin(), row.flags().end());
-    std::erase_if(common, [&](const std::string& flag) {
-      return std::ranges::count(row.flags(), flag) == 0;
-    });
-  }
-  return common;
+// What all rows of a part share goes in its title, and what differs gets a column.
+struct Facet {
+  const char* heading;
+  std::string (*describe)(const v1::ResultRow&);
+};
+constexpr std::array<Facet, 3> kFacets = {
+    {{"browser", Browser}, {"engine", Engine}, {"state at start", State}}};
+
+std::string Model(const v1::Subject& subject) {
+  const std::string model =
+      Joined({subject.quant(), subject.format(),
+              subject.has_model_bytes() ? FormatSize(subject.model_bytes()) : ""},
+             " ");
+  return model.empty() ? "-" : model;
+}
+
+std::string Decode(const v1::ResultRow& row) {
+  if (!row.has_decode_tok_s()) return row.failures() > 0 ? "failed" : "-";
+  return FormatRate(row.decode_tok_s());
 }
 
 std::string Notes(const v1::ResultRow& row, const std::set<std::string>& common_flags) {
@@ -61,6 +68,10 @@ std::string Notes(const v1::ResultRow& row, const std::set<std::string>& common_
         fmt::format("{} failed: {}", row.failures(), fmt::join(row.error_causes(), " ")));
   }
   if (row.not_run() > 0) notes.push_back(fmt::format("{} not run", row.not_run()));
+  if (row.has_agreement_rate()) {
+    notes.push_back(
+        fmt::format("agreement {} ({})", Percent(true, row.agreement_rate()), row.agreement()));
+  }
   if (row.devices() > 1) {
     notes.push_back(fmt::format("{} devices {} apart", row.devices(),
                                 Percent(row.has_device_spread(), row.device_spread())));
@@ -88,18 +99,13 @@ std::string RenderPart(Rows rows, const std::set<std::string>& common_flags, For
   std::vector<std::string> title = {rows.front().device_class(), rows.front().workload()};
   std::vector<std::string> headings = {"arm",           "model",          "backend", "regime",
                                        ">decode tok/s", ">prefill tok/s", ">spread", ">rounds"};
-  // What all rows share goes in the title, and what differs gets a column.
-  std::vector<Describe> varying;
-  for (const auto& [heading, describe] :
-       {std::pair<const char*, Describe>{"browser", Browser}, {"engine", Engine}}) {
+  std::vector<Facet> varying;
+  for (const Facet& facet : kFacets) {
     std::set<std::string> values;
-    for (const v1::ResultRow& row : rows) values.insert(describe(row.subject()));
+    for (const v1::ResultRow& row : rows) values.insert(facet.describe(row));
     values.erase("");
     if (values.size() == 1) title.push_back(*values.begin());
-    if (values.size() > 1) {
-      headings.emplace_back(heading);
-      varying.push_back(describe);
-    }
+    if (values.size() > 1) headings.emplace_back(varying.emplace_back(facet).heading);
   }
   headings.emplace_back("notes");
 
@@ -113,37 +119,34 @@ std::string RenderPart(Rows rows, const std::set<std::string>& common_flags, For
         Model(row.subject()),
         row.subject().backend(),
         row.regime(),
-        row.has_decode_tok_s() ? FormatRate(row.decode_tok_s())
-                               : (row.failures() > 0 ? "failed" : "-"),
+        Decode(row),
         row.has_prefill_tok_s() ? FormatRate(row.prefill_tok_s()) : "-",
         Percent(row.has_spread(), row.spread()),
         std::to_string(row.n())};
-    for (const Describe describe : varying) cells.push_back(describe(row.subject()));
+    for (const Facet& facet : varying) cells.push_back(facet.describe(row));
     cells.push_back(Notes(row, common_flags));
     table.Add(std::move(cells));
     for (const std::string& reason : row.reasons()) {
       reasons += fmt::format("- {}\n", Escaped(fmt::format("{}: {}", arm, reason), format));
     }
   }
-  return fmt::format("{}{}\n\n{}\n{}{}", format == Format::kMarkdown ? "### " : "",
-                     Escaped(Joined(title, " | "), format), table.Render(format), reasons,
+  return fmt::format("{}{}\n{}{}", Title(title, format), table.Render(format), reasons,
                      reasons.empty() ? "" : "\n");
 }
 
-std::string RenderLegend(Rows rows, const std::set<std::string>& common_flags, Format format) {
-  std::set<std::string> flags;
-  for (const v1::ResultRow& row : rows) flags.insert(row.flags().begin(), row.flags().end());
-  std::string legend;
-  if (std::ranges::any_of(rows, &v1::ResultRow::has_decode_tok_s)) {
-    legend =
-        "Figures are medians of rounds. Warm is the engine's speed; the others are first runs.\n";
+std::string RenderIntegration(Rows rows, Format format) {
+  std::set<std::string> lines;
+  for (const v1::ResultRow& row : rows) {
+    const v1::Subject& subject = row.subject();
+    if (subject.sdk().empty()) continue;
+    lines.insert(fmt::format(
+        "Engine {}: {}, {} lines of glue. Streaming: {}. Cancellation: {}. Caveats: {}.",
+        subject.engine(), subject.sdk(), subject.glue_lines(), subject.streaming(),
+        subject.cancellation(), subject.caveats().empty() ? "none" : subject.caveats()));
   }
-  for (const std::string& flag : flags) {
-    const std::string line = fmt::format(
-        "{}{}: {}", flag, common_flags.contains(flag) ? " (every figure)" : "", MeaningOf(flag));
-    legend += fmt::format("- {}\n", Escaped(line, format));
-  }
-  return legend;
+  std::string text;
+  for (const std::string& line : lines) text += "\n" + Escaped(line, format) + "\n";
+  return text;
 }
 
 }  // namespace
@@ -153,16 +156,14 @@ std::string FormatRate(double tokens_per_second) {
 }
 
 std::string RenderResults(const std::vector<v1::ResultRow>& rows, Format format) {
-  const std::set<std::string> common_flags = CommonFlags(rows);
+  const FlagLegend legend(rows, [](const v1::ResultRow& row) { return row.n() > 0; });
   std::string text;
-  for (auto start = rows.begin(); start != rows.end();) {
-    const auto end = std::find_if(start, rows.end(), [&](const v1::ResultRow& row) {
-      return row.device_class() != start->device_class() || row.workload() != start->workload();
-    });
-    text += RenderPart({start, end}, common_flags, format);
-    start = end;
+  ForEachPart(rows, [&](Rows part) { text += RenderPart(part, legend.common(), format); });
+  if (std::ranges::any_of(rows, &v1::ResultRow::has_decode_tok_s)) {
+    text +=
+        "Figures are medians of rounds. Warm is the engine's speed; the others are first runs.\n";
   }
-  return text + RenderLegend(rows, common_flags, format);
+  return text + legend.Render(format) + RenderIntegration(rows, format);
 }
 
 }  // namespace paddock

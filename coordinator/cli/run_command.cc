@@ -102,8 +102,7 @@ int Run(const LabFolder& folder, const RunOptions& options) {
       session.KeepAgentAlive();
       ShowProgress(progress, lines);
     });
-    rows.clear();
-    lab.Results(std::to_string(id), [&](const v1::ResultRow& row) { rows.push_back(row); });
+    rows = lab.Results(std::to_string(id));
   };
   try {
     WithLab(folder, options.detach ? Need::kServe : Need::kDispatch, run);

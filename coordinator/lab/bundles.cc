@@ -3,69 +3,28 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 
 #include "coordinator/campaign/lookup.h"
+#include "coordinator/lab/engines.h"
 #include "proto/common/error.h"
-#include "proto/common/json_file.h"
 
 namespace paddock {
 namespace {
 
-namespace fs = std::filesystem;
-
-constexpr std::string_view kBuiltInEngine = "llama.cpp";
-
-// Hidden entries are a build's work in progress.
-std::set<std::string> NamesIn(const fs::path& folder) {
-  std::set<std::string> names;
-  if (!fs::is_directory(folder)) return names;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    if (std::string name = entry.path().filename(); !name.starts_with('.')) {
-      names.insert(std::move(name));
-    }
-  }
-  return names;
-}
-
-v1::Bundle ReadBundle(const fs::path& folder, ArtifactFolder* artifacts) {
-  v1::Bundle bundle;
-  std::string listing;
-  for (const std::string& name : NamesIn(folder)) {
-    const std::string content = ReadFile(folder / name);
-    v1::Artifact& file = *bundle.add_files();
-    file.set_name(name);
-    file.set_sha256(artifacts != nullptr ? artifacts->Add(content) : Sha256Hex(content));
-    file.set_size_bytes(content.size());
-    listing += fmt::format("{}  {}\n", file.sha256(), name);
-  }
-  bundle.set_sha256(Sha256Hex(listing));
-  return bundle;
-}
-
-void ReadBuilds(const fs::path& folder, ArtifactFolder* artifacts, v1::Engine& engine) {
-  // JSPI is the faster, so it goes first.
-  for (const char* variant : {"jspi", "asyncify"}) {
-    const fs::path manifest = folder / variant / "manifest.json";
-    if (!fs::exists(manifest)) continue;
-    v1::EngineBuild& build = *engine.add_builds();
-    ReadJsonFile(manifest, *build.mutable_manifest());
-    *build.mutable_bundle() = ReadBundle(folder / variant, artifacts);
-  }
-}
-
 void CheckArm(const v1::Campaign& campaign, const v1::Arm& arm, const ArmPlaces& places,
-              const std::set<std::string>& engines) {
+              const Words& engines) {
   const std::string& name = EngineOf(campaign, arm).name();
-  if (!engines.contains(name)) {
-    places.engine.Refuse(fmt::format("`engine` can't be \"{}\"; {}", name,
-                                     SuggestSpelling(name, {engines.begin(), engines.end()})));
+  const std::string build_it = fmt::format("paddock engines build {} --src DIR", name);
+  if (std::ranges::count(engines, name) == 0) {
+    places.engine.Refuse(fmt::format("`engine` can't be \"{}\" until you run `{}`; {}", name,
+                                     build_it, SuggestSpelling(name, engines)));
   }
   const std::vector<const v1::EngineBuild*> builds = BuildsOf(campaign, arm);
   if (builds.empty()) {
+    const std::string variant = arm.variant() == "auto" ? "jspi" : arm.variant();
     places.variant.Refuse(
-        fmt::format("`variant` is \"{}\", and {} is not built that way; run `wasm/build.sh {}`",
-                    arm.variant(), name, arm.variant() == "auto" ? "jspi" : arm.variant()));
+        fmt::format("`variant` is \"{}\", and {} is not built that way; run `{}`", arm.variant(),
+                    name, name == kBuiltInEngine ? "wasm/build.sh " + variant : build_it));
   }
   for (const v1::EngineBuild* build : builds) {
     if (arm.threads() > build->manifest().max_threads()) {
@@ -77,18 +36,17 @@ void CheckArm(const v1::Campaign& campaign, const v1::Arm& arm, const ArmPlaces&
 
 }  // namespace
 
-void PinBundles(const fs::path& share_folder, ArtifactFolder* artifacts, ParsedCampaign& parsed) {
+void PinBundles(const std::filesystem::path& share_folder, const std::vector<v1::Engine>& engines,
+                ArtifactFolder* artifacts, ParsedCampaign& parsed) {
   v1::Campaign& campaign = parsed.campaign;
-  std::set<std::string> engines = NamesIn(share_folder / "engines");
-  engines.emplace(kBuiltInEngine);
   for (v1::Engine& engine : *campaign.mutable_engines()) {
-    // Only a name from the listing becomes a path.
-    if (engines.contains(engine.name())) {
-      ReadBuilds(share_folder / "engines" / engine.name(), artifacts, engine);
-    }
+    const auto known = std::ranges::find(engines, engine.name(), &v1::Engine::name);
+    if (known != engines.end()) engine = *known;
   }
+  Words names;
+  for (const v1::Engine& engine : engines) names.emplace_back(engine.name());
   for (int arm = 0; arm < campaign.arms_size(); ++arm) {
-    CheckArm(campaign, campaign.arms(arm), parsed.arm_places.at(arm), engines);
+    CheckArm(campaign, campaign.arms(arm), parsed.arm_places.at(arm), names);
   }
 
   *campaign.mutable_harness() = ReadBundle(share_folder / "harness", artifacts);

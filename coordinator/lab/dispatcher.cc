@@ -7,7 +7,7 @@
 
 #include "coordinator/analysis/diagnosis.h"
 #include "coordinator/campaign/limits.h"
-#include "coordinator/campaign/lookup.h"
+#include "coordinator/lab/consistency.h"
 #include "coordinator/lab/job_message.h"
 #include "coordinator/store/member_store.h"
 #include "coordinator/store/report_store.h"
@@ -159,31 +159,45 @@ void Dispatcher::ExpireLeases() {
 
 void Dispatcher::Offer(DeviceId device) {
   Fleet::Presence* presence = fleet_.Find(device);
-  if (presence == nullptr || !presence->wants_job) return;
-  const Lease* lease = scheduler_->Grant(device, world_.new_id(), world_.now());
-  if (lease == nullptr) return;
-  presence->wants_job = false;
-  presence->phase.Clear();
+  while (presence != nullptr && presence->wants_job) {
+    const Lease* lease = scheduler_->Grant(device, world_.new_id(), world_.now());
+    if (lease == nullptr) return;
+    const OpenCampaign& campaign = campaigns_.at(lease->campaign);
+    const Lane& lane = scheduler_->LanesOf(lease->campaign)->at(device);
+    const Job& job = scheduler_->JobOf(*lease);
+    const LaneContext context = {campaign.pinned, campaign.devices.at(device), lane};
 
-  const OpenCampaign& campaign = campaigns_.at(lease->campaign);
-  v1::AttendResponse message;
-  *message.mutable_job() =
-      JobMessage(campaign.pinned, campaign.devices.at(device),
-                 scheduler_->LanesOf(lease->campaign)->at(device), scheduler_->JobOf(*lease));
-  outbox_.emplace_back(presence->link, std::move(message));
+    v1::AttendResponse message;
+    *message.mutable_job() = JobMessage(campaign.pinned, context.device, lane, job);
+    if (const char* needless = PrepareCheck(*database_, context, job, *message.mutable_job())) {
+      EndLease(*lease, {.state = JobState::kNotRun, .cause = needless});
+      continue;
+    }
+    presence->wants_job = false;
+    presence->phase.Clear();
+    outbox_.emplace_back(presence->link, std::move(message));
+  }
 }
 
 void Dispatcher::Settle(const Lease& lease, const v1::Report& report) {
+  const DeviceId device = lease.device;
+  const OpenCampaign& campaign = campaigns_.at(lease.campaign);
+  const Job& job = scheduler_->JobOf(lease);
+  const Outcome outcome = OutcomeOf(campaign.pinned, job, report);
+  store::AddReport(*database_, report, /*late=*/false, world_.wall_time());
+  if (job.pass == Pass::kBaseline && outcome.state == JobState::kMeasured) {
+    KeepBaseline(*database_, campaign.pinned, campaign.devices.at(device),
+                 store::DeviceName(*database_, device), job, report);
+  }
+  EndLease(lease, outcome);
+  Offer(device);
+}
+
+void Dispatcher::EndLease(const Lease& lease, const Outcome& outcome) {
   // Settling ends the life of `lease`.
   const CampaignId id = lease.campaign;
-  const DeviceId device = lease.device;
-  const v1::Campaign& campaign = campaigns_.at(id).pinned;
-  const Outcome outcome =
-      OutcomeOf(Diagnose(campaign, ArmAt(campaign, scheduler_->JobOf(lease).arm), report));
-  store::AddReport(*database_, report, /*late=*/false, world_.wall_time());
-  scheduler_->Settle(report.attempt_id(), outcome, world_.now());
+  scheduler_->Settle(std::string(lease.attempt_id), outcome, world_.now());
   if (scheduler_->LanesOf(id) == nullptr) campaigns_.erase(id);
-  Offer(device);
 }
 
 void Dispatcher::Lose(const Lease& lease, const std::string& how) {

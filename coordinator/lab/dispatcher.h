@@ -63,6 +63,7 @@ class Dispatcher {
   void TakeHeartbeat(const std::shared_ptr<AgentLink>& link, const v1::Heartbeat& heartbeat);
   void Offer(DeviceId device);
   void Settle(const Lease& lease, const v1::Report& report);
+  void EndLease(const Lease& lease, const Outcome& outcome);
   void Lose(const Lease& lease, const std::string& how);
   v1::DeviceActivity ActivityOf(CampaignId id, DeviceId device);
 

@@ -7,6 +7,8 @@
 namespace paddock {
 namespace {
 
+constexpr std::chrono::minutes kThermalPatience{5};
+
 // The arm's files that come from the lab.
 std::vector<const v1::Artifact*> FilesOf(const v1::Campaign& campaign, const v1::Arm& arm) {
   std::vector<const v1::Artifact*> files;
@@ -47,7 +49,16 @@ v1::Job JobMessage(const v1::Campaign& campaign, const v1::DeviceDescription& de
   message.set_browser(BrowserOf(ArmAt(campaign, job.arm), device));
   *message.mutable_harness() = campaign.harness();
   *message.mutable_page_job() = PageJobOf(campaign, job);
-  *message.mutable_cooldown() = campaign.cooldown();
+  if (job.pass == Pass::kTimed) {
+    *message.mutable_cooldown() = campaign.cooldown();
+    // A sweep's speeds are never compared, so they are not worth the wait.
+    if (campaign.mode() == v1::Campaign::MODE_MEASURE) {
+      *message.mutable_thermal_patience() = ToProto(kThermalPatience);
+    }
+  }
+  // Any round of a measurement may yet be repeated, and must then find its caches as they were.
+  message.set_last_of_arm(campaign.mode() == v1::Campaign::MODE_SUPPORT &&
+                          !lane.HasMoreOf(job.arm));
   *message.mutable_timeout() = campaign.timeout();
   message.set_campaign_key(campaign.key());
   message.set_arm_index(job.arm);

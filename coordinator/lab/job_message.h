@@ -9,7 +9,8 @@
 
 namespace paddock {
 
-// What an agent is sent for a job that `lane` has just leased.
+// What an agent is sent for a job that `lane` has just leased. A job of a consistency check is
+// still to be completed by PrepareCheck.
 v1::Job JobMessage(const v1::Campaign& campaign, const v1::DeviceDescription& device,
                    const Lane& lane, const Job& job);
 

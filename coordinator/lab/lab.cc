@@ -6,7 +6,10 @@
 #include <utility>
 
 #include "coordinator/campaign/model_reference.h"
+#include "coordinator/campaign/quantities.h"
 #include "coordinator/lab/bundles.h"
+#include "coordinator/lab/engines.h"
+#include "coordinator/store/engine_store.h"
 #include "coordinator/store/member_store.h"
 #include "proto/common/invite_token.h"
 
@@ -35,6 +38,15 @@ void AttachLocalModel(const v1::CampaignFile& file, const ArtifactFolder* upload
   *model.mutable_files() = local->second.files();
 }
 
+void RequireRoom(const std::filesystem::path& on_disk, std::uint64_t download_bytes) {
+  if (const std::uint64_t free = std::filesystem::space(on_disk).available; download_bytes > free) {
+    throw Error(ErrorCode::kResourceExhausted,
+                fmt::format("the lab has {} free, and the models take {}; make room, split the "
+                            "campaign, or set fetch = \"browser\"",
+                            FormatSize(free), FormatSize(download_bytes)));
+  }
+}
+
 void AddToPlan(const Placement& placement, v1::Plan& plan) {
   v1::DeviceChoice& choice = *plan.add_devices();
   choice.set_device(placement.device.name);
@@ -44,7 +56,11 @@ void AddToPlan(const Placement& placement, v1::Plan& plan) {
   for (const Job& job : placement.jobs) {
     if (!job.pending()) continue;
     choice.set_included(true);
-    plan.set_jobs(plan.jobs() + 1);
+    if (job.pass == Pass::kTimed) {
+      plan.set_jobs(plan.jobs() + 1);
+    } else {
+      plan.set_check_jobs(plan.check_jobs() + 1);
+    }
     time += GuessJobTime(plan.campaign(), job);
   }
   *plan.mutable_time() = ToProto(std::max(time, FromProto(plan.time())));
@@ -68,8 +84,22 @@ v1::Campaign Lab::Prepare(const v1::CampaignFile& file, bool submitting) {
                        model);
     }
   }
-  PinBundles(share_folder_, submitting ? &artifacts_ : nullptr, parsed);
+  PinBundles(share_folder_, Engines(submitting), submitting ? &artifacts_ : nullptr, parsed);
   return std::move(parsed.campaign);
+}
+
+std::vector<v1::Engine> Lab::Engines(bool store_files) {
+  Database snapshot = Snapshot();
+  std::vector<v1::Engine> engines = store::ListEngines(snapshot);
+  engines.insert(engines.begin(),
+                 ReadEngine(kBuiltInEngine, share_folder_ / "engines" / kBuiltInEngine,
+                            store_files ? &artifacts_ : nullptr));
+  return engines;
+}
+
+void Lab::PutEngine(const v1::Engine& uploaded) {
+  const v1::Engine engine = CheckUploadedEngine(uploaded, artifacts_);
+  thread_.Call([&](Dispatcher& dispatcher) { store::PutEngine(dispatcher.database(), engine); });
 }
 
 std::vector<LabDevice> Lab::Devices() {
@@ -92,9 +122,11 @@ void Lab::Plan(const v1::CampaignFile& file, const TransferObserver& observer,
     std::uint32_t position = 0;
     for (const Job& job : placement.jobs) {
       if (!job.pending()) continue;
+      if (job.state == JobState::kQueued) ++position;
+      if (job.pass != Pass::kTimed) continue;
       v1::PlanCampaignResponse next;
       *next.mutable_job() = DescribeJob(campaign, placement.device.name, job);
-      next.mutable_job()->set_position(++position);
+      next.mutable_job()->set_position(position);
       emit(next);
     }
   }
@@ -111,9 +143,10 @@ CampaignId Lab::Submit(const v1::SubmitCampaignRequest& request, const TransferO
     repeated = store::FindCampaignByKey(dispatcher.database(), campaign.key()).has_value();
   });
   if (!repeated) {
-    models_.Pin(campaign, observer);
+    const std::uint64_t download_bytes = models_.Pin(campaign, observer);
     // Before the downloads, which may take hours.
     RequireWork(PlaceCampaign(campaign, Devices()));
+    RequireRoom(database_file_, download_bytes);
     models_.Fetch(campaign, observer);
   }
   observer.on_tick();

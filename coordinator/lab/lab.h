@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "coordinator/identity/authority.h"
 #include "coordinator/lab/lab_thread.h"
@@ -21,6 +22,10 @@ class Lab {
   void Plan(const v1::CampaignFile& file, const TransferObserver& observer,
             const std::function<void(const v1::PlanCampaignResponse&)>& emit);
   CampaignId Submit(const v1::SubmitCampaignRequest& request, const TransferObserver& observer);
+
+  // The built-in one, as it is built now, and then those that operators have put.
+  std::vector<v1::Engine> Engines(bool store_files = false);
+  void PutEngine(const v1::Engine& uploaded);
 
   // An agent's invite to the coordinator at `address`.
   v1::CreateInviteResponse Invite(const std::string& address);

@@ -1,12 +1,12 @@
 // LabService. Operators are few and their calls block, so each call has a thread.
 #include <thread>
 
-#include "coordinator/analysis/result_table.h"
-#include "coordinator/analysis/run_records.h"
+#include "coordinator/lab/engines.h"
+#include "coordinator/lab/import.h"
 #include "coordinator/lab/lab.h"
+#include "coordinator/lab/reading.h"
 #include "coordinator/rpc/access.h"
 #include "coordinator/rpc/services.h"
-#include "coordinator/store/report_store.h"
 #include "paddock/v1/lab.grpc.pb.h"
 
 namespace paddock {
@@ -34,11 +34,13 @@ std::function<void()> CallerCheck(const ServerContext* context) {
   return [context] { RequireCaller(!context->IsCancelled()); };
 }
 
-void ForEachRecord(Database& snapshot, CampaignId id, const v1::Campaign& campaign,
-                   const std::function<void(v1::RunRecord&)>& visit) {
-  store::ForEachLane(snapshot, id, [&](const LaneHistory& lane) {
-    for (v1::RunRecord& record : RunRecordsOf(campaign, lane)) visit(record);
-  });
+template <typename Response, typename Row>
+void WriteRows(std::vector<Row> rows, ServerWriter<Response>* writer) {
+  Response response;
+  for (Row& row : rows) {
+    *response.mutable_row() = std::move(row);
+    RequireCaller(writer->Write(response));
+  }
 }
 
 class LabService : public v1::LabService::Service {
@@ -130,48 +132,56 @@ class LabService : public v1::LabService::Service {
 
   Status StreamResults(ServerContext* context, const v1::StreamResultsRequest* request,
                        ServerWriter<v1::StreamResultsResponse>* writer) override {
-    return ForOperator(context, [&] {
-      Database snapshot = lab_->Snapshot();
-      const CampaignId id = store::FindCampaign(snapshot, request->campaign());
-      const v1::Campaign campaign = store::LoadCampaign(snapshot, id);
-      ResultTable table(campaign);
-      ForEachRecord(snapshot, id, campaign,
-                    [&](const v1::RunRecord& record) { table.Add(record); });
-      v1::StreamResultsResponse response;
-      for (v1::ResultRow& row : table.Rows()) {
-        *response.mutable_row() = std::move(row);
-        RequireCaller(writer->Write(response));
-      }
-    });
+    return ForOperator(context, [&] { WriteRows(Read().Results(request->campaign()), writer); });
   }
 
   Status StreamRuns(ServerContext* context, const v1::StreamRunsRequest* request,
                     ServerWriter<v1::StreamRunsResponse>* writer) override {
     return ForOperator(context, [&] {
-      Database snapshot = lab_->Snapshot();
-      const CampaignId id = store::FindCampaign(snapshot, request->campaign());
       v1::StreamRunsResponse response;
-      ForEachRecord(snapshot, id, store::LoadCampaign(snapshot, id), [&](v1::RunRecord& record) {
-        *response.mutable_record() = std::move(record);
+      Read().ForEachRecord(request->campaign(), [&](const v1::RunRecord& record) {
+        *response.mutable_record() = record;
         RequireCaller(writer->Write(response));
       });
     });
   }
 
+  Status StreamFailures(ServerContext* context, const v1::StreamFailuresRequest* request,
+                        ServerWriter<v1::StreamFailuresResponse>* writer) override {
+    return ForOperator(context, [&] { WriteRows(Read().Failures(request->campaign()), writer); });
+  }
+
+  Status StreamComparisons(ServerContext* context, const v1::StreamComparisonsRequest* request,
+                           ServerWriter<v1::StreamComparisonsResponse>* writer) override {
+    return ForOperator(context, [&] { WriteRows(Read().Comparisons(*request), writer); });
+  }
+
   Status GetAttempt(ServerContext* context, const v1::GetAttemptRequest* request,
                     v1::GetAttemptResponse* response) override {
+    return ForOperator(context, [&] { *response = Read().Attempt(request->attempt_id()); });
+  }
+
+  Status ImportRuns(ServerContext* context, grpc::ServerReader<v1::ImportRunsRequest>* reader,
+                    v1::ImportRunsResponse* response) override {
     return ForOperator(context, [&] {
-      Database snapshot = lab_->Snapshot();
-      const auto report = store::LoadReport(snapshot, request->attempt_id(), /*late=*/false);
-      if (!report) {
-        throw Error(ErrorCode::kNotFound,
-                    "no report has that id; take an attempt_id from `paddock runs`");
+      Import import;
+      v1::ImportRunsRequest part;
+      while (reader->Read(&part) && !part.has_end()) import.Add(part);
+      if (!part.has_end()) {
+        throw Error(ErrorCode::kInvalidArgument, "the stream ended without its `end` message");
       }
-      *response->mutable_report() = *report;
-      if (const auto late = store::LoadReport(snapshot, request->attempt_id(), /*late=*/true)) {
-        *response->mutable_late_report() = *late;
-      }
+      *response = import.Store(lab_->thread());
     });
+  }
+
+  Status PutEngine(ServerContext* context, const v1::PutEngineRequest* request,
+                   v1::PutEngineResponse* /*response*/) override {
+    return ForOperator(context, [&] { lab_->PutEngine(request->engine()); });
+  }
+
+  Status ListEngines(ServerContext* context, const v1::ListEnginesRequest* /*request*/,
+                     v1::ListEnginesResponse* response) override {
+    return ForOperator(context, [&] { *response = SummariseEngines(lab_->Engines()); });
   }
 
   Status ListDevices(ServerContext* context, const v1::ListDevicesRequest* /*request*/,
@@ -195,6 +205,8 @@ class LabService : public v1::LabService::Service {
   }
 
  private:
+  [[nodiscard]] Reading Read() const { return Reading(lab_->Snapshot()); }
+
   Lab* lab_;
   std::function<std::string()> advertised_address_;
 };

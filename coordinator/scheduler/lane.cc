@@ -9,10 +9,6 @@ namespace {
 constexpr int kFailuresThatStopAnArm = 2;
 constexpr std::size_t kMaxRepeats = 2;
 
-bool SameTry(const Job& one, const Job& other) {
-  return one.block == other.block && one.attempt == other.attempt;
-}
-
 }  // namespace
 
 Lane::Lane(std::vector<Job> jobs) : jobs_(std::move(jobs)) {
@@ -45,6 +41,7 @@ std::vector<Job> Lane::RepeatsDue() const {
   struct Block {
     std::uint32_t last_attempt = 0;
     bool spoiled = false;
+    bool was_hot = false;
     std::set<std::uint32_t> faulty_attempts;
   };
   std::map<std::uint32_t, Block> blocks;
@@ -55,6 +52,10 @@ std::vector<Job> Lane::RepeatsDue() const {
     // A repeat is no use where the arm that is missing from the block would not be in it.
     if (job.spoils_block() && !Stopped(job)) block.spoiled = true;
     if (job.state == JobState::kLabFault) block.faulty_attempts.insert(job.attempt);
+    if (job.reason == kHotStart && !std::exchange(block.was_hot, true)) {
+      block.faulty_attempts.insert(job.attempt);
+      block.spoiled = true;
+    }
   }
 
   std::vector<Job> repeats;
@@ -65,6 +66,7 @@ std::vector<Job> Lane::RepeatsDue() const {
         job.attempt == block.last_attempt && runnable) {
       repeats.push_back({.sequence = static_cast<std::uint32_t>(jobs_.size() + repeats.size()),
                          .block = job.block,
+                         .pass = job.pass,
                          .workload = job.workload,
                          .arm = job.arm,
                          .round = job.round,
@@ -74,12 +76,24 @@ std::vector<Job> Lane::RepeatsDue() const {
   return repeats;
 }
 
+const Job* Lane::LastMeasured(std::uint32_t arm) const {
+  const auto last = last_measured_by_arm_.find(arm);
+  return last == last_measured_by_arm_.end() ? nullptr : &jobs_[last->second];
+}
+
+bool Lane::HasMoreOf(std::uint32_t arm) const {
+  return std::ranges::any_of(jobs_, [&](const Job& job) {
+    return job.arm == arm && job.pending() && job.state != JobState::kLeased;
+  });
+}
+
 const Job& Lane::Lease(std::string attempt_id, const Save& save) {
   // Stopped arms and repeats leave the planned order with places where an arm would follow itself.
   const std::vector<const Job*> queued = QueuedInBlock();
   const auto last_arm = last_arm_by_workload_.find(queued.front()->workload);
-  const bool twice = last_arm != last_arm_by_workload_.end() &&
-                     last_arm->second == queued.front()->arm && queued.size() > 1;
+  const bool twice = queued.front()->pass == Pass::kTimed && queued.size() > 1 &&
+                     last_arm != last_arm_by_workload_.end() &&
+                     last_arm->second == queued.front()->arm;
   Job& job = jobs_[queued[twice ? 1 : 0]->sequence];
 
   job.state = JobState::kLeased;
@@ -108,8 +122,17 @@ void Lane::Settle(std::uint32_t sequence, const Outcome& outcome, Duration took,
     }
     SkipToQueued();
   }
-  if (!has_queued()) {
-    for (Job& repeat : RepeatsDue()) save(jobs_.emplace_back(std::move(repeat)));
+  if (!has_queued()) Refill(save);
+}
+
+void Lane::Refill(const Save& save) {
+  for (Job& repeat : RepeatsDue()) save(jobs_.emplace_back(std::move(repeat)));
+  if (has_queued()) return;
+  for (Job& job : jobs_) {
+    if (job.state != JobState::kDeferred) continue;
+    job.state = JobState::kQueued;
+    first_queued_ = std::min<std::size_t>(first_queued_, job.sequence);
+    save(job);
   }
 }
 
@@ -117,12 +140,14 @@ void Lane::NoteLease(const Job& job) {
   leased_ = true;
   last_position_ = job.position;
   last_sequence_ = job.sequence;
-  last_arm_by_workload_[job.workload] = job.arm;
+  if (job.pass == Pass::kTimed) last_arm_by_workload_[job.workload] = job.arm;
 }
 
 void Lane::NoteOutcome(const Job& job) {
   leased_ = false;
+  if (job.pass != Pass::kTimed) return;
   if (job.state == JobState::kMeasured) {
+    last_measured_by_arm_[job.arm] = job.sequence;
     streak_by_workload_and_arm_.erase({job.workload, job.arm});
   } else if (!job.reason.empty()) {
     Streak& streak = streak_by_workload_and_arm_[{job.workload, job.arm}];
@@ -132,7 +157,7 @@ void Lane::NoteOutcome(const Job& job) {
 
 bool Lane::Stopped(const Job& job) const {
   const auto streak = streak_by_workload_and_arm_.find({job.workload, job.arm});
-  return streak != streak_by_workload_and_arm_.end() &&
+  return job.pass == Pass::kTimed && streak != streak_by_workload_and_arm_.end() &&
          streak->second.length >= kFailuresThatStopAnArm;
 }
 

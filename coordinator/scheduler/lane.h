@@ -14,8 +14,8 @@ namespace paddock {
 // How an attempt ended, as far as scheduling goes.
 struct Outcome {
   JobState state = JobState::kMeasured;
-  // Two failures running with one cause stop an arm. Empty for success, and for a failure that
-  // says nothing about the arm.
+  // Two failures running with one cause stop an arm. Empty for a failure that says nothing
+  // about the arm. Otherwise it becomes the job's `reason`.
   std::string cause;
 };
 
@@ -38,6 +38,11 @@ class Lane {
   // Jobs that will be added once the queue is empty, as things stand.
   [[nodiscard]] std::vector<Job> RepeatsDue() const;
 
+  // The arm's last timed job that was measured, or null.
+  [[nodiscard]] const Job* LastMeasured(std::uint32_t arm) const;
+  // Whether the arm has a job still to start, repeats apart.
+  [[nodiscard]] bool HasMoreOf(std::uint32_t arm) const;
+
   // Requires a queued job, and no leased one.
   const Job& Lease(std::string attempt_id, const Save& save);
   void Settle(std::uint32_t sequence, const Outcome& outcome, Duration took, const Save& save);
@@ -52,12 +57,14 @@ class Lane {
   void NoteOutcome(const Job& job);
   [[nodiscard]] bool Stopped(const Job& job) const;
   void SkipToQueued();
+  void Refill(const Save& save);
 
   std::vector<Job> jobs_;
   std::size_t first_queued_ = 0;
   bool leased_ = false;
   std::uint32_t last_position_ = 0;
   std::uint32_t last_sequence_ = 0;
+  std::map<std::uint32_t, std::uint32_t> last_measured_by_arm_;
   std::map<std::uint32_t, std::uint32_t> last_arm_by_workload_;
   std::map<std::pair<std::uint32_t, std::uint32_t>, Streak> streak_by_workload_and_arm_;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 #include "coordinator/campaign/placement.h"
 
@@ -10,14 +11,14 @@ namespace paddock {
 LaneProgress ProgressOf(const v1::Campaign& campaign, const Lane& lane, Duration running_for) {
   LaneProgress progress;
   // An arm's last job is the best guide to its next. Before that, the others' jobs scale the guess.
-  std::map<std::pair<std::uint32_t, std::uint32_t>, Duration> last_took;
+  std::map<std::tuple<Pass, std::uint32_t, std::uint32_t>, Duration> last_took;
   Duration taken{};
   Duration guessed{};
   for (const Job& job : lane.jobs()) {
-    if (job.position == 0 || job.pending()) continue;
+    if (job.position == 0 || job.pending() || job.state == JobState::kNotRun) continue;
     ++progress.jobs_done;
     if (job.spoils_block()) continue;
-    last_took[{job.workload, job.arm}] = job.took;
+    last_took[{job.pass, job.workload, job.arm}] = job.took;
     if (job.state == JobState::kMeasured) {
       taken += job.took;
       guessed += GuessJobTime(campaign, job);
@@ -26,7 +27,7 @@ LaneProgress ProgressOf(const v1::Campaign& campaign, const Lane& lane, Duration
   const double scale = guessed > Duration::zero() ? 1.0 * taken / guessed : 1.0;
 
   const auto expect = [&](const Job& job) {
-    const auto known = last_took.find({job.workload, job.arm});
+    const auto known = last_took.find({job.pass, job.workload, job.arm});
     Duration time = known != last_took.end()
                         ? known->second
                         : std::chrono::round<Duration>(GuessJobTime(campaign, job) * scale);

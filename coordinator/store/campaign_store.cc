@@ -27,9 +27,11 @@ std::optional<CampaignId> Resolve(Database& database, const std::string& referen
                      reference.substr(0, tilde), back));
 }
 
+// The timed ones.
 void CountJobs(Database& database, v1::CampaignSummary& summary) {
-  for (Rows rows = database.Query("SELECT state, count(*) FROM jobs WHERE campaign = ? GROUP BY 1",
-                                  summary.id());
+  for (Rows rows = database.Query(
+           "SELECT state, count(*) FROM jobs WHERE campaign = ? AND pass = 0 GROUP BY 1",
+           summary.id());
        rows.Next();) {
     const Job job = {.state = static_cast<JobState>(rows.Integer(0))};
     const auto count = static_cast<std::uint32_t>(rows.Integer(1));
@@ -85,14 +87,17 @@ std::vector<CampaignId> UnfinishedCampaigns(Database& database) {
 
 std::vector<v1::CampaignSummary> ListCampaigns(Database& database) {
   std::vector<v1::CampaignSummary> summaries;
-  for (Rows rows =
-           database.Query("SELECT id, name, finished, submitted_at FROM campaigns ORDER BY id");
+  for (Rows rows = database.Query(
+           "SELECT id, name, finished, submitted_at, (SELECT count(*) FROM imported_records WHERE "
+           "campaign = campaigns.id) FROM campaigns ORDER BY id");
        rows.Next();) {
     v1::CampaignSummary& summary = summaries.emplace_back();
     summary.set_id(rows.Integer(0));
     summary.set_name(rows.Text(1));
     summary.set_state(rows.Integer(2) != 0 ? "finished" : "stopped");
     *summary.mutable_submitted_at() = ToProto(WallTime(Duration(rows.Integer(3))));
+    summary.set_imported_records(rows.Integer(4));
+    if (summary.imported_records() > 0) summary.set_state("imported");
     CountJobs(database, summary);
   }
   return summaries;
@@ -117,7 +122,7 @@ std::vector<Job> LoadJobs(Database& database, CampaignId campaign, DeviceId devi
   std::vector<Job> jobs;
   for (Rows rows = database.Query(
            "SELECT sequence, block, workload, arm, round, attempt, state, reason, attempt_id, "
-           "position, took_ms FROM jobs WHERE campaign = ? AND device = ? ORDER BY sequence",
+           "position, took_ms, pass FROM jobs WHERE campaign = ? AND device = ? ORDER BY sequence",
            campaign, device);
        rows.Next();) {
     const auto number = [&](int column) {
@@ -125,6 +130,7 @@ std::vector<Job> LoadJobs(Database& database, CampaignId campaign, DeviceId devi
     };
     jobs.push_back({.sequence = number(0),
                     .block = number(1),
+                    .pass = static_cast<Pass>(number(11)),
                     .workload = number(2),
                     .arm = number(3),
                     .round = number(4),
@@ -140,12 +146,13 @@ std::vector<Job> LoadJobs(Database& database, CampaignId campaign, DeviceId devi
 
 void JobJournal::SaveJob(CampaignId campaign, DeviceId device, const Job& job) {
   database_->Execute(
-      "INSERT INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?) "
+      "INSERT INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?) "
       "ON CONFLICT (campaign, device, sequence) DO UPDATE SET state = excluded.state, "
       "reason = excluded.reason, attempt_id = excluded.attempt_id, position = excluded.position, "
       "took_ms = excluded.took_ms",
-      campaign, device, job.sequence, job.block, job.workload, job.arm, job.round, job.attempt,
-      static_cast<int>(job.state), job.reason, job.attempt_id, job.position, job.took.count());
+      campaign, device, job.sequence, job.block, static_cast<int>(job.pass), job.workload, job.arm,
+      job.round, job.attempt, static_cast<int>(job.state), job.reason, job.attempt_id, job.position,
+      job.took.count());
 }
 
 void JobJournal::FinishCampaign(CampaignId campaign) {

@@ -22,7 +22,7 @@ void AddLane(Database& database, CampaignId campaign, DeviceId device,
 CampaignId FindCampaign(Database& database, const std::string& reference);
 std::optional<CampaignId> FindCampaignByKey(Database& database, const std::string& key);
 std::vector<CampaignId> UnfinishedCampaigns(Database& database);
-// Each state is "finished" or "stopped".
+// Each state is "finished", "stopped" or "imported".
 std::vector<v1::CampaignSummary> ListCampaigns(Database& database);
 
 v1::Campaign LoadCampaign(Database& database, CampaignId id);

@@ -59,6 +59,7 @@ CREATE TABLE jobs (
   device INTEGER NOT NULL,
   sequence INTEGER NOT NULL,
   block INTEGER NOT NULL,
+  pass INTEGER NOT NULL,
   workload INTEGER NOT NULL,
   arm INTEGER NOT NULL,
   round INTEGER NOT NULL,
@@ -82,6 +83,39 @@ CREATE TABLE reports (
 ) STRICT;
 CREATE TRIGGER reports_never_change BEFORE UPDATE ON reports
 BEGIN SELECT RAISE(ABORT, 'a raw report is never changed'); END;
+
+-- Each is its own raw report. A later export of a campaign may revise whether a run counts, so
+-- of several with one identity, the newest is read.
+CREATE TABLE imported_records (
+  id INTEGER PRIMARY KEY,
+  campaign INTEGER NOT NULL REFERENCES campaigns,
+  device TEXT NOT NULL,
+  identity TEXT NOT NULL,
+  attempt_id TEXT NOT NULL,
+  json TEXT NOT NULL
+) STRICT;
+CREATE INDEX imported_records_by_identity ON imported_records (campaign, identity);
+CREATE INDEX imported_records_by_device ON imported_records (campaign, device);
+CREATE INDEX imported_records_by_attempt ON imported_records (attempt_id);
+
+-- A cache of the CPU's greedy tokens. Each row comes from the report of its attempt.
+CREATE TABLE baselines (
+  model_sha256 TEXT NOT NULL,
+  workload_sha256 TEXT NOT NULL,
+  engine_sha256 TEXT NOT NULL,
+  browser TEXT NOT NULL,
+  engine_version TEXT NOT NULL,
+  device TEXT NOT NULL,
+  attempt_id TEXT NOT NULL,
+  token_ids TEXT NOT NULL,  -- in decimal, with spaces between
+  PRIMARY KEY (model_sha256, workload_sha256, engine_sha256, browser)
+) STRICT;
+
+-- Engines that operators have built.
+CREATE TABLE engines (
+  name TEXT PRIMARY KEY,
+  engine BLOB NOT NULL  -- Engine
+) STRICT;
 )sql",
 };
 

@@ -1,99 +1,11 @@
-// The real scheduler and store, with agents that the test plays.
-#include "coordinator/lab/dispatcher.h"
-
-#include "coordinator/analysis/run_records.h"
-#include "coordinator/store/member_store.h"
-#include "coordinator/store/migrations.h"
-#include "coordinator/store/report_store.h"
-#include "tests/coordinator/samples.h"
-#include "tests/support/scratch_folder.h"
+#include "tests/coordinator/played_lab.h"
 
 namespace paddock {
 namespace {
 
 using namespace std::chrono_literals;
 
-class RecordingLink : public AgentLink {
- public:
-  using AgentLink::AgentLink;
-  void Send(v1::AttendResponse message) override {
-    if (message.has_job()) jobs.push_back(message.job());
-    if (message.has_revocation()) revoked.push_back(message.revocation().attempt_id());
-  }
-  void Close(const Error& /*reason*/) override { closed = true; }
-
-  std::vector<v1::Job> jobs;
-  std::vector<std::string> revoked;
-  bool closed = false;
-};
-
-using Link = std::shared_ptr<RecordingLink>;
-
-class DispatcherTest : public testing::Test {
- protected:
-  DispatcherTest() { Restart(); }
-
-  void Restart(bool serves_all = true) {
-    lab_.reset();
-    database_ = std::make_unique<Database>(folder_.path() / "lab.sqlite");
-    Migrate(*database_);
-    lab_ = std::make_unique<Dispatcher>(
-        *database_, World{.now = [&] { return now_; }, .wall_time = WallNow, .new_id = RandomId},
-        serves_all);
-    lab_->Load();
-  }
-
-  Link Connect(const std::string& agent, const std::vector<std::string>& held = {},
-               const std::vector<std::string>& keys = {"host"}) {
-    const std::string secret = RandomId();
-    store::AddInvite(*database_, secret, "agent", WallNow(), WallNow() + 1h);
-    store::RedeemInvite(*database_, secret, agent, WallNow());
-    v1::AttendRequest message;
-    for (const std::string& key : keys) {
-      (*message.mutable_inventory()->add_devices() = SampleDevice().description).set_key(key);
-    }
-    message.mutable_inventory()->mutable_held_attempt_ids()->Add(held.begin(), held.end());
-    const auto link = std::make_shared<RecordingLink>(agent);
-    Send(link, message);
-    return link;
-  }
-
-  void Send(const Link& link, const v1::AttendRequest& message) {
-    lab_->Receive(link, message);
-    lab_->Committed();
-  }
-
-  std::string AskForJob(const Link& link, const std::string& key = "host") {
-    v1::AttendRequest message;
-    message.mutable_job_request()->set_device_key(key);
-    const std::size_t before = link->jobs.size();
-    Send(link, message);
-    return link->jobs.size() > before ? link->jobs.back().attempt_id() : "";
-  }
-
-  void Report(const std::string& agent, const std::string& attempt_id) {
-    v1::Report report = SampleReport();
-    report.set_attempt_id(attempt_id);
-    lab_->AcceptReport(agent, report);
-  }
-
-  // How many of campaign 1's records have each cause or reason for not counting.
-  std::map<std::string, int> Tally() {
-    std::map<std::string, int> tally;
-    store::ForEachLane(*database_, 1, [&](const LaneHistory& lane) {
-      for (const auto& record : RunRecordsOf(store::LoadCampaign(*database_, 1), lane)) {
-        ++tally[record.counted() ? "counted" : record.excluded_reason() + record.error_cause()];
-      }
-    });
-    return tally;
-  }
-
-  const v1::Campaign campaign_ = SampleCampaign(2, "rounds = 1");
-  ScratchFolder folder_;
-  Instant now_;
-  std::unique_ptr<Database> database_;
-  std::unique_ptr<Dispatcher> lab_;
-};
+using DispatcherTest = PlayedLab;
 
 TEST_F(DispatcherTest, RepeatedSubmissionsAndReportsCountOnce) {
   const Link agent = Connect("a");
@@ -197,9 +109,31 @@ TEST_F(DispatcherTest, ARoundsFirstJobFetchesTheRestOfItsFiles) {
   lab_->Submit(campaign_, "");
   Report("a", AskForJob(agent));
   AskForJob(agent);
+  EXPECT_EQ(FromProto(agent->jobs[1].cooldown()), 100s);
+  EXPECT_EQ(FromProto(agent->jobs[1].thermal_patience()), 5min);
   ASSERT_EQ(agent->jobs[0].prefetch_size(), 1);
   EXPECT_EQ(agent->jobs[0].prefetch(0).sha256(),
             agent->jobs[1].page_job().model_files(0).file().sha256());
+}
+
+using Rule_stored_report = PlayedLab;  // NOLINT(readability-identifier-naming): the rule's slug.
+
+TEST_F(Rule_stored_report, EveryFigureLeadsToItsReportWhichNeverChanges) {
+  const Link agent = Connect("a");
+  lab_->Submit(campaign_, "");
+  Report("a", AskForJob(agent), ReportAt(80));
+  Report("a", AskForJob(agent), FailedReport(v1::ENDING_TIMED_OUT));
+  int records = 0;
+  Read().ForEachRecord("1", [&](const v1::RunRecord& record) {
+    ++records;
+    const v1::Report report = Read().Attempt(record.attempt_id()).report();
+    v1::Report sent =
+        record.counted() ? ReportAt(record.decode_tok_s()) : FailedReport(v1::ENDING_TIMED_OUT);
+    sent.set_attempt_id(record.attempt_id());
+    EXPECT_EQ(report.DebugString(), sent.DebugString());
+  });
+  EXPECT_EQ(records, 5);
+  EXPECT_THROW(database_->Script("UPDATE reports SET report = x''"), StoreError);
 }
 
 TEST_F(DispatcherTest, ACampaignThatNoDeviceCanRunIsNotStored) {

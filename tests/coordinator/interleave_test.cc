@@ -3,7 +3,6 @@
 #include <map>
 #include <set>
 
-#include "coordinator/campaign/job_order.h"
 #include "coordinator/scheduler/lane.h"
 #include "tests/coordinator/property.h"
 #include "tests/coordinator/samples.h"
@@ -15,7 +14,7 @@ std::vector<Job> JobsOf(const v1::Campaign& campaign) {
   return PlaceCampaign(campaign, {SampleDevice()}).front().jobs;
 }
 
-TEST(Interleave, EveryRoundHasEachArmOnceAndNoArmFollowsItself) {
+TEST(Rule_interleave, EveryRoundHasEachArmOnceAndNoArmFollowsItself) {
   ExpectAlways([] {
     const int arms = Between(2, 12);
     const int rounds = Between(1, 9);
@@ -31,7 +30,7 @@ TEST(Interleave, EveryRoundHasEachArmOnceAndNoArmFollowsItself) {
   });
 }
 
-TEST(Interleave, ThreeOrMoreArmsTakeEachPlaceEquallyOften) {
+TEST(Rule_interleave, ThreeOrMoreArmsTakeEachPlaceEquallyOften) {
   for (const int arms : {3, 4, 6}) {
     std::map<std::pair<std::uint32_t, std::uint32_t>, int> times;
     for (const Job& job : JobsOf(SampleCampaign(arms, "rounds = 12"))) {
@@ -41,7 +40,7 @@ TEST(Interleave, ThreeOrMoreArmsTakeEachPlaceEquallyOften) {
   }
 }
 
-TEST(Interleave, WithTwoArmsTheLeaderAlternatesBetweenDevicesAndWorkloads) {
+TEST(Rule_interleave, WithTwoArmsTheLeaderAlternatesBetweenDevicesAndWorkloads) {
   const v1::Campaign campaign = SampleCampaign(
       2, "rounds = 1\nworkload = [{name = 'x', prompt = 'x'}, {name = 'y', prompt = 'y'}]");
   const auto placements = PlaceCampaign(
@@ -52,7 +51,7 @@ TEST(Interleave, WithTwoArmsTheLeaderAlternatesBetweenDevicesAndWorkloads) {
   EXPECT_NE(placements[1].jobs[0].arm, placements[1].jobs[2].arm);
 }
 
-TEST(Interleave, HoldsThroughFailuresRepeatsAndRestarts) {
+TEST(Rule_interleave, HoldsThroughFailuresRepeatsAndRestarts) {
   ExpectAlways([] {
     Lane lane(JobsOf(SampleCampaign(Between(2, 5), fmt::format("rounds = {}", Between(1, 6)))));
     const auto ignore = [](const Job&) {};
@@ -75,12 +74,37 @@ TEST(Interleave, HoldsThroughFailuresRepeatsAndRestarts) {
   });
 }
 
-TEST(SupportMode, RunsTheSmallestModelFirst) {
-  v1::Campaign campaign = SampleCampaign(3, "mode = 'support'");
+TEST(Rule_interleave, BuildsOfOneArmRunSideBySideAndTakeTurnsToLead) {
+  ExpectAlways([] {
+    const int models = Between(1, 5);
+    const int engines = Between(2, 3);
+    v1::Campaign campaign =
+        SampleCampaign(models * engines,
+                       fmt::format("name = 'c{}'\nrounds = {}", Between(0, 99), models * engines));
+    for (int arm = 0; arm < campaign.arms_size(); ++arm) {
+      campaign.mutable_arms(arm)->set_model(arm / engines);
+      campaign.mutable_arms(arm)->set_engine(arm % engines);
+    }
+    const std::vector<Job> jobs = JobsOf(campaign);
+    std::set<std::pair<std::uint32_t, std::uint32_t>> places;
+    for (const Job& job : jobs) {
+      if (job.sequence > 0) RC_ASSERT(jobs[job.sequence - 1].arm != job.arm);
+      RC_ASSERT(jobs[job.sequence - job.sequence % engines].arm / engines == job.arm / engines);
+      places.emplace(job.arm, job.sequence % campaign.arms_size());
+    }
+    if (campaign.arms_size() > 2) RC_ASSERT(places.size() == jobs.size());
+  });
+}
+
+TEST(SupportMode, FinishesWithEachModelInTurnFromTheSmallest) {
+  v1::Campaign campaign = SampleCampaign(
+      3, "mode = 'support'\nworkload = [{name = 'x', prompt = 'x'}, {name = 'y', prompt = 'y'}]",
+      "webgpu");
   campaign.mutable_models(0)->mutable_files(0)->set_size_bytes(3000);
   campaign.mutable_models(1)->mutable_files(0)->set_size_bytes(2000);
-  EXPECT_THAT(InterleavedRounds(campaign, {0, 1, 2}, 0),
-              testing::ElementsAre(testing::ElementsAre(2, 1, 0)));
+  std::string arms;
+  for (const Job& job : JobsOf(campaign)) arms += campaign.arms(static_cast<int>(job.arm)).name();
+  EXPECT_EQ(arms, "CCCCBBBBAAAA");
 }
 
 }  // namespace

@@ -31,7 +31,7 @@ v1::Model Inspected(const std::string& bytes) {
 
 TEST(SyntheticModel, IsTheSameEveryTime) { EXPECT_TRUE(TinyModel("Q4_0") == TinyModel("Q4_0")); }
 
-TEST(ModelFacts, ComeFromTheFileAndNotItsName) {
+TEST(Rule_explicit_quant, FactsComeFromTheFileAndNotItsName) {
   for (const auto& [quant, bits] : {std::pair{"Q4_0", 4.5}, {"Q8_0", 8.5}, {"F16", 16.0}}) {
     const v1::ModelFacts facts = Inspected(TinyModel(quant)).facts();
     EXPECT_EQ(facts.quant(), quant);

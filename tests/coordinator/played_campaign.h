@@ -1,54 +1,91 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <vector>
 
 #include "coordinator/analysis/diagnosis.h"
 #include "coordinator/analysis/result_table.h"
 #include "coordinator/analysis/run_records.h"
-#include "coordinator/campaign/lookup.h"
+#include "coordinator/scheduler/scheduler.h"
 #include "tests/coordinator/samples.h"
 
 namespace paddock {
 
+using Records = std::vector<v1::RunRecord>;
 using Reporter = std::function<v1::Report(const LabDevice&, const Job&)>;
 
-// Takes a campaign through the real scheduler, with each report from `reporter`.
-inline std::vector<v1::RunRecord> Play(const v1::Campaign& campaign, const Reporter& reporter,
-                                       const std::vector<LabDevice>& devices = {SampleDevice()}) {
-  std::vector<v1::RunRecord> records;
-  const auto ignore = [](const Job&) {};
+// Takes a campaign through the real scheduler, with each report from `reporter`. Of the devices
+// that hold a job, `pick` gives the index of the one to report next.
+inline Records Play(
+    const v1::Campaign& campaign, const Reporter& reporter,
+    const std::vector<LabDevice>& devices = {SampleDevice()},
+    const std::function<int(int count)>& pick = [](int) { return 0; }) {
+  struct Memory : Journal {
+    void SaveJob(CampaignId /*campaign*/, DeviceId device, const Job& job) override {
+      jobs[device][job.sequence].job = job;
+    }
+    void FinishCampaign(CampaignId /*campaign*/) override {}
+    std::map<DeviceId, std::map<std::uint32_t, JobHistory>> jobs;
+  } memory;
+
+  std::map<DeviceId, std::vector<Job>> planned;
   for (const Placement& placement : PlaceCampaign(campaign, devices)) {
-    Lane lane(placement.jobs);
-    std::map<std::uint32_t, v1::Report> reports;
-    while (!lane.finished()) {
-      const Job job = lane.Lease(RandomId(), ignore);
-      v1::Report& report = reports[job.sequence] = reporter(placement.device, job);
-      report.set_attempt_id(job.attempt_id);
-      lane.Settle(job.sequence, OutcomeOf(Diagnose(campaign, ArmAt(campaign, job.arm), report)), {},
-                  ignore);
+    planned[placement.device.id] = placement.jobs;
+    for (const Job& job : placement.jobs) memory.SaveJob(1, placement.device.id, job);
+  }
+  Scheduler scheduler(memory);
+  scheduler.Add(1, /*yields=*/false, planned, {});
+  scheduler.Dispatch(1, {});
+  while (scheduler.LanesOf(1) != nullptr) {
+    std::vector<const LabDevice*> busy;
+    for (const LabDevice& device : devices) {
+      scheduler.Grant(device.id, RandomId(), {});
+      if (scheduler.LeaseOf(device.id) != nullptr) busy.push_back(&device);
     }
-    LaneHistory history = {.device_name = placement.device.name,
-                           .device = placement.device.description};
-    for (const Job& job : lane.jobs()) {
-      history.jobs.push_back({.job = job});
-      if (reports.contains(job.sequence)) history.jobs.back().report = reports[job.sequence];
-    }
-    for (v1::RunRecord& record : RunRecordsOf(campaign, history)) {
-      records.push_back(std::move(record));
-    }
+    const LabDevice& device = *busy.at(pick(static_cast<int>(busy.size())));
+    const Job job = scheduler.JobOf(*scheduler.LeaseOf(device.id));
+    v1::Report& report = memory.jobs[device.id][job.sequence].report.emplace(reporter(device, job));
+    report.set_attempt_id(job.attempt_id);
+    scheduler.Settle(job.attempt_id, OutcomeOf(campaign, job, report), {});
+  }
+
+  Records records;
+  for (const LabDevice& device : devices) {
+    LaneHistory lane = {.device_name = device.name, .device = device.description};
+    for (const auto& [sequence, history] : memory.jobs[device.id]) lane.jobs.push_back(history);
+    for (v1::RunRecord& record : RunRecordsOf(campaign, lane)) records.push_back(std::move(record));
   }
   return records;
 }
 
-inline std::vector<v1::ResultRow> RowsOf(const v1::Campaign& campaign,
-                                         const std::vector<v1::RunRecord>& records,
+// Every timed job gives the sample report, after `change`.
+inline Records PlayWith(const v1::Campaign& campaign,
+                        const std::function<void(const Job&, v1::Report&)>& change) {
+  return Play(campaign, [&](const LabDevice&, const Job& job) {
+    v1::Report report = job.pass == Pass::kTimed ? SampleReport() : CheckReport(job.pass);
+    change(job, report);
+    return report;
+  });
+}
+
+inline CampaignResults Gathered(const Records& records) {
+  CampaignResults results;
+  for (const v1::RunRecord& record : records) results.Add(record);
+  return results;
+}
+
+inline std::vector<v1::ResultRow> RowsOf(const Records& records,
                                          const std::string& regime = "warm") {
-  ResultTable table(campaign);
-  for (const v1::RunRecord& record : records) table.Add(record);
-  std::vector<v1::ResultRow> rows = table.Rows();
+  std::vector<v1::ResultRow> rows = ResultRows(Gathered(records));
   std::erase_if(rows, [&](const v1::ResultRow& row) { return row.regime() != regime; });
   return rows;
+}
+
+inline v1::ResultRow OnlyRow(const Records& records) {
+  const std::vector<v1::ResultRow> rows = RowsOf(records);
+  EXPECT_EQ(rows.size(), 1);
+  return rows.at(0);
 }
 
 }  // namespace paddock

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <functional>
 #include <string>
 #include <vector>
@@ -31,6 +32,9 @@ inline v1::Campaign SampleCampaign(int arms, const std::string& options = "",
     file.set_sha256(Sha256Hex(model.reference()));
     file.set_size_bytes(1000);
   }
+  v1::EngineBuild& build = *campaign.mutable_engines(0)->add_builds();
+  build.mutable_bundle()->set_sha256("bundle");
+  build.mutable_manifest()->set_variant("jspi");
   return campaign;
 }
 
@@ -52,6 +56,8 @@ inline v1::Report SampleReport(const std::vector<double>& rates = {50, 100, 100,
   report.mutable_caches()->set_earlier_launches_with_a_run(1);
   report.mutable_browser()->set_version("150");
   report.mutable_environment()->mutable_adapter()->set_vendor("nvidia");
+  report.mutable_engine()->set_bundle_sha256("bundle");
+  report.mutable_engine()->set_engine_version("v1");
   report.mutable_engine()->set_variant("jspi");
   report.mutable_engine()->set_build_config("Release");
   report.mutable_model()->set_layers(3);
@@ -67,6 +73,27 @@ inline v1::Report SampleReport(const std::vector<double>& rates = {50, 100, 100,
   }
   return report;
 }
+
+// A good report of a consistency check over tokens 0 to 127, with the GPU wrong at these positions.
+inline v1::Report CheckReport(Pass pass, const std::vector<int>& wrong = {}) {
+  v1::Report report = SampleReport(std::vector<double>(pass == Pass::kBaseline ? 1 : 0, 100));
+  for (int token = 0; token < 128; ++token) {
+    if (pass == Pass::kBaseline) {
+      report.mutable_runs(0)->add_token_ids(token);
+      continue;
+    }
+    const bool agrees = std::ranges::count(wrong, token) == 0;
+    report.mutable_baseline()->set_device("device-1");
+    report.mutable_baseline()->add_token_ids(token);
+    report.mutable_forced_decoding()->add_top_token_ids(agrees ? token : 999);
+    report.mutable_forced_decoding()->add_margins(agrees ? 0 : 0.25);
+    report.mutable_forced_decoding()->set_gpu_submissions(500);
+  }
+  return report;
+}
+
+// All of a job's runs at one rate.
+inline v1::Report ReportAt(double rate) { return SampleReport(std::vector(4, rate)); }
 
 inline v1::Report FailedReport(v1::Ending ending) {
   v1::Report report;

@@ -84,6 +84,11 @@ TEST_F(SchedulerTest, ARoundIsRepeatedTwiceAtMost) {
   EXPECT_EQ(Rest(kLabFault), "A1 B1 A1' B1' A1'' B1'' ");
 }
 
+TEST_F(SchedulerTest, AHotStartRepeatsItsRoundOnce) {
+  Submit(1, "rounds = 1");
+  EXPECT_EQ(Rest({JobState::kMeasured, kHotStart}), "A1 B1 A1' B1' ");
+}
+
 TEST_F(SchedulerTest, InterruptionsUseUpNoRepeats) {
   Submit(1, "rounds = 1");
   for (int job = 0; job < 8; ++job) Step({JobState::kInterrupted, ""});

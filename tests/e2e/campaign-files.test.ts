@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { cpSync, existsSync, globSync, mkdirSync, symlinkSync } from "node:fs";
+import { cpSync, existsSync, globSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { startHub } from "./support/hub.ts";
@@ -94,6 +94,8 @@ test("the manual's examples are good files", async (t) => {
   const examples = globSync(join(root, "docs/examples/*.toml"));
   assert.ok(examples.length > 0);
   for (const example of examples) {
-    assert.match((await lab.paddock("plan", example)).stdout, /\d+ arms?, /);
+    // This lab has no engines of its own.
+    const text = readFileSync(example, "utf8").replace(/^engine = .*/m, "");
+    assert.match((await lab.paddock("plan", lab.write("c.toml", text))).stdout, /\d+ arms?, /);
   }
 });

@@ -37,6 +37,20 @@ test("a model that only the engine can refuse fails with the engine's words", as
   assertFailed(row, "bad_model", /llamb/);
 });
 
+test("a context that the heap can't hold is out of memory", async (t) => {
+  const lab = new Lab(t);
+  const text = campaign({ model: "synthetic:135m/Q4_0" });
+  await lab.run(text.replace(/prompt = .*/, "prompt_tokens = 131072\ndepth = 52000"));
+  const [row] = await lab.json("failures");
+  assert.deepEqual(
+    [row.error_category, row.error_cause, row.error_phase, row.error_fault],
+    ["OOM", "out_of_memory", "load", "arm"],
+  );
+  const { stdout } = await lab.paddock("failures");
+  assert.ok(stdout.includes(row.advice) && stdout.includes(`attempt ${row.attempt_id}`), stdout);
+  assert.match(stdout, /console: .*alloc/);
+});
+
 /** Does something to the first job's browser, and gives the failure's record and the warm row. */
 async function disturb(t, options, act) {
   const lab = new Lab(t);
@@ -63,14 +77,14 @@ test("a killed browser is the lab's fault, and its round is repeated", async (t)
     );
     process.kill(browser.pid, "SIGKILL");
   });
-  assert.equal(failure.error_cause, "browser_failed");
+  assert.deepEqual([failure.error_cause, failure.error_fault], ["browser_failed", "lab"]);
   assert.equal(report.browser.exit_signal, 9);
   assert.equal(row.n, 2);
 });
 
 test("a killed renderer is a result", async (t) => {
   const { row, failure } = await disturb(t, {}, ({ pid }) => process.kill(pid, "SIGKILL"));
-  assert.equal(failure.error_cause, "page_killed");
+  assert.deepEqual([failure.error_cause, failure.error_fault], ["page_killed", "arm"]);
   assert.match(failure.error_phase, /load|prefill|decode/);
   assert.equal(row.n, 1);
 });

@@ -92,6 +92,8 @@ test("a 404 in the page is a stored failure, and is not retried", async (t) => {
   );
   assertFailed(missing, "download", /404/);
   assert.equal(missing.failures, 1);
+  const [failure] = await lab.json("failures");
+  assert.deepEqual([failure.error_category, failure.error_phase], ["Download Failed", "download"]);
   assertMeasured(other);
 });
 

@@ -28,7 +28,7 @@ test("a trained model gives native llama.cpp's tokens in each browser and varian
   const rows = await lab.run(campaign(matrix, { tokens: TOKENS }));
   assert.deepEqual(
     rows.map((row) => [row.arm, `${row.browser}/${row.buildType}`, row.quant, row.build_config]),
-    ["chromium/jspi", "chromium/asyncify", "firefox/jspi", "firefox/asyncify"].map((arm) => [
+    ["chromium/asyncify", "chromium/jspi", "firefox/asyncify", "firefox/jspi"].map((arm) => [
       arm,
       arm,
       "Q8_0",
@@ -39,20 +39,28 @@ test("a trained model gives native llama.cpp's tokens in each browser and varian
 
   const native = await startNativeLlama(lab, model);
   const prompt = await native.promptIds("Explain tides to a child.");
+  const generations = [];
   for (const record of (await lab.json("runs")).filter(({ run }) => run === 2)) {
     assert.match(record.text, /\b(tides?|ocean|water|sea|beach)\b/i);
     assert.equal(record.n_eval, TOKENS - 1);
     assert.equal(record.n_p_eval, prompt.length);
     assert.equal(record.gpu_submissions, 0);
+    assert.ok(record.ttft_ms >= record.t_p_eval_ms - 1 && record.load_ms > 0);
+    assert.ok(
+      record.inter_token_p50_ms > 0 && record.inter_token_p99_ms >= record.inter_token_p95_ms,
+    );
+    assert.ok(record.peak_memory_bytes > 100e6);
     // The engine's two timers must account for the time that the page saw pass.
     const timed = record.t_eval_ms + record.t_p_eval_ms;
     assert.ok(timed <= record.wallTimeMs + 1 && timed > 0.9 * record.wallTimeMs);
 
     const report = await lab.report(record);
     assert.deepEqual(report.model.prompt_token_ids, prompt);
-    assert.deepEqual(report.runs[0].token_ids, report.runs[1].token_ids);
-    await assertGreedy(t, native, prompt, report.runs[1].token_ids);
+    generations.push(...report.runs.map((run) => run.token_ids));
   }
+  assert.equal(generations.length, 8);
+  for (const tokens of generations) assert.deepEqual(tokens, generations[0]);
+  await assertGreedy(t, native, prompt, generations[0]);
 });
 
 test("a split model gives the same text as the whole one", async (t) => {

@@ -1,16 +1,8 @@
 import assert from "node:assert/strict";
-import { globSync } from "node:fs";
 import { test } from "node:test";
-import { assertFailed, assertMeasured, campaign, Lab } from "./support/lab.ts";
+import { assertFailed, assertMeasured, campaign, Lab, lavapipeLab } from "./support/lab.ts";
 
 const model = "synthetic:tiny/Q8_0";
-
-/** A lab whose only Vulkan driver is Mesa's software one, whatever GPU the machine has. */
-function lavapipeLab(t) {
-  const [driver] = globSync("/usr/share/vulkan/icd.d/lvp_icd*.json");
-  assert.ok(driver, "lavapipe is missing; install mesa-vulkan-drivers");
-  return new Lab(t, { VK_DRIVER_FILES: driver, VK_ICD_FILENAMES: driver });
-}
 
 test("the WebGPU backend runs in Firefox, and gives the CPU's tokens", async (t) => {
   const lab = lavapipeLab(t);
@@ -20,7 +12,10 @@ test("the WebGPU backend runs in Firefox, and gives the CPU's tokens", async (t)
     backend: ["webgpu", "cpu"],
     variant: ["jspi", "asyncify"],
   };
-  const rows = await lab.run(campaign(matrix, { tokens: 3, allow_software_gpu: true }));
+  await lab.run(
+    campaign(matrix, { tokens: 3, runs: 1, allow_software_gpu: true, consistency: false }),
+  );
+  const rows = await lab.json("results");
   assert.equal(rows.length, 4);
   for (const row of rows) {
     assertMeasured(row);
@@ -45,7 +40,7 @@ test("a software adapter is a failure unless the campaign allows one", async (t)
 test("Chromium with no usable adapter gives no figure under a WebGPU label", async (t) => {
   const lab = new Lab(t, { VK_DRIVER_FILES: "/none.json", VK_ICD_FILENAMES: "/none.json" });
   const matrix = { model, backend: ["webgpu", "cpu"] };
-  const [gpu, cpu] = await lab.run(campaign(matrix, { rounds: 3, allow_software_gpu: true }));
+  const [cpu, gpu] = await lab.run(campaign(matrix, { rounds: 3, allow_software_gpu: true }));
   assertFailed(gpu, "gpu_unsupported");
   assert.deepEqual([gpu.n, gpu.failures, gpu.not_run], [0, 2, 1]);
   assert.equal(cpu.n, 3);

@@ -1,6 +1,6 @@
 // A scratch lab, driven through the real programs.
 import assert from "node:assert/strict";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { globSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { start } from "./processes.ts";
@@ -80,6 +80,13 @@ export class Lab {
   async report(record) {
     return JSON.parse((await this.paddock("attempt", record.attempt_id)).stdout).report;
   }
+}
+
+/** A lab whose only Vulkan driver is Mesa's software one, whatever GPU the machine has. */
+export function lavapipeLab(test) {
+  const [driver] = globSync("/usr/share/vulkan/icd.d/lvp_icd*.json");
+  assert.ok(driver, "lavapipe is missing; install mesa-vulkan-drivers");
+  return new Lab(test, { VK_DRIVER_FILES: driver, VK_ICD_FILENAMES: driver });
 }
 
 export const warm = (rows) => rows.filter(({ regime }) => regime === "warm");

@@ -34,6 +34,8 @@ export async function startNativeLlama(lab, model) {
         n_predict: 1,
         temperature: 0,
         n_probs: 5,
+        // Its cache would make an answer depend on the questions before it.
+        cache_prompt: false,
       });
       return answer.completion_probabilities[0].top_logprobs;
     },

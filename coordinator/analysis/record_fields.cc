@@ -1,0 +1,240 @@
+#include "coordinator/analysis/record_fields.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
+#include <absl/time/time.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <nlohmann/json.hpp>
+
+#include "coordinator/analysis/rules.h"
+#include "coordinator/campaign/campaign_file.h"
+#include "proto/common/text.h"
+
+namespace paddock {
+namespace {
+
+using google::protobuf::FieldDescriptor;
+using google::protobuf::Message;
+using Json = nlohmann::json;
+
+// One field's value, which a data frame may have turned into another type on its way.
+struct Value {
+  const Json& json;
+  const std::string& key;
+  const Place& place;
+
+  [[noreturn]] void Refuse(std::string_view wanted) const {
+    place.Refuse(fmt::format("`{}` is {}, and must be {}", key,
+                             ValidUtf8(json.dump().substr(0, 60)), wanted));
+  }
+
+  [[nodiscard]] std::string Text() const {
+    if (json.is_structured()) Refuse("text");
+    return json.is_string() ? json.get<std::string>() : json.dump();
+  }
+
+  [[nodiscard]] double Number() const {
+    double number = 0;
+    if (json.is_number()) return json.get<double>();
+    if (!json.is_string() || !absl::SimpleAtod(Text(), &number)) {
+      Refuse("a number, with . as its decimal point");
+    }
+    return number;
+  }
+
+  [[nodiscard]] std::uint64_t Count(double max) const {
+    const double number = Number();
+    if (!std::isfinite(number) || number < 0 || number > max || number != std::floor(number)) {
+      Refuse("a whole number that is not negative");
+    }
+    return static_cast<std::uint64_t>(number);
+  }
+
+  [[nodiscard]] bool Flag() const {
+    bool flag = false;
+    if (json.is_number() && (json == 0 || json == 1)) return json == 1;
+    if (!absl::SimpleAtob(Text(), &flag)) Refuse("true or false");
+    return flag;
+  }
+
+  [[nodiscard]] WallTime Time() const {
+    absl::Time time;
+    const std::string text = absl::StrReplaceAll(Text(), {{" ", "T"}});
+    if (!absl::ParseTime(absl::RFC3339_full, text, &time, nullptr) || time < absl::UnixEpoch() ||
+        absl::ToCivilYear(time, absl::UTCTimeZone()).year() > 9999) {
+      Refuse("a time with its zone, such as \"2026-03-01T12:00:00Z\"");
+    }
+    return WallTime(Duration(absl::ToUnixMillis(time)));
+  }
+};
+
+void SetList(const Value& value, const FieldDescriptor* field, Message& message) {
+  const auto& reflection = *message.GetReflection();
+  Json items = value.json;
+  if (!items.is_array()) {
+    items = std::vector<std::string>(
+        absl::StrSplit(value.Text(), absl::ByAnyChar(";, "), absl::SkipEmpty()));
+  }
+  for (const Json& json : items) {
+    const Value item = {.json = json, .key = value.key, .place = value.place};
+    if (field->cpp_type() == FieldDescriptor::CPPTYPE_DOUBLE) {
+      reflection.AddDouble(&message, field, item.Number());
+    } else {
+      reflection.AddString(&message, field, item.Text());
+    }
+  }
+}
+
+void SetField(const Value& value, const FieldDescriptor* field, Message& message) {
+  const auto& reflection = *message.GetReflection();
+  switch (field->cpp_type()) {
+    case FieldDescriptor::CPPTYPE_STRING:
+      reflection.SetString(&message, field, value.Text());
+      break;
+    case FieldDescriptor::CPPTYPE_BOOL:
+      reflection.SetBool(&message, field, value.Flag());
+      break;
+    case FieldDescriptor::CPPTYPE_UINT32:
+      reflection.SetUInt32(&message, field, value.Count(std::numeric_limits<std::uint32_t>::max()));
+      break;
+    case FieldDescriptor::CPPTYPE_UINT64:
+      reflection.SetUInt64(&message, field, value.Count(0x1p63));
+      break;
+    case FieldDescriptor::CPPTYPE_DOUBLE:
+      // What is no number is kept as an impossible one, so that its run is not counted.
+      reflection.SetDouble(&message, field, std::isfinite(value.Number()) ? value.Number() : -1);
+      break;
+    default:
+      reflection.MutableMessage(&message, field)->CopyFrom(ToProto(value.Time()));
+  }
+}
+
+bool IsAbsent(const Json& json, const FieldDescriptor& field) {
+  const bool text = field.cpp_type() == FieldDescriptor::CPPTYPE_STRING;
+  return json.is_null() || json == "" || (!text && json == "unknown");
+}
+
+void SetFields(const Json& object, const Place& place, Message& message) {
+  for (int index = 0; index < message.GetDescriptor()->field_count(); ++index) {
+    const FieldDescriptor* field = message.GetDescriptor()->field(index);
+    if (field->message_type() == v1::Subject::descriptor()) {
+      SetFields(object, place, *message.GetReflection()->MutableMessage(&message, field));
+      continue;
+    }
+    auto given = object.find(field->name());
+    if (given == object.end()) given = object.find(field->json_name());
+    if (given == object.end() || IsAbsent(*given, *field)) continue;
+    const Value value = {.json = *given, .key = given.key(), .place = place};
+    (field->is_repeated() ? SetList : SetField)(value, field, message);
+  }
+}
+
+// Respells `text` as one of `choices`, whatever its case. Empty text becomes `usual`.
+void Choose(const char* key, std::string& text, const Words& choices, const char* usual,
+            const Place& place) {
+  const std::string word = absl::StrReplaceAll(
+      absl::AsciiStrToLower(absl::StripAsciiWhitespace(text)), {{"-", "_"}, {" ", "_"}});
+  if (!word.empty() && std::ranges::count(choices, word) == 0) {
+    place.Refuse(fmt::format("`{}` can't be \"{}\"; {}", key, ValidUtf8(text.substr(0, 60)),
+                             SuggestSpelling(word.substr(0, 60), choices)));
+  }
+  text = word.empty() ? usual : word;
+}
+
+void ChooseWords(v1::RunRecord& record, const Place& place) {
+  Choose("status", *record.mutable_status(), {"ok", "failed", "not_run"}, "", place);
+  Choose("regime", *record.mutable_regime(), {"first_ever", "cold", "warm", "unknown"}, "unknown",
+         place);
+  Choose("check", *record.mutable_check(), {"baseline", "forced"}, "", place);
+  Choose("error_fault", *record.mutable_error_fault(), {"lab", "arm"}, "", place);
+  for (const auto& [key, text] : {std::pair{"charging", record.mutable_charging()},
+                                  {"charging_after", record.mutable_charging_after()},
+                                  {"low_power", record.mutable_low_power()},
+                                  {"low_power_after", record.mutable_low_power_after()}}) {
+    if (bool flag = false; absl::SimpleAtob(*text, &flag)) *text = flag ? "yes" : "no";
+    Choose(key, *text, {"yes", "no", "unknown"}, "unknown", place);
+  }
+  for (const auto& [key, text] : {std::pair{"thermal", record.mutable_thermal()},
+                                  {"thermal_after", record.mutable_thermal_after()}}) {
+    Choose(key, *text, {"nominal", "fair", "serious", "critical", "unknown"}, "unknown", place);
+  }
+  Words causes;
+  for (const Cause* cause : kCauses) causes.emplace_back(cause->name);
+  Choose("error_cause", *record.mutable_error_cause(), causes, "", place);
+  absl::AsciiStrToLower(record.mutable_subject()->mutable_backend());
+}
+
+void RequireFields(v1::RunRecord& record, const Place& place) {
+  const auto require = [&](const char* key, bool given, const char* whose) {
+    if (!given) place.Refuse(fmt::format("`{}` is missing, and {} record needs it", key, whose));
+  };
+  for (const auto& [key, text] : {std::pair{"campaign", record.mutable_campaign()},
+                                  {"device", record.mutable_device()},
+                                  {"device_class", record.mutable_device_class()},
+                                  {"arm", record.mutable_arm()},
+                                  {"workload", record.mutable_workload()},
+                                  {"status", record.mutable_status()}}) {
+    absl::StripAsciiWhitespace(text);
+    require(key, !text->empty(), "every");
+  }
+  RequireCampaignName(record.campaign(), place);
+  if (absl::EqualsIgnoreCase(record.status(), "ok")) {
+    require("regime", !record.regime().empty(), "an ok");
+    // Our own exports have none for a run that they say is impossible.
+    require("decode_tok_s", record.has_decode_tok_s() || !record.excluded_reason().empty(),
+            "an ok");
+  }
+  if (record.agreement_rate() < 0 || record.agreement_rate() > 1) {
+    place.Refuse("`agreement_rate` must be a fraction, from 0 to 1");
+  }
+  if (record.has_round() && record.round() == 0) place.Refuse("`round` is 0, and counts from 1");
+}
+
+void DeriveFailure(v1::RunRecord& record) {
+  const v1::Subject& subject = record.subject();
+  if (record.status() == "ok" && subject.backend() == "webgpu" &&
+      ((subject.has_webgpu_available() && !subject.webgpu_available()) ||
+       (record.has_gpu_layers() && record.gpu_layers() == 0))) {
+    MarkFailed({.cause = &cause::kGpuUnsupported,
+                .message = "WebGPU was asked for, and the record says that it was not used"},
+               record);
+  }
+  if (record.status() == "ok") return;
+  record.clear_decode_tok_s();
+  record.clear_prefill_tok_s();
+  if (record.status() != "failed") return;
+
+  const Cause* cause = CauseNamed(record.error_cause());
+  // Each category but Other is one cause.
+  for (const Cause* known : kCauses) {
+    if (cause == nullptr && !absl::EqualsIgnoreCase(record.error_category(), "Other") &&
+        absl::EqualsIgnoreCase(record.error_category(), known->category)) {
+      cause = known;
+    }
+  }
+  Diagnosis diagnosis = DiagnoseMessage(record.error_message(), cause);
+  if (!record.error_fault().empty()) diagnosis.lab_fault = record.error_fault() == "lab";
+  MarkFailed(diagnosis, record);
+}
+
+}  // namespace
+
+v1::RunRecord RecordFromJson(const Json& object, const Place& place) {
+  if (!object.is_object()) place.Refuse("a run record is a JSON object, in { }");
+  v1::RunRecord record;
+  SetFields(object, place, record);
+  RequireFields(record, place);
+  ChooseWords(record, place);
+  DeriveFailure(record);
+  RaiseIf(true, flag::kImported, record);
+  return record;
+}
+
+}  // namespace paddock

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "coordinator/campaign/settings.h"
+#include "paddock/v1/results.pb.h"
+
+namespace paddock {
+
+// One flat JSON object as a run record, with what it leaves out derived. `place` is for messages.
+v1::RunRecord RecordFromJson(const nlohmann::json& object, const Place& place);
+
+}  // namespace paddock

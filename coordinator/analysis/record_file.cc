@@ -1,0 +1,169 @@
+#include "coordinator/analysis/record_file.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <nlohmann/json.hpp>
+#include <set>
+#include <sstream>
+#include <tuple>
+
+#include "coordinator/analysis/record_fields.h"
+#include "proto/common/digest.h"
+#include "proto/common/error.h"
+#include "proto/common/text.h"
+
+namespace paddock {
+namespace {
+
+using Json = nlohmann::json;
+
+// Records are flat, and writing one out again takes stack for each level.
+constexpr int kMaxDepth = 32;
+
+std::string ShortHash(const std::string& text) { return Sha256Hex(text).substr(0, 32); }
+
+// Reads one JSON object after another, and knows the line that each starts on.
+class ObjectReader {
+ public:
+  ObjectReader(const std::string& file_name, std::string_view content)
+      : content_(content), stream_(std::string(content)), place_{.file = file_name} {}
+
+  // False at the end. Lines and arrays are read alike, by passing over what stands between objects.
+  bool Next(Json& object) {
+    const std::size_t start = content_.find_first_not_of(" \t\r\n,[]\xEF\xBB\xBF",
+                                                         static_cast<std::size_t>(stream_.tellg()));
+    const std::string_view between = content_.substr(end_, start - end_);
+    open_arrays_ += std::ranges::count(between, '[') - std::ranges::count(between, ']');
+    MoveTo(std::min(start, content_.size()));
+    if (start == std::string_view::npos) {
+      if (open_arrays_ != 0) place_.Refuse("the array is not closed; the file may be cut short");
+      return false;
+    }
+    if (content_[start] != '{' || content_.substr(start, 2) == std::string_view("{\0", 2)) {
+      place_.Refuse(
+          "this is not a run record; import takes JSON Lines or a JSON array in UTF-8, as "
+          "`paddock runs` writes by default");
+    }
+    stream_.seekg(static_cast<std::streamoff>(start));
+    try {
+      stream_ >> object;
+    } catch (const Json::exception& error) {
+      const std::string_view what = error.what();
+      place_.Refuse(fmt::format(
+          "the record that starts here is not JSON ({}); write NaN as null, and save the file as "
+          "UTF-8",
+          ValidUtf8(what.substr(what.find(": ") + 2, 200))));
+    }
+    end_ = stream_.tellg();
+    RequireShallow(object, 0);
+    return true;
+  }
+
+  [[nodiscard]] const Place& place() const { return place_; }
+
+ private:
+  void MoveTo(std::size_t offset) {
+    place_.line += std::ranges::count(content_.substr(counted_, offset - counted_), '\n');
+    counted_ = offset;
+  }
+
+  void RequireShallow(const Json& json, int depth) const {
+    if (depth > kMaxDepth) place_.Refuse("a run record is flat, and this one is deeply nested");
+    if (!json.is_structured()) return;
+    for (const Json& child : json) RequireShallow(child, depth + 1);
+  }
+
+  std::string_view content_;
+  std::istringstream stream_;
+  Place place_;
+  // Of the last object, and of what `place_` has counted lines in.
+  std::size_t end_ = 0;
+  std::size_t counted_ = 0;
+  std::ptrdiff_t open_arrays_ = 0;
+};
+
+// A run is known by its place in the campaign where it gives that, and otherwise by all it says.
+std::string IdentityOf(const v1::RunRecord& record) {
+  const bool placed = record.has_round() && (record.has_run() || !record.campaign_key().empty());
+  if (!placed) return "content " + ShortHash(record.SerializeAsString());
+  return ShortHash(Json({record.device(), record.device_class(), record.workload(), record.arm(),
+                         record.round(), record.attempt(), record.run(), record.regime(),
+                         record.status(), record.excluded_reason() == "pending"})
+                       .dump());
+}
+
+}  // namespace
+
+void RequireImportSize(std::size_t bytes) {
+  if (bytes > kMaxImportBytes) {
+    throw Error(ErrorCode::kInvalidArgument,
+                "one import takes at most 256 MiB; split the files, and import them in turn");
+  }
+}
+
+std::vector<FileRecord> ReadRecordFile(const std::string& file_name, std::string_view content) {
+  ObjectReader reader(file_name, content);
+  std::vector<FileRecord> records;
+  std::map<std::string, int> times_seen;
+  for (Json object; reader.Next(object);) {
+    const v1::RunRecord record = RecordFromJson(object, reader.place());
+    const std::string campaign_key =
+        IsHex(record.campaign_key(), 32)
+            ? record.campaign_key()
+            : ShortHash(record.campaign() + '\n' + record.campaign_key());
+    std::string identity = IdentityOf(record);
+    // Records with no place that say the same are as many samples as one file has of them.
+    if (identity.starts_with("content")) identity += fmt::format(" {}", ++times_seen[identity]);
+    std::string attempt_id =
+        record.attempt_id().empty() ? ShortHash(campaign_key + identity) : record.attempt_id();
+    records.push_back({.place = reader.place(),
+                       .campaign = record.campaign(),
+                       .campaign_key = campaign_key,
+                       .device = record.device(),
+                       .identity = std::move(identity),
+                       .attempt_id = std::move(attempt_id),
+                       .json = object.dump()});
+  }
+  if (records.empty()) Place{.file = file_name}.Refuse("the file has no run records");
+  return records;
+}
+
+bool Repeats(const FileRecord& record, const std::string& earlier_json) {
+  if (record.json == earlier_json) return true;
+  const v1::RunRecord one = ReadImportedRecord(record.json);
+  const v1::RunRecord other = ReadImportedRecord(earlier_json);
+  // A data frame may have rounded the last digits.
+  constexpr double kTolerance = 1e-6;
+  if (std::abs(one.decode_tok_s() - other.decode_tok_s()) <=
+      kTolerance * std::abs(other.decode_tok_s())) {
+    return one.counted() == other.counted() &&
+           one.has_agreement_rate() == other.has_agreement_rate() &&
+           std::ranges::equal(one.flags(), other.flags());
+  }
+  record.place.Refuse(fmt::format(
+      "campaign \"{}\" already has round {}, run {} of arm \"{}\" on this device, with another "
+      "figure; if this is another campaign, give it another `campaign`",
+      one.campaign(), one.round(), one.run(), one.arm()));
+}
+
+v1::RunRecord ReadImportedRecord(const std::string& json) {
+  return RecordFromJson(Json::parse(json), {.file = "an imported record"});
+}
+
+void DropOutdatedRecords(std::vector<v1::RunRecord>& records) {
+  const auto job_of = [](const v1::RunRecord& record) {
+    return std::tuple(record.workload(), record.arm(), record.round(), record.attempt());
+  };
+  std::set<decltype(job_of(records.front()))> settled;
+  for (const v1::RunRecord& record : records) {
+    if (record.excluded_reason() != "pending") settled.insert(job_of(record));
+  }
+  std::erase_if(records, [&](const v1::RunRecord& record) {
+    return record.excluded_reason() == "pending" && settled.contains(job_of(record));
+  });
+}
+
+}  // namespace paddock

@@ -1,0 +1,44 @@
+// Files of run records, as `paddock runs` or another program wrote them.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "coordinator/campaign/settings.h"
+#include "paddock/v1/results.pb.h"
+
+namespace paddock {
+
+// For all the files of one import together.
+inline constexpr std::size_t kMaxImportBytes = std::size_t{256} << 20;
+void RequireImportSize(std::size_t bytes);
+
+// A record that has been checked, and is ready to be stored.
+struct FileRecord {
+  Place place;
+  std::string campaign;
+  // The record's own, or else one that is made from the campaign's name.
+  std::string campaign_key;
+  std::string device;
+  // The same for two records of one run, however they are written.
+  std::string identity;
+  std::string attempt_id;
+  // All of it, fields that we don't know included.
+  std::string json;
+};
+
+// Reads JSON Lines, or one JSON array. Throws kInvalidArgument with file, line, field and fix.
+std::vector<FileRecord> ReadRecordFile(const std::string& file_name, std::string_view content);
+
+// For two records of one identity: whether `record` says nothing new. It may revise whether the run
+// counts, and its flags. Throws kInvalidArgument where it gives the run another figure.
+bool Repeats(const FileRecord& record, const std::string& earlier_json);
+
+// From a FileRecord's `json`.
+v1::RunRecord ReadImportedRecord(const std::string& json);
+
+// An export of an unfinished campaign has records of pending jobs, which a later one replaces.
+void DropOutdatedRecords(std::vector<v1::RunRecord>& records);
+
+}  // namespace paddock

@@ -1,0 +1,23 @@
+// The measuring rules that need only run records, and so hold for imported ones too.
+#pragma once
+
+#include <vector>
+
+#include "coordinator/analysis/diagnosis.h"
+#include "coordinator/analysis/flags.h"
+#include "paddock/v1/results.pb.h"
+
+namespace paddock {
+
+// Settles `counted`, `excluded_reason` and `flags` for all of one device's records of a campaign. A
+// record that already is not counted stays so. Applying it again changes nothing.
+void ApplyRules(std::vector<v1::RunRecord>& records);
+
+void RaiseIf(bool raised, const Flag& flag, v1::RunRecord& record);
+void Exclude(const char* reason, v1::RunRecord& record);
+void MarkFailed(const Diagnosis& diagnosis, v1::RunRecord& record);
+
+// "same", "near_ties", "borderline", "systematic_error" or "broken".
+const char* AgreementReading(double agreement_rate);
+
+}  // namespace paddock

@@ -1,0 +1,15 @@
+// The figures in a run record, from a report.
+#pragma once
+
+#include "paddock/v1/report.pb.h"
+#include "paddock/v1/results.pb.h"
+
+namespace paddock {
+
+// `run` is one of the report's. Figures that are no numbers are left out.
+void SetRunFigures(const v1::Report& report, const v1::Run& run, v1::RunRecord& record);
+
+// From the report of a forced decoding that finished.
+void SetAgreement(const v1::Report& report, v1::RunRecord& record);
+
+}  // namespace paddock

@@ -1,0 +1,102 @@
+#include <absl/strings/numbers.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <set>
+
+#include "coordinator/analysis/flags.h"
+#include "coordinator/cli/commands.h"
+#include "coordinator/cli/table_parts.h"
+#include "coordinator/cli/terminal.h"
+#include "proto/common/error.h"
+
+namespace paddock {
+namespace {
+
+constexpr int kRegressionStatus = 3;
+
+double ParseThreshold(const std::string& text) {
+  double percent = 0;
+  // A bare 0.5 could be either a fraction or a percentage.
+  if (!text.ends_with('%') || !absl::SimpleAtod(text.substr(0, text.size() - 1), &percent)) {
+    throw Error(ErrorCode::kInvalidArgument, "--threshold takes a percentage, such as 5%");
+  }
+  return percent / 100;
+}
+
+std::string Notes(const v1::Comparison& row, const std::set<std::string>& common_flags) {
+  std::vector<std::string> notes;
+  if (!row.regression().empty()) notes.push_back("REGRESSION: " + row.regression());
+  if (!row.reason().empty()) notes.push_back(row.reason());
+  if (!row.error_causes().empty()) {
+    notes.push_back(fmt::format("{} failed against {}: {}", row.failures(), row.baseline_failures(),
+                                fmt::join(row.error_causes(), " ")));
+  }
+  for (const std::string& flag : row.flags()) {
+    if (!common_flags.contains(flag)) notes.push_back(flag);
+  }
+  return fmt::format("{}", fmt::join(notes, ", "));
+}
+
+std::string Render(const std::vector<v1::Comparison>& rows, Format format) {
+  const FlagLegend legend(rows, [](const v1::Comparison&) { return true; });
+  std::string text;
+  ForEachPart(rows, [&](std::span<const v1::Comparison> part) {
+    TextTable table({"arm", "baseline", "regime", "metric", ">ratio", "95% interval", "verdict",
+                     ">rounds", "notes"});
+    for (const v1::Comparison& row : part) {
+      table.Add(
+          {row.arm(), row.baseline(), row.regime(), row.metric().substr(0, row.metric().find('_')),
+           row.has_ratio() ? fmt::format("{:.3f}", row.ratio()) : "-",
+           row.has_ci_low() ? fmt::format("{:.3f} to {:.3f}", row.ci_low(), row.ci_high()) : "-",
+           row.verdict(), std::to_string(row.n()), Notes(row, legend.common())});
+    }
+    text += fmt::format("{}{}\n", Title({part[0].device_class(), part[0].workload()}, format),
+                        table.Render(format));
+  });
+  return text + legend.Render(format);
+}
+
+int Check(const std::vector<v1::Comparison>& rows) {
+  std::set<std::string> regressions;
+  for (const v1::Comparison& row : rows) {
+    if (row.regression().empty()) continue;
+    regressions.insert(fmt::format(
+        "Regression in {}, {}: {} {}, against {}.", row.device_class(), row.workload(), row.arm(),
+        row.regression() == "fails" ? "fails" : "is " + row.regression(), row.baseline()));
+  }
+  std::ranges::for_each(regressions, Say);
+  if (!regressions.empty()) return kRegressionStatus;
+  if (std::ranges::none_of(rows, [](const v1::Comparison& row) {
+        return row.regime() == "warm" && row.has_ci_low();
+      })) {
+    throw Error(ErrorCode::kInternal, "nothing could be compared, so the check has not passed");
+  }
+  Say("No regression was found.");
+  return 0;
+}
+
+}  // namespace
+
+int Compare(const LabFolder& folder, const CompareOptions& options) {
+  v1::StreamComparisonsRequest request;
+  request.set_campaign(options.campaign);
+  request.set_baseline(options.baseline);
+  request.set_against(options.against);
+  if (!options.threshold.empty()) request.set_threshold(ParseThreshold(options.threshold));
+  std::vector<v1::Comparison> rows;
+  WithLab(folder, Need::kData,
+          [&](LabSession& session) { rows = session.client().Comparisons(request); });
+
+  if (IsForPeople(options.format)) {
+    Print(Render(rows, options.format));
+  } else {
+    PrintForPrograms(rows, options.format);
+    if (!options.against.empty()) Say(fmt::format("This is {}.", flag::kAcrossCampaigns.meaning));
+  }
+  if (rows.empty()) Say("No arm shares a device class and a workload with a baseline.");
+  return options.check ? Check(rows) : 0;
+}
+
+}  // namespace paddock

@@ -1,0 +1,82 @@
+#include <absl/cleanup/cleanup.h>
+#include <absl/strings/ascii.h>
+#include <fmt/core.h>
+#include <sys/wait.h>
+
+#include "coordinator/campaign/quantities.h"
+#include "coordinator/cli/child_process.h"
+#include "coordinator/cli/commands.h"
+#include "coordinator/cli/terminal.h"
+#include "coordinator/lab/engines.h"
+#include "proto/common/error.h"
+
+namespace paddock {
+namespace {
+
+namespace fs = std::filesystem;
+
+void RunBuild(const EngineOptions& options, const fs::path& out) {
+  std::error_code missing;
+  const fs::path script = fs::canonical(ShareFolder() / "build-engine", missing);
+  if (missing) {
+    throw Error(ErrorCode::kFailedPrecondition,
+                "building an engine needs the checkout of Paddock that this was built from");
+  }
+  ChildOptions child = {.words = {script, "--out", out},
+                        .environment = {{"LLAMA_CPP_DIR", fs::absolute(options.source)}}};
+  child.words.insert(child.words.end(), options.variants.begin(), options.variants.end());
+  int status = 0;
+  waitpid(StartChild(child), &status, 0);
+  if (!WIFEXITED(status) || WEXITSTATUS(status) != 0) {
+    throw Error(ErrorCode::kInternal,
+                "the engine was not built, and the lab is unchanged; see above");
+  }
+}
+
+}  // namespace
+
+void BuildEngine(const LabFolder& folder, const EngineOptions& options) {
+  const std::string name = absl::AsciiStrToLower(options.name);
+  RequireEngineName(name);
+  if (!fs::exists(fs::path(options.source) / "include/llama.h")) {
+    throw Error(ErrorCode::kInvalidArgument,
+                fmt::format("{} has no include/llama.h; --src takes a checkout of llama.cpp",
+                            options.source));
+  }
+  const fs::path out = fs::temp_directory_path() / ("paddock-engine-" + RandomId());
+  MakePrivateFolder(out);
+  const absl::Cleanup remove_out = [&] {
+    std::error_code ignored;
+    fs::remove_all(out, ignored);
+  };
+  RunBuild(options, out);
+
+  const v1::Engine engine = ReadEngine(name, out, nullptr);
+  WithLab(folder, Need::kData, [&](LabSession& session) {
+    for (const v1::EngineBuild& build : engine.builds()) {
+      for (const v1::Artifact& file : build.bundle().files()) {
+        session.client().Upload(out / build.manifest().variant() / file.name(), file,
+                                [](const v1::Transfer&) {});
+      }
+    }
+    session.client().PutEngine(engine);
+  });
+  Say(fmt::format("The lab at {} has {} as engine = \"{}\".", folder.path.string(),
+                  engine.builds(0).manifest().engine_version(), name));
+}
+
+void PrintEngines(const LabFolder& folder, Format format) {
+  v1::ListEnginesResponse response;
+  WithLab(folder, Need::kData, [&](LabSession& session) { response = session.client().Engines(); });
+  Listing listing(format, *v1::EngineSummary::descriptor(),
+                  {"engine", "variant", "version", "build", ">size", "sdk", ">glue lines"});
+  for (const v1::EngineSummary& engine : response.engines()) {
+    listing.Add(engine,
+                {engine.engine(), engine.variant(), engine.engine_version(), engine.build_config(),
+                 FormatSize(engine.size_bytes()), engine.integration().sdk(),
+                 std::to_string(engine.integration().glue_lines())});
+  }
+  listing.Finish();
+}
+
+}  // namespace paddock

@@ -1,0 +1,22 @@
+// The cache of CPU baselines.
+#pragma once
+
+#include <optional>
+
+#include "coordinator/store/sqlite.h"
+#include "paddock/v1/page.pb.h"
+#include "paddock/v1/results.pb.h"
+
+namespace paddock::store {
+
+// `subject` gives the model, the prompt and its length, the engine and the browser.
+void AddBaseline(Database& database, const v1::Subject& subject, const v1::Baseline& baseline);
+
+// One from the same bundle in the same browser.
+std::optional<v1::Baseline> FindBaseline(Database& database, const v1::Subject& subject);
+
+// That one if there is one, and otherwise one from the same version of the engine, in any variant
+// and browser.
+std::optional<v1::Baseline> FindNearestBaseline(Database& database, const v1::Subject& subject);
+
+}  // namespace paddock::store

@@ -1,0 +1,108 @@
+#include "coordinator/store/import_store.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "coordinator/store/campaign_store.h"
+
+namespace paddock::store {
+namespace {
+
+std::vector<std::string> Texts(Rows rows) {
+  std::vector<std::string> texts;
+  while (rows.Next()) texts.push_back(rows.Text(0));
+  return texts;
+}
+
+std::vector<std::string> StoredJson(Database& database, const FileRecord& record) {
+  return Texts(
+      database.Query("SELECT json FROM imported_records JOIN campaigns ON campaigns.id = campaign "
+                     "WHERE key = ? AND identity = ?",
+                     record.campaign_key, record.identity));
+}
+
+bool WasMeasuredHere(Database& database, const std::string& campaign_key) {
+  return database
+      .Query("SELECT 1 FROM lanes JOIN campaigns ON id = campaign WHERE key = ?", campaign_key)
+      .Next();
+}
+
+std::vector<bool> WhichAreNew(Database& database, const std::vector<FileRecord>& records) {
+  std::vector<bool> is_new;
+  std::map<std::pair<std::string_view, std::string_view>, const FileRecord*> seen;
+  for (const FileRecord& record : records) {
+    const auto [first, unseen] = seen.try_emplace({record.campaign_key, record.identity}, &record);
+    std::vector<std::string> earlier = StoredJson(database, record);
+    if (!unseen) earlier.push_back(first->second->json);
+    const bool known = std::ranges::any_of(
+        earlier, [&](const std::string& json) { return Repeats(record, json); });
+    is_new.push_back(!known && !WasMeasuredHere(database, record.campaign_key));
+  }
+  return is_new;
+}
+
+CampaignId FindOrAddCampaign(Database& database, const FileRecord& record, WallTime now) {
+  if (const auto known = FindCampaignByKey(database, record.campaign_key)) return *known;
+  v1::Campaign campaign;
+  campaign.set_name(record.campaign);
+  campaign.set_key(record.campaign_key);
+  const CampaignId id = AddCampaign(database, campaign, /*file=*/"", now);
+  JobJournal(database).FinishCampaign(id);
+  return id;
+}
+
+}  // namespace
+
+v1::ImportRunsResponse AddImportedRecords(Database& database,
+                                          const std::vector<FileRecord>& records, WallTime now) {
+  const std::vector<bool> is_new = WhichAreNew(database, records);
+  v1::ImportRunsResponse response;
+  std::map<std::string_view, v1::ImportedCampaign*> campaigns;
+  for (std::size_t index = 0; index < records.size(); ++index) {
+    const FileRecord& record = records[index];
+    v1::ImportedCampaign*& campaign = campaigns[record.campaign_key];
+    if (campaign == nullptr) {
+      campaign = response.add_campaigns();
+      campaign->set_id(FindOrAddCampaign(database, record, now));
+      campaign->set_name(record.campaign);
+    }
+    if (!is_new[index]) {
+      campaign->set_known(campaign->known() + 1);
+      continue;
+    }
+    database.Execute(
+        "INSERT INTO imported_records (campaign, device, identity, attempt_id, json) "
+        "VALUES (?, ?, ?, ?, ?)",
+        campaign->id(), record.device, record.identity, record.attempt_id, record.json);
+    campaign->set_added(campaign->added() + 1);
+  }
+  return response;
+}
+
+void ForEachImportedDevice(Database& database, CampaignId campaign,
+                           const std::function<void(std::vector<v1::RunRecord>)>& visit) {
+  std::vector<v1::RunRecord> records;
+  for (Rows rows = database.Query(
+           "SELECT json, attempt_id FROM imported_records AS record WHERE campaign = ?1 AND id = "
+           "(SELECT max(id) FROM imported_records WHERE campaign = ?1 AND identity = "
+           "record.identity) "
+           "ORDER BY device, id",
+           campaign);
+       rows.Next();) {
+    v1::RunRecord record = ReadImportedRecord(rows.Text(0));
+    record.set_attempt_id(rows.Text(1));
+    if (!records.empty() && records.back().device() != record.device()) {
+      visit(std::exchange(records, {}));
+    }
+    records.push_back(std::move(record));
+  }
+  if (!records.empty()) visit(std::move(records));
+}
+
+std::vector<std::string> ImportedJson(Database& database, const std::string& attempt_id) {
+  return Texts(database.Query("SELECT json FROM imported_records WHERE attempt_id = ? ORDER BY id",
+                              attempt_id));
+}
+
+}  // namespace paddock::store
