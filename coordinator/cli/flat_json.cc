@@ -16,8 +16,7 @@ using google::protobuf::Timestamp;
 using Json = nlohmann::ordered_json;
 
 std::string NameOf(const FieldDescriptor& field) {
-  return std::string(field.json_name() != field.camelcase_name() ? field.json_name()
-                                                                 : field.name());
+  return std::string(field.has_json_name() ? field.json_name() : field.name());
 }
 
 bool IsInLine(const FieldDescriptor& field) {

@@ -26,7 +26,7 @@ TEST(Interleave, EveryRoundHasEachArmOnceAndNoArmFollowsItself) {
     for (const Job& job : jobs) {
       RC_ASSERT(job.round == job.sequence / arms + 1);
       RC_ASSERT(seen.emplace(job.round, job.arm).second);
-      RC_ASSERT(job.sequence == 0U || jobs[job.sequence - 1].arm != job.arm);
+      if (job.sequence > 0) RC_ASSERT(jobs[job.sequence - 1].arm != job.arm);
     }
   });
 }
