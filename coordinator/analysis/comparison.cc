@@ -1,5 +1,7 @@
 #include "coordinator/analysis/comparison.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -48,10 +50,10 @@ DeviceSamples SamplesOf(const Rounds& arm, const Rounds& baseline, std::size_t m
 std::optional<Effect> EffectOf(const DeviceSamples& samples, bool across, std::string& reason) {
   if (std::min(samples.arm.size(), samples.baseline.size()) < kFewestRounds) {
     reason = "the arms have fewer than 3 rounds in common";
-  } else if (across) {
-    return EffectAcrossCampaigns(samples.arm, samples.baseline);
   } else if (!samples.ordered) {
     reason = "the records have no position, so drift can't be told from the arm";
+  } else if (across) {
+    return EffectAcrossCampaigns(samples.arm, samples.baseline);
   } else if (const auto effect = EffectUnderDrift(samples.arm, samples.baseline)) {
     return effect;
   } else {
@@ -130,6 +132,10 @@ bool Estimate(const Series& arm, const Series& baseline, std::size_t metric, boo
     row.set_n(fitted_rounds);
     row.set_devices(effects.size());
     SetInterval(PoolDevices(effects), row);
+    if (const std::size_t unfitted = rough_log_ratios.size() - effects.size(); unfitted > 0) {
+      row.set_reason(
+          fmt::format("{} of {} devices left out: {}", unfitted, rough_log_ratios.size(), reason));
+    }
   }
   return true;
 }
@@ -140,7 +146,8 @@ std::string RegressionInHealth(const Sides& sides) {
   for (const auto& [device, health] : sides.arm.health_by_device) {
     const auto other = sides.baseline.health_by_device.find(device);
     if (other == sides.baseline.health_by_device.end() || !other->second.measured) continue;
-    if (health.fails() && !other->second.fails()) return "fails";
+    const bool never_works = health.went_wrong && !health.measured;
+    if (never_works || (health.arm_failed && !other->second.arm_failed)) return "fails";
     if (health.inconsistent && !other->second.inconsistent) regression = "inconsistent";
   }
   return regression;
@@ -184,6 +191,21 @@ std::set<std::string> FlagsOf(const Series& arm, const Series& baseline,
   return flags;
 }
 
+void SetDifferences(const v1::Subject& arm, const v1::Subject& baseline, v1::Comparison& row) {
+  const auto note = [&](const char* name, const std::string& one, const std::string& other) {
+    if (!one.empty() && !other.empty() && one != other) {
+      row.add_differences(fmt::format("{} {} against {}", name, one, other));
+    }
+  };
+  note("quant", arm.quant(), baseline.quant());
+  note("backend", arm.backend(), baseline.backend());
+  note("engine", arm.engine_version(), baseline.engine_version());
+  note("build", arm.build_config(), baseline.build_config());
+  note("variant", arm.build_type(), baseline.build_type());
+  note("browser", arm.browser(), baseline.browser());
+  note("browser version", arm.browser_version(), baseline.browser_version());
+}
+
 std::vector<const Series*> SeriesIn(const ArmResults& arm, const std::string& regime) {
   std::vector<const Series*> found;
   for (const auto& [key, regimes] : arm.series_by_subject_and_regime) {
@@ -201,6 +223,7 @@ void AddRows(const Sides& sides, const v1::Comparison& blank, std::size_t metric
       v1::Comparison row = blank;
       if (!Estimate(*arm, *baseline, metric, sides.across_campaigns, row)) continue;
       *row.mutable_subject() = arm->subject;
+      SetDifferences(arm->subject, baseline->subject, row);
       std::set<std::string> flags = FlagsOf(*arm, *baseline, blank.regime());
       flags.insert(common_flags.begin(), common_flags.end());
       row.mutable_flags()->Add(flags.begin(), flags.end());
@@ -209,7 +232,8 @@ void AddRows(const Sides& sides, const v1::Comparison& blank, std::size_t metric
   }
   if (blank.regime() == "warm" && rows.size() == rows_before) {
     v1::Comparison& row = rows.emplace_back(blank);
-    row.set_reason("no device has a warm figure of both arms");
+    row.set_reason(row.baseline().empty() ? "the arm has no baseline in this class and workload"
+                                          : "no device has a warm figure of both arms");
     row.mutable_flags()->Add(common_flags.begin(), common_flags.end());
   }
 }
@@ -250,18 +274,20 @@ std::vector<v1::Comparison> Compare(const CampaignResults& results,
                                     const CampaignResults& baselines, const std::string& baseline,
                                     double threshold) {
   const Pairing pairing(baseline, baselines);
+  const CampaignResults::ByArm no_arms;
+  const ArmResults no_arm;
   std::vector<v1::Comparison> rows;
   for (const auto& [class_and_workload, arms] : results.parts()) {
     const auto others = baselines.parts().find(class_and_workload);
-    if (others == baselines.parts().end()) continue;
-    for (const auto& [arm, its_baseline] : pairing.Pairs(arms, others->second)) {
+    const auto& candidates = others == baselines.parts().end() ? no_arms : others->second;
+    for (const auto& [arm, its_baseline] : pairing.Pairs(arms, candidates)) {
       v1::Comparison blank;
       blank.set_device_class(class_and_workload.first);
       blank.set_workload(class_and_workload.second);
       blank.set_arm(arm);
       blank.set_baseline(its_baseline);
       ComparePair({.arm = arms.at(arm),
-                   .baseline = others->second.at(its_baseline),
+                   .baseline = its_baseline.empty() ? no_arm : candidates.at(its_baseline),
                    .across_campaigns = &results != &baselines},
                   blank, rows);
     }

@@ -116,8 +116,14 @@ Effect PoolDevices(const std::vector<Effect>& effects) {
   // The devices differ by what their own noise doesn't explain.
   std::vector<double> log_ratios(effects.size());
   std::ranges::transform(effects, log_ratios.begin(), &Effect::log_ratio);
-  const double between = std::max(0.0, (sample_variance(log_ratios) / count) - within.variance);
-  return Sum(within, {.variance = between, .degrees_of_freedom = count - 1});
+  const Effect scatter = {.log_ratio = within.log_ratio,
+                          .variance = sample_variance(log_ratios) / count,
+                          .degrees_of_freedom = count - 1};
+  const Effect pooled = Sum(within, {.variance = std::max(0.0, scatter.variance - within.variance),
+                                     .degrees_of_freedom = count - 1});
+  // That is too narrow where a few devices agree by chance, and their scatter alone never is. But
+  // the scatter of two, at 12.7 standard errors, would hide a plain 10% regression on both.
+  return effects.size() > 2 && scatter.HalfWidth() > pooled.HalfWidth() ? scatter : pooled;
 }
 
 std::vector<bool> SurvivesHolm(const std::vector<double>& p_values) {

@@ -44,6 +44,8 @@ inline constexpr Flag kLateDownload = {"late_download",
 inline constexpr Flag kLowPower = {"low_power", "the device was in its low-power mode"};
 inline constexpr Flag kOnBattery = {"on_battery", "the device was not on external power"};
 inline constexpr Flag kPartialOffload = {"partial_offload", "some layers ran on the CPU"};
+inline constexpr Flag kRateMismatch = {"rate_mismatch",
+                                       "an imported rate is not its own token count over its time"};
 inline constexpr Flag kRepeatedRound = {
     "repeated_round", "a round was run again after a lab fault or a hot start", true};
 inline constexpr Flag kShortConsistency = {"short_consistency",
@@ -55,27 +57,28 @@ inline constexpr Flag kSupportOnly = {"support_only",
                                       "a support sweep; its speeds are not compared"};
 inline constexpr Flag kSynthetic = {"synthetic", "the model has random weights"};
 inline constexpr Flag kTokenMismatch = {
-    "token_mismatch", "arms or devices saw different numbers of prompt tokens from one model"};
+    "token_mismatch", "arms had different budgets, or saw different prompt lengths from one model"};
 inline constexpr Flag kTooFewRounds = {"too_few_rounds", "a device has fewer than 3 rounds"};
 inline constexpr Flag kUnfinished = {"unfinished", "some jobs are still to run", true};
 inline constexpr Flag kWrapper = {"wrapper",
                                   "the engine was driven through a third party's wrapper"};
 }  // namespace flag
 
-inline constexpr std::array kFlags = {&flag::kAcrossCampaigns, &flag::kBorrowedBaseline,
-                                      &flag::kBrowserFetch,    &flag::kConsistencyUnavailable,
-                                      &flag::kDebugBuild,      &flag::kDeploymentProfiles,
-                                      &flag::kFewRuns,         &flag::kFirstPosition,
-                                      &flag::kHighSpread,      &flag::kHotEnd,
-                                      &flag::kHotStart,        &flag::kImported,
-                                      &flag::kInconsistent,    &flag::kInvalidRun,
-                                      &flag::kLateDownload,    &flag::kLowPower,
-                                      &flag::kOnBattery,       &flag::kPartialOffload,
-                                      &flag::kRepeatedRound,   &flag::kShortConsistency,
-                                      &flag::kShortCooldown,   &flag::kSoftwareGpu,
-                                      &flag::kSupportOnly,     &flag::kSynthetic,
-                                      &flag::kTokenMismatch,   &flag::kTooFewRounds,
-                                      &flag::kUnfinished,      &flag::kWrapper};
+inline constexpr std::array kFlags = {&flag::kAcrossCampaigns,  &flag::kBorrowedBaseline,
+                                      &flag::kBrowserFetch,     &flag::kConsistencyUnavailable,
+                                      &flag::kDebugBuild,       &flag::kDeploymentProfiles,
+                                      &flag::kFewRuns,          &flag::kFirstPosition,
+                                      &flag::kHighSpread,       &flag::kHotEnd,
+                                      &flag::kHotStart,         &flag::kImported,
+                                      &flag::kInconsistent,     &flag::kInvalidRun,
+                                      &flag::kLateDownload,     &flag::kLowPower,
+                                      &flag::kOnBattery,        &flag::kPartialOffload,
+                                      &flag::kRateMismatch,     &flag::kRepeatedRound,
+                                      &flag::kShortConsistency, &flag::kShortCooldown,
+                                      &flag::kSoftwareGpu,      &flag::kSupportOnly,
+                                      &flag::kSynthetic,        &flag::kTokenMismatch,
+                                      &flag::kTooFewRounds,     &flag::kUnfinished,
+                                      &flag::kWrapper};
 
 // An imported record may have flags that are none of ours.
 inline const Flag& FlagNamed(std::string_view name) {

@@ -38,13 +38,26 @@ Axes AxesOf(const ArmResults& arm) {
   return axes;
 }
 
-bool MatchApartFrom(const std::string& apart, const Axes& one, const Axes& other) {
+bool MatchApartFrom(const std::set<std::string>& apart, const Axes& one, const Axes& other) {
   return std::ranges::all_of(one, [&](const auto& axis) {
     const auto& [key, values] = axis;
     const std::set<std::string>& others = other.at(key);
-    return key == apart || values.empty() || others.empty() ||
+    return apart.contains(key) || values.empty() || others.empty() ||
            std::ranges::find_first_of(values, others) != values.end();
   });
+}
+
+// Two arms whose variant is "auto" may have run different ones.
+std::vector<std::string> Matches(const std::string& key, const Axes& arm,
+                                 const std::map<std::string, Axes>& candidates) {
+  std::vector<std::string> names;
+  for (const std::set<std::string>& apart : {std::set{key}, {key, "variant"}}) {
+    for (const auto& [name, axes] : candidates) {
+      if (MatchApartFrom(apart, arm, axes)) names.push_back(name);
+    }
+    if (!names.empty()) break;
+  }
+  return names;
 }
 
 // The choice that `word` spells, in any case.
@@ -99,14 +112,13 @@ std::vector<std::pair<std::string, std::string>> Pairing::Pairs(
   std::vector<std::pair<std::string, std::string>> pairs;
   for (const auto& [name, arm] : arms) {
     if (one_campaign && (key_.empty() ? name == value_ : candidates.contains(name))) continue;
+    std::vector<std::string> matches = Matches(key_, AxesOf(arm), candidates);
     if (const std::string& wanted = value_.empty() ? name : value_;
         key_.empty() && baselines.contains(wanted)) {
-      pairs.emplace_back(name, wanted);
+      matches.push_back(wanted);
     }
-    const Axes axes = AxesOf(arm);
-    for (const auto& [candidate, candidate_axes] : candidates) {
-      if (MatchApartFrom(key_, axes, candidate_axes)) pairs.emplace_back(name, candidate);
-    }
+    if (matches.empty()) matches.emplace_back();
+    for (const std::string& match : matches) pairs.emplace_back(name, match);
   }
   return pairs;
 }

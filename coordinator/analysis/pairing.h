@@ -16,7 +16,8 @@ class Pairing {
   Pairing(std::string baseline, const CampaignResults& baselines);
 
   // The names of each arm and its baseline, within one class and workload. Where both sides are
-  // one campaign, no baseline is also an arm.
+  // one campaign, no baseline is also an arm. An arm that has no baseline is paired with an
+  // empty name.
   [[nodiscard]] std::vector<std::pair<std::string, std::string>> Pairs(
       const CampaignResults::ByArm& arms, const CampaignResults::ByArm& baselines) const;
 

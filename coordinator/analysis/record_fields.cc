@@ -117,8 +117,10 @@ void SetField(const Value& value, const FieldDescriptor* field, Message& message
 }
 
 bool IsAbsent(const Json& json, const FieldDescriptor& field) {
-  const bool text = field.cpp_type() == FieldDescriptor::CPPTYPE_STRING;
-  return json.is_null() || json == "" || (!text && json == "unknown");
+  // In the record's own text, such as `regime` or a device's name, that word is a value.
+  const bool may_be_unknown = field.cpp_type() != FieldDescriptor::CPPTYPE_STRING ||
+                              field.containing_type() == v1::Subject::descriptor();
+  return json.is_null() || json == "" || (may_be_unknown && json == "unknown");
 }
 
 void SetFields(const Json& object, const Place& place, Message& message) {
@@ -201,7 +203,8 @@ void DeriveFailure(v1::RunRecord& record) {
   const v1::Subject& subject = record.subject();
   if (record.status() == "ok" && subject.backend() == "webgpu" &&
       ((subject.has_webgpu_available() && !subject.webgpu_available()) ||
-       (record.has_gpu_layers() && record.gpu_layers() == 0))) {
+       (record.has_gpu_layers() && record.gpu_layers() == 0) ||
+       (record.has_gpu_submissions() && record.gpu_submissions() == 0))) {
     MarkFailed({.cause = &cause::kGpuUnsupported,
                 .message = "WebGPU was asked for, and the record says that it was not used"},
                record);

@@ -11,6 +11,7 @@
 #include <tuple>
 
 #include "coordinator/analysis/record_fields.h"
+#include "coordinator/analysis/subject.h"
 #include "proto/common/digest.h"
 #include "proto/common/error.h"
 #include "proto/common/text.h"
@@ -87,11 +88,12 @@ class ObjectReader {
 
 // A run is known by its place in the campaign where it gives that, and otherwise by all it says.
 std::string IdentityOf(const v1::RunRecord& record) {
-  const bool placed = record.has_round() && (record.has_run() || !record.campaign_key().empty());
+  const bool placed =
+      record.has_round() && (record.status() == "ok" ? record.has_run() : record.has_attempt());
   if (!placed) return "content " + ShortHash(record.SerializeAsString());
   return ShortHash(Json({record.device(), record.device_class(), record.workload(), record.arm(),
                          record.round(), record.attempt(), record.run(), record.regime(),
-                         record.status(), record.excluded_reason() == "pending"})
+                         record.status(), record.error_message()})
                        .dump());
 }
 
@@ -122,7 +124,7 @@ std::vector<FileRecord> ReadRecordFile(const std::string& file_name, std::string
     records.push_back({.place = reader.place(),
                        .campaign = record.campaign(),
                        .campaign_key = campaign_key,
-                       .device = record.device(),
+                       .device = record.device_class() + '\n' + record.device(),
                        .identity = std::move(identity),
                        .attempt_id = std::move(attempt_id),
                        .json = object.dump()});
@@ -135,10 +137,20 @@ bool Repeats(const FileRecord& record, const std::string& earlier_json) {
   if (record.json == earlier_json) return true;
   const v1::RunRecord one = ReadImportedRecord(record.json);
   const v1::RunRecord other = ReadImportedRecord(earlier_json);
-  // A data frame may have rounded the last digits.
-  constexpr double kTolerance = 1e-6;
-  if (std::abs(one.decode_tok_s() - other.decode_tok_s()) <=
-      kTolerance * std::abs(other.decode_tok_s())) {
+  // A data frame may have rounded the last digits, and an export hides an impossible rate.
+  const auto agree = [](bool both_given, double left, double right) {
+    constexpr double kTolerance = 1e-6;
+    return !both_given || std::abs(left - right) <= kTolerance * std::abs(right);
+  };
+  v1::Subject subject = one.subject();
+  subject.clear_bits_per_weight();
+  if (Compatible(subject, other.subject()) &&
+      agree(one.has_decode_tok_s() && other.has_decode_tok_s(), one.decode_tok_s(),
+            other.decode_tok_s()) &&
+      agree(one.has_prefill_tok_s() && other.has_prefill_tok_s(), one.prefill_tok_s(),
+            other.prefill_tok_s()) &&
+      agree(one.has_agreement_rate() && other.has_agreement_rate(), one.agreement_rate(),
+            other.agreement_rate())) {
     return one.counted() == other.counted() &&
            one.has_agreement_rate() == other.has_agreement_rate() &&
            std::ranges::equal(one.flags(), other.flags());

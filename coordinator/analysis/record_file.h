@@ -20,6 +20,7 @@ struct FileRecord {
   std::string campaign;
   // The record's own, or else one that is made from the campaign's name.
   std::string campaign_key;
+  // Its class and its name, since other labs may use one name in several classes.
   std::string device;
   // The same for two records of one run, however they are written.
   std::string identity;

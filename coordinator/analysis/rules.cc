@@ -6,7 +6,9 @@
 #include <cmath>
 #include <map>
 #include <set>
+#include <tuple>
 
+#include "coordinator/analysis/series.h"
 #include "coordinator/analysis/statistics.h"
 
 namespace paddock {
@@ -22,10 +24,10 @@ constexpr std::size_t kLaterRoundsNeeded = 3;
 const char* FlawOf(const v1::RunRecord& run) {
   // The first token comes from prefill, and some tools count it too.
   const std::uint32_t budget = run.subject().max_tokens();
-  if (run.has_n_eval() &&
-      (run.n_eval() == 0 || (budget > 0 && run.n_eval() != budget - 1 && run.n_eval() != budget))) {
-    return "wrong_token_count";
-  }
+  const bool whole =
+      budget > 0 ? run.n_eval() > 0 && (run.n_eval() == budget - 1 || run.n_eval() == budget)
+                 : run.n_eval() > 1;
+  if (run.has_n_eval() && !whole) return "wrong_token_count";
   const auto sound = [](bool given, double figure) {
     return !given || (std::isfinite(figure) && figure > 0);
   };
@@ -34,7 +36,19 @@ const char* FlawOf(const v1::RunRecord& run) {
                      sound(run.has_t_eval_ms(), run.t_eval_ms()) &&
                      sound(run.has_t_p_eval_ms(), run.t_p_eval_ms()) &&
                      sound(run.has_wall_time_ms(), run.wall_time_ms());
-  return timed ? nullptr : "invalid_timing";
+  // A coarse clock can make these zero.
+  const double least =
+      std::min({run.ttft_ms(), run.inter_token_p50_ms(), run.inter_token_p95_ms(),
+                run.inter_token_p99_ms(), run.load_ms(), run.energy_per_token_j()});
+  return timed && least >= 0 ? nullptr : "invalid_timing";
+}
+
+// Another tool may count one token more, and round.
+bool RateContradictsCounters(const v1::RunRecord& run) {
+  constexpr double kRounding = 0.05;
+  const double tokens = run.decode_tok_s() * run.t_eval_ms() / 1e3;
+  return run.has_decode_tok_s() && run.has_t_eval_ms() && run.has_n_eval() &&
+         std::abs(tokens - run.n_eval()) > 1 + (kRounding * run.n_eval());
 }
 
 void JudgeAlone(v1::RunRecord& record) {
@@ -53,34 +67,82 @@ void JudgeAlone(v1::RunRecord& record) {
   RaiseIf(record.charging() == "no" || record.charging_after() == "no", flag::kOnBattery, record);
   RaiseIf(record.low_power() == "yes" || record.low_power_after() == "yes", flag::kLowPower,
           record);
-  RaiseIf(record.has_agreement_rate() && record.agreement_rate() < kLeastAgreement,
-          flag::kInconsistent, record);
-  RaiseIf(subject.backend() == "webgpu" && !record.has_agreement_rate(),
-          flag::kConsistencyUnavailable, record);
   if (const char* flaw = FlawOf(record)) {
     RaiseIf(true, flag::kInvalidRun, record);
     Exclude(flaw, record);
     record.clear_decode_tok_s();
     record.clear_prefill_tok_s();
   }
+  RaiseIf(RateContradictsCounters(record), flag::kRateMismatch, record);
 }
 
-// For records that don't say whether they count, a round's last attempt does.
-void SettleCounted(Records& records) {
-  std::map<std::pair<std::string, std::uint32_t>, std::uint32_t> last_attempt;
+// An arm is checked once, and the finding is about all of its runs.
+void ShareAgreement(Records& records) {
+  std::map<std::string, double> lowest_by_arm;
   for (const v1::RunRecord& record : records) {
-    if (!record.has_round() || record.status() == "not_run") continue;
-    std::uint32_t& last = last_attempt[{record.workload(), record.round()}];
-    last = std::max(last, record.attempt());
+    if (!record.has_agreement_rate()) continue;
+    double& lowest = lowest_by_arm.emplace(record.arm(), 1).first->second;
+    lowest = std::min(lowest, record.agreement_rate());
   }
   for (v1::RunRecord& record : records) {
-    if (!record.has_counted()) {
-      record.set_counted(record.excluded_reason().empty());
-      if (record.has_round() && record.has_attempt() &&
-          record.attempt() < last_attempt[{record.workload(), record.round()}]) {
-        Exclude("superseded", record);
-      }
+    if (record.status() != "ok") continue;
+    const auto lowest = lowest_by_arm.find(record.arm());
+    const bool checked = lowest != lowest_by_arm.end();
+    if (checked && !record.has_agreement_rate()) record.set_agreement_rate(lowest->second);
+    RaiseIf(checked && lowest->second < kLeastAgreement, flag::kInconsistent, record);
+    RaiseIf(!checked && record.subject().backend() == "webgpu", flag::kConsistencyUnavailable,
+            record);
+  }
+}
+
+// What is repeated together: a round or, in a sweep, one arm's job.
+using Block = std::tuple<std::string, std::uint32_t, std::string>;
+
+Block BlockOf(const v1::RunRecord& record) {
+  const bool sweep = std::ranges::count(record.flags(), flag::kSupportOnly.name) > 0;
+  return {record.workload(), record.round(), sweep ? record.arm() : ""};
+}
+
+std::uint32_t AttemptOf(const v1::RunRecord& record) { return std::max(record.attempt(), 1U); }
+
+// One try at each block counts, for all its arms together: the last that the lab saw through, or
+// failing that the one that measured most.
+std::map<Block, std::uint32_t> CountedAttempts(const Records& records) {
+  struct Try {
+    bool whole = true;
+    bool begun = false;
+    int runs = 0;
+  };
+  std::map<Block, std::map<std::uint32_t, Try>> tries;
+  for (const v1::RunRecord& record : records) {
+    Try& state = tries[BlockOf(record)][AttemptOf(record)];
+    if (record.error_fault() == "lab" || record.excluded_reason() == "pending") state.whole = false;
+    if (record.status() != "not_run") state.begun = true;
+    if (record.status() == "ok" && record.excluded_reason().empty()) ++state.runs;
+  }
+  std::map<Block, std::uint32_t> counted;
+  for (const auto& [block, by_attempt] : tries) {
+    const Try* best = nullptr;
+    for (const auto& [attempt, state] : by_attempt) {
+      if (!state.begun || (best && !state.whole && (best->whole || state.runs < best->runs)))
+        continue;
+      best = &state;
+      counted[block] = attempt;
     }
+  }
+  return counted;
+}
+
+// An exported record already says which try counted, from all that its lab knew.
+void SettleCounted(Records& records) {
+  std::map<Block, std::uint32_t> counted = CountedAttempts(records);
+  for (v1::RunRecord& record : records) {
+    if (!record.has_counted() && record.has_round() &&
+        AttemptOf(record) != counted[BlockOf(record)]) {
+      Exclude("superseded", record);
+    }
+    record.set_counted(record.excluded_reason().empty() &&
+                       (record.counted() || !record.has_counted()));
     RaiseIf(record.status() == "ok" &&
                 (record.attempt() > 1 || record.excluded_reason() == "superseded"),
             flag::kRepeatedRound, record);
@@ -94,30 +156,41 @@ void FlagTokenMismatches(Records& records) {
                      subject.model_sha256().empty() ? subject.model() : subject.model_sha256());
   };
   std::map<std::pair<std::string, std::string>, std::set<std::uint32_t>> counts;
+  std::map<std::string, std::set<std::uint32_t>> budgets;
   for (const v1::RunRecord& record : records) {
     if (record.counted() && record.has_n_p_eval()) counts[key_of(record)].insert(record.n_p_eval());
+    if (record.subject().has_max_tokens())
+      budgets[record.workload()].insert(record.subject().max_tokens());
   }
   for (v1::RunRecord& record : records) {
     const auto key = key_of(record);
-    RaiseIf(record.counted() && !key.second.empty() && counts[key].size() > 1, flag::kTokenMismatch,
-            record);
+    const bool differ =
+        (!key.second.empty() && counts[key].size() > 1) || budgets[record.workload()].size() > 1;
+    RaiseIf(record.counted() && differ, flag::kTokenMismatch, record);
   }
 }
 
-bool FirstRoundReadsLow(const std::map<std::uint32_t, std::vector<double>>& rates_by_round) {
-  if (!rates_by_round.contains(1) || rates_by_round.size() <= kLaterRoundsNeeded) return false;
-  const double first = Median(rates_by_round.at(1));
-  return std::all_of(
-      std::next(rates_by_round.begin()), rates_by_round.end(),
-      [&](const auto& later) { return first < (1 - kFirstPositionDrop) * Median(later.second); });
+// A round 1 that was repeated at the end has no later rounds.
+bool FirstRoundReadsLow(const Rounds& rounds) {
+  if (!rounds.contains(1)) return false;
+  const Round& first = rounds.at(1);
+  std::vector<double> later;
+  for (const auto& [number, round] : rounds) {
+    if (number > 1 && round.position >= first.position)
+      later.push_back(Median(round.values[kDecode]));
+  }
+  return later.size() >= kLaterRoundsNeeded &&
+         Median(first.values[kDecode]) < (1 - kFirstPositionDrop) * std::ranges::min(later);
 }
 
 // The first-ever figure stays, since being first is what it measures.
 void LeaveOutLowFirstRounds(Records& records) {
-  std::map<std::pair<std::string, std::string>, std::map<std::uint32_t, std::vector<double>>> rates;
+  std::map<std::pair<std::string, std::string>, Rounds> rates;
   for (const v1::RunRecord& record : records) {
     if (record.counted() && record.has_round() && record.regime() == "warm") {
-      rates[{record.workload(), record.arm()}][record.round()].push_back(record.decode_tok_s());
+      Round& round = rates[{record.workload(), record.arm()}][record.round()];
+      round.position = record.position();
+      round.values[kDecode].push_back(record.decode_tok_s());
     }
   }
   std::set<std::string> workloads;
@@ -137,6 +210,7 @@ void LeaveOutLowFirstRounds(Records& records) {
 
 void ApplyRules(Records& records) {
   std::ranges::for_each(records, JudgeAlone);
+  ShareAgreement(records);
   SettleCounted(records);
   FlagTokenMismatches(records);
   LeaveOutLowFirstRounds(records);

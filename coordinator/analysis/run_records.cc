@@ -20,30 +20,6 @@ namespace {
 
 constexpr std::size_t kEvidenceBytes = 2000;
 
-// One try at each block counts, for all its arms together: the last that the lab saw through, or
-// failing that the one that measured most.
-std::map<std::uint32_t, std::uint32_t> CountedAttemptByBlock(const LaneHistory& lane) {
-  struct Try {
-    bool whole = true;
-    int measured = 0;
-  };
-  std::map<std::pair<std::uint32_t, std::uint32_t>, Try> tries;
-  for (const JobHistory& history : lane.jobs) {
-    const Job& job = history.job;
-    Try& state = tries[{job.block, job.attempt}];
-    state.whole = state.whole && !job.pending() && !job.spoils_block();
-    state.measured += job.state == JobState::kMeasured ? 1 : 0;
-  }
-  std::map<std::uint32_t, std::uint32_t> counted;
-  for (const auto& [key, state] : tries) {
-    const auto [block, attempt] = key;
-    std::uint32_t& best_attempt = counted.emplace(block, attempt).first->second;
-    const Try& best = tries.at({block, best_attempt});
-    if (state.whole || (!best.whole && state.measured >= best.measured)) best_attempt = attempt;
-  }
-  return counted;
-}
-
 std::string Regime(const v1::Report& report, int run) {
   if (run > 1) return "warm";
   if (!report.has_caches()) return "unknown";
@@ -104,7 +80,7 @@ void SetFailure(const v1::Report& report, const Diagnosis& diagnosis, v1::RunRec
 class RecordMaker {
  public:
   RecordMaker(const v1::Campaign& campaign, const LaneHistory& lane)
-      : campaign_(campaign), lane_(lane), counted_attempts_(CountedAttemptByBlock(lane)) {
+      : campaign_(campaign), lane_(lane) {
     for (const JobHistory& history : lane.jobs) {
       if (history.job.pass == Pass::kForced && history.report &&
           !Diagnose(campaign, history.job, *history.report)) {
@@ -124,13 +100,8 @@ class RecordMaker {
     v1::RunRecord base = Base(job, report);
     RaiseIf(mid_block && report.fetched_bytes() > 0, flag::kLateDownload, base);
     const std::optional<Diagnosis> diagnosis = Diagnose(campaign_, job, report);
-    const bool superseded = counted_attempts_.at(job.block) != job.attempt;
-    if (diagnosis) {
-      AddRuns(base, job, report, "attempt_failed");
-      SetFailure(report, *diagnosis, records_.emplace_back(base));
-    } else {
-      AddRuns(base, job, report, superseded ? "superseded" : "");
-    }
+    AddRuns(base, job, report, diagnosis ? "attempt_failed" : "");
+    if (diagnosis) SetFailure(report, *diagnosis, records_.emplace_back(base));
     if (const auto& late = history.late_report) AddRuns(Base(job, *late), job, *late, "late");
   }
 
@@ -182,7 +153,6 @@ class RecordMaker {
         *record.mutable_started_at() = prefill->started_at();
       }
       record.set_excluded_reason(exclusion);
-      record.set_counted(exclusion.empty());
       SetRunFigures(report, report.runs(run - 1), record);
       if (forced != forced_by_arm_.end()) SetAgreement(*forced->second, record);
     }
@@ -199,7 +169,6 @@ class RecordMaker {
 
   const v1::Campaign& campaign_;
   const LaneHistory& lane_;
-  std::map<std::uint32_t, std::uint32_t> counted_attempts_;
   std::map<std::uint32_t, const v1::Report*> forced_by_arm_;
   std::vector<v1::RunRecord> records_;
 };

@@ -49,6 +49,7 @@ void AddOmitted(const v1::RunRecord& record, Omissions& omissions, Health& healt
         record.error_message().empty() ? record.excluded_reason() : record.error_message();
     omissions.reasons.emplace("not run: " + record.excluded_reason(), "not run: " + why);
   }
+  if (std::ranges::count(record.flags(), flag::kInvalidRun.name) > 0) health.went_wrong = true;
   if (record.status() != "failed") return;
 
   const std::string kind =
@@ -59,7 +60,10 @@ void AddOmitted(const v1::RunRecord& record, Omissions& omissions, Health& healt
   ++omissions.failures;
   omissions.causes.insert(record.error_cause());
   if (record.error_fault() == "arm") health.arm_failed = true;
-  if (record.error_cause() == cause::kBrowserFailed.name) health.browser_failed = true;
+  if (record.error_cause() != cause::kAgentLost.name &&
+      record.error_cause() != cause::kCancelled.name) {
+    health.went_wrong = true;
+  }
 }
 
 }  // namespace

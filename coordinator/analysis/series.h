@@ -65,12 +65,10 @@ struct Omissions {
 struct Health {
   bool measured = false;
   bool inconsistent = false;
-  // It had a failure that is the arm's own fault, or one of its browser.
+  // It had a failure that is the arm's own fault.
   bool arm_failed = false;
-  bool browser_failed = false;
-
-  // A browser that fails every time with one arm alone is that arm's doing.
-  [[nodiscard]] bool fails() const { return arm_failed || (browser_failed && !measured); }
+  // That, an impossible run, or a lab fault that the arm may have brought about.
+  bool went_wrong = false;
 };
 
 // One arm in one device class and workload. The keys are those of subjects.

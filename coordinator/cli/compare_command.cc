@@ -45,15 +45,22 @@ std::string Render(const std::vector<v1::Comparison>& rows, Format format) {
   ForEachPart(rows, [&](std::span<const v1::Comparison> part) {
     TextTable table({"arm", "baseline", "regime", "metric", ">ratio", "95% interval", "verdict",
                      ">rounds", "notes"});
+    std::set<std::string> differences;
     for (const v1::Comparison& row : part) {
+      if (!row.differences().empty()) {
+        differences.insert(fmt::format(
+            "- {}\n",
+            Escaped(fmt::format("{}: {}", row.arm(), fmt::join(row.differences(), ", ")), format)));
+      }
       table.Add(
           {row.arm(), row.baseline(), row.regime(), row.metric().substr(0, row.metric().find('_')),
            row.has_ratio() ? fmt::format("{:.3f}", row.ratio()) : "-",
            row.has_ci_low() ? fmt::format("{:.3f} to {:.3f}", row.ci_low(), row.ci_high()) : "-",
            row.verdict(), std::to_string(row.n()), Notes(row, legend.common())});
     }
-    text += fmt::format("{}{}\n", Title({part[0].device_class(), part[0].workload()}, format),
-                        table.Render(format));
+    text += fmt::format("{}{}\n{}{}", Title({part[0].device_class(), part[0].workload()}, format),
+                        table.Render(format), fmt::join(differences, ""),
+                        differences.empty() ? "" : "\n");
   });
   return text + legend.Render(format);
 }
@@ -73,7 +80,13 @@ int Check(const std::vector<v1::Comparison>& rows) {
       })) {
     throw Error(ErrorCode::kInternal, "nothing could be compared, so the check has not passed");
   }
-  Say("No regression was found.");
+  const auto unjudged = std::ranges::count_if(rows, [](const v1::Comparison& row) {
+    return row.regime() == "warm" && !row.reason().empty();
+  });
+  Say(unjudged == 0 ? "No regression was found."
+                    : fmt::format("No regression was found, but {} of the warm rows could not be "
+                                  "judged in full; each says why.",
+                                  unjudged));
   return 0;
 }
 
@@ -95,7 +108,7 @@ int Compare(const LabFolder& folder, const CompareOptions& options) {
     PrintForPrograms(rows, options.format);
     if (!options.against.empty()) Say(fmt::format("This is {}.", flag::kAcrossCampaigns.meaning));
   }
-  if (rows.empty()) Say("No arm shares a device class and a workload with a baseline.");
+  if (rows.empty()) Say("The campaign has no other arm.");
   return options.check ? Check(rows) : 0;
 }
 

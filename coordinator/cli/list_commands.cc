@@ -95,6 +95,12 @@ void PrintCampaigns(const LabFolder& folder, Format format) {
   for (const v1::CampaignSummary& campaign : response.campaigns()) {
     google::protobuf::Timestamp submitted = campaign.submitted_at();
     submitted.clear_nanos();
+    if (campaign.imported_records() > 0) {
+      listing.Add(campaign,
+                  {std::to_string(campaign.id()), campaign.name(), campaign.state(),
+                   google::protobuf::util::TimeUtil::ToString(submitted), "-", "-", "-", "-"});
+      continue;
+    }
     listing.Add(campaign, {std::to_string(campaign.id()), campaign.name(), campaign.state(),
                            google::protobuf::util::TimeUtil::ToString(submitted),
                            std::to_string(campaign.measured()), std::to_string(campaign.failed()),

@@ -28,16 +28,31 @@ bool WasMeasuredHere(Database& database, const std::string& campaign_key) {
       .Next();
 }
 
+// This lab's own export of a record that came to it with no id.
+bool WasExportedHere(Database& database, const FileRecord& record) {
+  return database
+      .Query(
+          "SELECT 1 FROM imported_records JOIN campaigns ON campaigns.id = campaign "
+          "WHERE attempt_id = ? AND key = ? "
+          "AND coalesce(json_extract(json, '$.attempt_id'), '') = ''",
+          record.attempt_id, record.campaign_key)
+      .Next();
+}
+
 std::vector<bool> WhichAreNew(Database& database, const std::vector<FileRecord>& records) {
   std::vector<bool> is_new;
   std::map<std::pair<std::string_view, std::string_view>, const FileRecord*> seen;
   for (const FileRecord& record : records) {
     const auto [first, unseen] = seen.try_emplace({record.campaign_key, record.identity}, &record);
+    if (WasMeasuredHere(database, record.campaign_key) || WasExportedHere(database, record)) {
+      is_new.push_back(false);
+      continue;
+    }
     std::vector<std::string> earlier = StoredJson(database, record);
     if (!unseen) earlier.push_back(first->second->json);
     const bool known = std::ranges::any_of(
         earlier, [&](const std::string& json) { return Repeats(record, json); });
-    is_new.push_back(!known && !WasMeasuredHere(database, record.campaign_key));
+    is_new.push_back(!known);
   }
   return is_new;
 }
@@ -92,7 +107,8 @@ void ForEachImportedDevice(Database& database, CampaignId campaign,
        rows.Next();) {
     v1::RunRecord record = ReadImportedRecord(rows.Text(0));
     record.set_attempt_id(rows.Text(1));
-    if (!records.empty() && records.back().device() != record.device()) {
+    if (!records.empty() && (records.back().device() != record.device() ||
+                             records.back().device_class() != record.device_class())) {
       visit(std::exchange(records, {}));
     }
     records.push_back(std::move(record));

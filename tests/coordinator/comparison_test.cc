@@ -65,6 +65,13 @@ class Simulation {
     return shares;
   }
 
+  // With a standard deviation of 4%.
+  std::vector<double> GainsAroundOne(int devices) {
+    std::vector<double> gains(devices);
+    std::ranges::generate(gains, [&] { return std::exp(2 * noise_(random_)); });
+    return gains;
+  }
+
  private:
   std::mt19937_64 random_{1};  // NOLINT(bugprone-random-generator-seed): it must repeat.
   boost::random::normal_distribution<> noise_{0, 0.02};
@@ -107,6 +114,22 @@ TEST(SimulatedComparison, AllowsForDifferencesBetweenDevices) {
   EXPECT_EQ(mixed.verdict(), "inconclusive");
   EXPECT_NEAR(mixed.ratio(), 1.1, 0.02);
   EXPECT_EQ(mixed.devices(), 3);
+}
+
+TEST(SimulatedComparison, HoldsItsLevelWhereDevicesReallyDiffer) {
+  constexpr int kClasses = 4000;
+  Simulation simulation;
+  for (const int devices : {2, 3, 5}) {
+    int called_different = 0;
+    for (int i = 0; i < kClasses; ++i) {
+      const std::string verdict =
+          FirstRow(simulation.Run(kSteady, simulation.GainsAroundOne(devices))).verdict();
+      called_different += verdict == "faster" || verdict == "slower" ? 1 : 0;
+    }
+    std::cout << fmt::format("{} devices called different {:4.1f}%\n", devices,
+                             100.0 * called_different / kClasses);
+    EXPECT_LE(called_different, (devices == 2 ? 0.18 : 0.06) * kClasses);
+  }
 }
 
 TEST(Comparison, GivesEachVerdictForDecodeAndPrefill) {
@@ -162,6 +185,11 @@ TEST(Comparison, AnArmThatNewlyFailsIsARegressionAndALabFaultIsNot) {
   EXPECT_EQ(regression(v1::ENDING_PAGE_DIED, b_once), "fails");
   EXPECT_EQ(regression(v1::ENDING_BROWSER_EXITED, b_always), "fails");
   EXPECT_EQ(regression(v1::ENDING_BROWSER_EXITED, b_once), "");
+  EXPECT_EQ(regression(v1::ENDING_FETCH_FAILED, b_always), "fails");
+  EXPECT_EQ(regression(v1::ENDING_LEASE_LOST, b_always), "");
+  EXPECT_EQ(regression(v1::ENDING_PAGE_DIED,
+                       [](const Job& job) { return job.arm == 1 || job.round == 2; }),
+            "fails");
   EXPECT_EQ(regression(v1::ENDING_PAGE_DIED, [](const Job& job) { return job.round == 2; }), "");
 }
 
@@ -184,6 +212,23 @@ TEST(Comparison, PairsArmsThatDifferOnlyInTheBaselinesKey) {
   EXPECT_THAT(ErrorOf([&] { Compare(results, results, "engine=mian"); }).what(),
               HasSubstr("did you mean `main`?"));
   EXPECT_EQ(ErrorOf([&] { Compare(results, results, "nobody"); }).exit_status(), 2);
+}
+
+TEST(Comparison, DropsNoArm) {
+  v1::Campaign campaign = SampleCampaign(3);
+  campaign.add_engines()->set_name("branch");
+  campaign.mutable_arms(1)->set_model(0);
+  campaign.mutable_arms(1)->set_engine(1);
+  campaign.mutable_arms(2)->set_engine(1);
+  const CampaignResults results =
+      Gathered(PlayWith(campaign, [](const Job& job, v1::Report& report) {
+        if (job.arm == 1) report.mutable_engine()->set_variant("asyncify");
+      }));
+  const auto rows = Compare(results, results, "engine=llama.cpp");
+  EXPECT_EQ(rows.front().baseline(), "A");
+  EXPECT_THAT(rows.front().differences(), testing::ElementsAre("variant asyncify against jspi"));
+  EXPECT_EQ(rows.back().arm(), "C");
+  EXPECT_THAT(rows.back().reason(), HasSubstr("no baseline"));
 }
 
 TEST(Comparison, AcrossCampaignsSaysThatItIsWeakerAndNeedsTheSameWork) {

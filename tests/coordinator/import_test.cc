@@ -109,6 +109,31 @@ TEST_F(ImportTest, HoldsRecordsToTheRules) {
   EXPECT_EQ(Read().Failures("c").at(0).error_category(), "OOM");
 }
 
+TEST_F(ImportTest, KeepsEveryFailureOfARoundAndTheTryThatWasWhole) {
+  const auto failure = [](const std::string& more) {
+    return Line(R"("status": "failed", "round": 1, )" + more);
+  };
+  EXPECT_EQ(Import(OkRun("10", R"(, "round": 1)") +
+                   failure(R"("attempt": 2, "error_cause": "agent_lost")") +
+                   failure(R"("attempt": 2, "error_message": "out of memory")")),
+            3);
+  EXPECT_EQ(Row().n(), 1);
+  EXPECT_EQ(Row().failures(), 2);
+}
+
+TEST_F(ImportTest, OneRecordsDisagreementFlagsTheWholeArm) {
+  Import(OkRun("1127", R"(, "build_config": "unknown")") +
+         Line(R"("status": "ok", "regime": "cold", "decode_tok_s": 9, "agreement_rate": 0.1)"));
+  EXPECT_THAT(Row().flags(), ElementsAre("imported", "inconsistent", "too_few_rounds"));
+}
+
+TEST_F(ImportTest, ALabsOwnExportOfImportedRecordsAddsNothing) {
+  Import(OkRun("10") + OkRun("-1", R"(, "round": 1, "run": 2)") + Line(R"("status": "failed")"));
+  Records records;
+  Read().ForEachRecord("c", [&](const v1::RunRecord& record) { records.push_back(record); });
+  EXPECT_EQ(Import(Exported(records)), 0);
+}
+
 TEST_F(ImportTest, ARecordIsItsOwnRawReport) {
   Import(OkRun("10", R"(, "their_own_field": 7)"));
   std::string attempt_id;

@@ -31,7 +31,7 @@ TEST(Listing, JsonIsFlatAndLeavesOutWhatIsUnknown) {
   record.mutable_subject()->set_build_type("jspi");
   EXPECT_EQ(Listed(record, Format::kJsonLines),
             R"({"arm":"a","started_at":"1970-01-01T00:00:00Z","buildType":"jspi",)"
-            R"("model_bytes":5000000000,"wallTimeMs":1.5,"counted":false,"flags":[]})"
+            R"("model_bytes":5000000000,"wallTimeMs":1.5,"disagreement_margins":[],"flags":[]})"
             "\n");
 }
 

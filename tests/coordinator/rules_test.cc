@@ -287,6 +287,15 @@ TEST(Rule_first_position, LeavesOutNothingElse) {
   }
 }
 
+TEST(Rule_first_position, KeepsARoundOneThatWasRepeatedAtTheEnd) {
+  const v1::ResultRow row =
+      OnlyRow(PlayWith(SampleCampaign(1), [](const Job& job, v1::Report& report) {
+        if (job.round == 1)
+          report = job.attempt == 1 ? FailedReport(v1::ENDING_LEASE_LOST) : ReportAt(70);
+      }));
+  EXPECT_EQ(row.n(), 6);
+}
+
 TEST(LoosenedDefaults, ShowInEveryRow) {
   const Records records =
       PlayWith(SampleCampaign(
