@@ -26,7 +26,7 @@ paddock_library(paddock_campaign
   SOURCES campaign/arms.cc campaign/campaign_file.cc campaign/job_order.cc
           campaign/model_reference.cc campaign/placement.cc campaign/quantities.cc
           campaign/settings.cc campaign/spelling.cc
-  LINKS paddock_common absl::time tomlplusplus::tomlplusplus)
+  LINKS paddock_common absl::time PkgConfig::RE2 tomlplusplus::tomlplusplus)
 paddock_library(paddock_scheduler
   SOURCES scheduler/lane.cc scheduler/scheduler.cc scheduler/time_left.cc
   LINKS paddock_campaign)
@@ -36,7 +36,7 @@ paddock_library(paddock_analysis
           analysis/record_file.cc analysis/result_table.cc analysis/rules.cc
           analysis/run_figures.cc analysis/run_records.cc analysis/series.cc
           analysis/statistics.cc analysis/subject.cc
-  LINKS paddock_campaign Eigen3::Eigen nlohmann_json::nlohmann_json PkgConfig::RE2)
+  LINKS paddock_campaign Eigen3::Eigen nlohmann_json::nlohmann_json)
 
 paddock_library(paddock_store
   SOURCES store/baseline_store.cc store/campaign_store.cc store/engine_store.cc

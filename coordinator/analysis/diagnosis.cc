@@ -165,13 +165,23 @@ bool RanOnItsBackend(const v1::Campaign& campaign, const Job& job, const v1::Rep
          MissingGpuProof(campaign, report).empty();
 }
 
-Outcome OutcomeOf(const v1::Campaign& campaign, const Job& job, const v1::Report& report) {
+bool SplitsRound(const v1::Report& previous, const v1::Report& report) {
+  constexpr std::chrono::minutes kLongestGap{10};
+  const auto launch = std::ranges::find(report.phases(), v1::PHASE_LAUNCH, &v1::PhaseRecord::phase);
+  if (launch == report.phases().end() || !previous.has_ended_at()) return false;
+  return FromProto(launch->started_at()) - FromProto(previous.ended_at()) >
+         FromProto(report.cooldown()) + kLongestGap;
+}
+
+Outcome OutcomeOf(const v1::Campaign& campaign, const Job& job, const v1::Report& report,
+                  const std::optional<v1::Report>& previous) {
   const std::optional<Diagnosis> diagnosis = Diagnose(campaign, job, report);
   if (!diagnosis) {
-    const bool spoils_speed = job.pass == Pass::kTimed &&
-                              campaign.mode() == v1::Campaign::MODE_MEASURE &&
-                              IsHot(report.state_before().thermal().value());
-    return {.state = JobState::kMeasured, .cause = spoils_speed ? kHotStart : ""};
+    Outcome outcome = {.state = JobState::kMeasured};
+    if (job.pass != Pass::kTimed || campaign.mode() != v1::Campaign::MODE_MEASURE) return outcome;
+    if (previous && SplitsRound(*previous, report)) outcome.cause = kSplitRound;
+    if (IsHot(report.state_before().thermal().value())) outcome.cause = kHotStart;
+    return outcome;
   }
   // These two say nothing about the arm, so they never stop it.
   if (diagnosis->cause == &cause::kCancelled) return {.state = JobState::kInterrupted};

@@ -33,8 +33,13 @@ inline bool IsHot(const std::string& thermal) {
   return thermal == "serious" || thermal == "critical";
 }
 
-// What the scheduler is to make of an attempt.
-Outcome OutcomeOf(const v1::Campaign& campaign, const Job& job, const v1::Report& report);
+// Whether so long passed between two jobs of a round, its cooldown apart, that they were not
+// measured side by side. Both times are the agent's.
+bool SplitsRound(const v1::Report& previous, const v1::Report& report);
+
+// What the scheduler is to make of an attempt. `previous` is the one before it in its block.
+Outcome OutcomeOf(const v1::Campaign& campaign, const Job& job, const v1::Report& report,
+                  const std::optional<v1::Report>& previous);
 
 // "decode" for PHASE_DECODE.
 std::string PhaseName(v1::Phase phase);

@@ -47,12 +47,14 @@ inline constexpr Flag kPartialOffload = {"partial_offload", "some layers ran on 
 inline constexpr Flag kRateMismatch = {"rate_mismatch",
                                        "an imported rate is not its own token count over its time"};
 inline constexpr Flag kRepeatedRound = {
-    "repeated_round", "a round was run again after a lab fault or a hot start", true};
+    "repeated_round", "a round was run again, after a lab fault, a hot start or a pause", true};
 inline constexpr Flag kShortConsistency = {"short_consistency",
                                            "the output was checked over fewer than 128 tokens"};
 inline constexpr Flag kShortCooldown = {"short_cooldown",
                                         "the device rested less than 100 s before each job"};
 inline constexpr Flag kSoftwareGpu = {"software_gpu", "WebGPU ran on a software adapter"};
+inline constexpr Flag kSplitRound = {
+    "split_round", "over 10 minutes, the cooldown apart, passed between two jobs of a round"};
 inline constexpr Flag kSupportOnly = {"support_only",
                                       "a support sweep; its speeds are not compared"};
 inline constexpr Flag kSynthetic = {"synthetic", "the model has random weights"};
@@ -75,10 +77,10 @@ inline constexpr std::array kFlags = {&flag::kAcrossCampaigns,  &flag::kBorrowed
                                       &flag::kOnBattery,        &flag::kPartialOffload,
                                       &flag::kRateMismatch,     &flag::kRepeatedRound,
                                       &flag::kShortConsistency, &flag::kShortCooldown,
-                                      &flag::kSoftwareGpu,      &flag::kSupportOnly,
-                                      &flag::kSynthetic,        &flag::kTokenMismatch,
-                                      &flag::kTooFewRounds,     &flag::kUnfinished,
-                                      &flag::kWrapper};
+                                      &flag::kSoftwareGpu,      &flag::kSplitRound,
+                                      &flag::kSupportOnly,      &flag::kSynthetic,
+                                      &flag::kTokenMismatch,    &flag::kTooFewRounds,
+                                      &flag::kUnfinished,       &flag::kWrapper};
 
 // An imported record may have flags that are none of ours.
 inline const Flag& FlagNamed(std::string_view name) {

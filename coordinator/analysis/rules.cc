@@ -136,11 +136,20 @@ std::map<Block, std::uint32_t> CountedAttempts(const Records& records) {
 // An exported record already says which try counted, from all that its lab knew.
 void SettleCounted(Records& records) {
   std::map<Block, std::uint32_t> counted = CountedAttempts(records);
+  const auto of_counted_try = [&](const v1::RunRecord& record) {
+    return !record.has_round() || AttemptOf(record) == counted[BlockOf(record)];
+  };
+  // A repeat finds the caches full, so as a rule it has no first-ever figure to put in its place.
+  std::set<std::pair<Block, std::string>> first_ever_replaced;
+  for (const v1::RunRecord& record : records) {
+    if (record.regime() == "first_ever" && of_counted_try(record))
+      first_ever_replaced.emplace(BlockOf(record), record.arm());
+  }
   for (v1::RunRecord& record : records) {
-    if (!record.has_counted() && record.has_round() &&
-        AttemptOf(record) != counted[BlockOf(record)]) {
+    const bool irreplaceable = record.regime() == "first_ever" &&
+                               !first_ever_replaced.contains({BlockOf(record), record.arm()});
+    if (!record.has_counted() && !of_counted_try(record) && !irreplaceable)
       Exclude("superseded", record);
-    }
     record.set_counted(record.excluded_reason().empty() &&
                        (record.counted() || !record.has_counted()));
     RaiseIf(record.status() == "ok" &&

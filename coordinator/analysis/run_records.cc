@@ -82,6 +82,7 @@ class RecordMaker {
   RecordMaker(const v1::Campaign& campaign, const LaneHistory& lane)
       : campaign_(campaign), lane_(lane) {
     for (const JobHistory& history : lane.jobs) {
+      last_attempt_by_block_[history.job.block] = history.job.attempt;
       if (history.job.pass == Pass::kForced && history.report &&
           !Diagnose(campaign, history.job, *history.report)) {
         forced_by_arm_[history.job.arm] = &*history.report;
@@ -89,8 +90,8 @@ class RecordMaker {
     }
   }
 
-  // `mid_block` says that an earlier job of its round had the task of fetching its files.
-  void Add(const JobHistory& history, bool mid_block) {
+  // `previous` is the report of the job before it in its round, or null.
+  void Add(const JobHistory& history, const v1::Report* previous) {
     const Job& job = history.job;
     if (!history.report) {
       if (job.pass == Pass::kTimed) AddNotRun(job);
@@ -98,7 +99,8 @@ class RecordMaker {
     }
     const v1::Report& report = *history.report;
     v1::RunRecord base = Base(job, report);
-    RaiseIf(mid_block && report.fetched_bytes() > 0, flag::kLateDownload, base);
+    RaiseIf(previous && report.fetched_bytes() > 0, flag::kLateDownload, base);
+    RaiseIf(previous && SplitsRound(*previous, report), flag::kSplitRound, base);
     const std::optional<Diagnosis> diagnosis = Diagnose(campaign_, job, report);
     AddRuns(base, job, report, diagnosis ? "attempt_failed" : "");
     if (diagnosis) SetFailure(report, *diagnosis, records_.emplace_back(base));
@@ -158,7 +160,12 @@ class RecordMaker {
     }
   }
 
-  void AddNotRun(const Job& job) {
+  void AddNotRun(Job job) {
+    if (job.reason == not_run::kBlockInterrupted) {
+      // It stands for its repeat until that is queued.
+      if (last_attempt_by_block_.at(job.block) > job.attempt++) return;
+      job.state = JobState::kQueued;
+    }
     v1::RunRecord& record = records_.emplace_back(Base(job, v1::Report::default_instance()));
     record.set_status("not_run");
     record.set_excluded_reason(job.pending() ? "pending" : job.reason);
@@ -169,6 +176,7 @@ class RecordMaker {
 
   const v1::Campaign& campaign_;
   const LaneHistory& lane_;
+  std::map<std::uint32_t, std::uint32_t> last_attempt_by_block_;
   std::map<std::uint32_t, const v1::Report*> forced_by_arm_;
   std::vector<v1::RunRecord> records_;
 };
@@ -184,10 +192,11 @@ std::vector<v1::RunRecord> RunRecordsOf(const v1::Campaign& campaign, const Lane
   });
 
   RecordMaker maker(campaign, lane);
-  const Job* previous = nullptr;
+  const JobHistory* last = nullptr;
   for (const JobHistory* history : ordered) {
-    maker.Add(*history, previous != nullptr && SameTry(*previous, history->job));
-    previous = &history->job;
+    const bool goes_on = last != nullptr && last->report && SameTry(last->job, history->job);
+    maker.Add(*history, goes_on ? &*last->report : nullptr);
+    last = history;
   }
   std::vector<v1::RunRecord> records = std::move(maker).Finish();
   ApplyRules(records);

@@ -19,7 +19,8 @@ enum class JobState : std::uint8_t {
   kArmFailed = 3,
   // The lab failed. The block is repeated, twice at most.
   kLabFault = 4,
-  // Somebody stopped the lab. The block is repeated, however often that happens.
+  // Somebody stopped the lab. The rest of the block is dropped, and all of it is repeated, however
+  // often that happens.
   kInterrupted = 5,
   kNotRun = 6,
   // It is queued once all timed jobs and their repeats have run.
@@ -57,7 +58,7 @@ struct Job {
   std::uint32_t attempt = 1;
 
   JobState state = JobState::kQueued;
-  // The cause of a failure as the scheduler took it, why the job is not run, or kHotStart.
+  // The cause of a failure as the scheduler took it, why the job is not run, or what disturbed it.
   std::string reason;
   // Set when it is leased, like `position`.
   std::string attempt_id;
@@ -78,8 +79,9 @@ inline bool SameTry(const Job& one, const Job& other) {
   return one.block == other.block && one.attempt == other.attempt;
 }
 
-// The reason of a job that was measured, and whose block is to be repeated once all the same.
+// Reasons of a job that was measured, and whose block is to be repeated once all the same.
 inline constexpr const char* kHotStart = "hot_start";
+inline constexpr const char* kSplitRound = "split_round";
 
 // Why a job is not run.
 namespace not_run {
@@ -87,6 +89,8 @@ inline constexpr const char* kBrowserMissing = "browser_missing";
 inline constexpr const char* kModelTooLarge = "model_too_large";
 inline constexpr const char* kModelUnusable = "model_unusable";
 inline constexpr const char* kFailedTwice = "failed_twice";
+// It is left to the repeat of its block.
+inline constexpr const char* kBlockInterrupted = "block_interrupted";
 // These three are for jobs of a consistency check.
 inline constexpr const char* kNothingToCheck = "nothing_to_check";
 inline constexpr const char* kBaselineCached = "baseline_cached";

@@ -5,6 +5,7 @@
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 #include <fmt/core.h>
+#include <re2/re2.h>
 #include <toml++/toml.h>
 
 #include <algorithm>
@@ -22,6 +23,7 @@ std::string_view SyntaxAdvice(const std::string& line) {
   for (const char* curly : {"“", "”", "‘", "’"}) {
     if (absl::StrContains(line, curly)) return "use straight quotes (\") in place of curly ones";
   }
+  if (absl::StrContains(line, "\r")) return "save the file with LF or CRLF line endings";
   if (absl::StrContains(line, "\u00a0")) return "replace the no-break space with a plain one";
   if (absl::StrContains(line, "\\")) return "write paths with /, and a backslash as \\\\";
   return R"(write each key once, as key = "text", key = 6 or key = ["a", "b"])";
@@ -47,10 +49,15 @@ Setting::Setting(std::shared_ptr<const Node> node, std::string key)
 
 Setting Setting::Parse(const std::string& file_name, std::string_view content) {
   const std::vector<std::string> lines = absl::StrSplit(std::string(content), '\n');
+  // The parser limits how deeply values nest, but not keys, and would run out of stack.
+  static const RE2 kDeepKey(R"((\.\s*([\w-]+|"([^"\\]|\\.)*"|'[^']*')\s*){100})");
   // The parser decodes ahead of where it reads, so its line for a bad byte may be too early.
   for (std::uint32_t i = 0; i < lines.size(); ++i) {
     if (lines[i].find('\0') != std::string::npos || ValidUtf8(lines[i]) != lines[i]) {
       Place{.file = file_name, .line = i + 1}.Refuse("this is not UTF-8; save the file as UTF-8");
+    }
+    if (RE2::PartialMatch(lines[i], kDeepKey)) {
+      Place{.file = file_name, .line = i + 1}.Refuse("a key has over 100 dotted parts; remove it");
     }
   }
   try {

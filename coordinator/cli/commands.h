@@ -58,7 +58,8 @@ void PrintInvite(const LabFolder& folder, Format format);
 
 // Shared by the commands.
 
-// A lab with no campaigns has an empty listing, but a campaign that is named must be there.
+// A lab that is empty or not there has an empty listing, but a campaign that is named must be
+// there.
 void WithCampaign(const LabFolder& folder, const std::string& campaign,
                   const std::function<void(const LabClient&)>& read);
 void PrintResultRows(const std::vector<v1::ResultRow>& rows, Format format);

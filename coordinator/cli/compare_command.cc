@@ -99,7 +99,7 @@ int Compare(const LabFolder& folder, const CompareOptions& options) {
   request.set_against(options.against);
   if (!options.threshold.empty()) request.set_threshold(ParseThreshold(options.threshold));
   std::vector<v1::Comparison> rows;
-  WithLab(folder, Need::kData,
+  WithLab(folder, Need::kExistingData,
           [&](LabSession& session) { rows = session.client().Comparisons(request); });
 
   if (IsForPeople(options.format)) {

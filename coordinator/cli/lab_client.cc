@@ -95,7 +95,7 @@ void LabClient::Upload(const std::filesystem::path& path, const v1::Artifact& ar
   v1::Transfer transfer;
   transfer.set_name(artifact.name());
   transfer.set_total_bytes(artifact.size_bytes());
-  // A write fails once the lab has answered, which it does at once for a file that it has.
+  // A write fails once the lab has answered, which it does early for a file that it has.
   while (writer->Write(part)) {
     visit(transfer);
     part.set_data(file.Read(transfer.done_bytes(), kChunkBytes));

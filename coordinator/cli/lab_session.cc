@@ -10,6 +10,7 @@
 
 #include "coordinator/cli/interrupt.h"
 #include "coordinator/cli/terminal.h"
+#include "coordinator/store/migrations.h"
 #include "proto/common/error.h"
 #include "proto/common/json_file.h"
 
@@ -62,6 +63,14 @@ CoordinatorOptions LabFolder::Options(v1::Endpoint::Purpose purpose) const {
 }
 
 LabSession::LabSession(const LabFolder& folder, Need need) {
+  if (need == Need::kExistingData) {
+    if (!std::filesystem::exists(folder.path / kDatabaseFile)) {
+      throw Error(ErrorCode::kNotFound,
+                  fmt::format("there is no lab at {}; `{}` makes one, and runs the demo",
+                              folder.path.string(), folder.Command("run")));
+    }
+    need = Need::kData;
+  }
   const Clock::time_point start = Clock::now();
   for (bool told = false; !TryConnect(folder, need); Pause()) {
     if (Clock::now() > start + kQuietWait && !std::exchange(told, true)) {

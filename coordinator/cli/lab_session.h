@@ -34,7 +34,9 @@ std::string ShellWord(const std::string& word);
 
 // What a command needs of the lab.
 enum class Need : std::uint8_t {
+  // Its data. The lab is made if there is none.
   kData,
+  kExistingData,
   // Also this computer as a device, unless `serve` has the lab.
   kDevices,
   // Also jobs being dispatched.

@@ -2,6 +2,10 @@
 #include <fmt/ranges.h>
 #include <google/protobuf/util/time_util.h>
 
+#include <memory>
+#include <optional>
+#include <system_error>
+
 #include "coordinator/cli/commands.h"
 #include "coordinator/cli/results_view.h"
 #include "coordinator/cli/terminal.h"
@@ -40,11 +44,10 @@ std::vector<std::string> RunCells(const v1::RunRecord& record) {
 void WithCampaign(const LabFolder& folder, const std::string& campaign,
                   const std::function<void(const LabClient&)>& read) {
   try {
-    WithLab(folder, Need::kData, [&](LabSession& session) { read(session.client()); });
+    WithLab(folder, Need::kExistingData, [&](LabSession& session) { read(session.client()); });
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kNotFound || !campaign.empty()) throw;
-    Say(fmt::format("The lab at {} has no campaigns yet; `{}` runs the demo.", folder.path.string(),
-                    folder.Command("run")));
+    Say(fmt::format("Nothing to show: {}.", error.what()));
   }
 }
 
@@ -63,32 +66,45 @@ void PrintResults(const LabFolder& folder, const std::string& campaign, Format f
 }
 
 void PrintRuns(const LabFolder& folder, const std::string& campaign, Format format) {
-  Listing listing(format, *v1::RunRecord::descriptor(),
-                  {"device", ">position", "workload", ">round", "arm", ">run", "regime",
-                   ">decode tok/s", ">prefill tok/s", "status", "flags", "not counted because"});
-  bool printed = false;
+  // There may be millions, and a pager must not keep the lab from others, so they wait in a file.
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> spool(nullptr, std::fclose);
+  std::optional<Listing> listing;
+  const auto start_over = [&] {
+    spool.reset(std::tmpfile());
+    if (!spool)
+      throw std::system_error(errno, std::generic_category(), "can't make a temporary file");
+    listing = Listing(format, *v1::RunRecord::descriptor(),
+                      {"device", ">position", "workload", ">round", "arm", ">run", "regime",
+                       ">decode tok/s", ">prefill tok/s", "status", "flags", "not counted because"},
+                      spool.get());
+  };
+  start_over();
   WithCampaign(folder, campaign, [&](const LabClient& lab) {
-    // Records are printed as they come, so starting over would print some twice.
-    if (printed) throw Error(ErrorCode::kInternal, "the lab closed part way; run this again");
-    lab.Runs(campaign, [&](const v1::RunRecord& record) {
-      printed = true;
-      listing.Add(record, RunCells(record));
-    });
+    start_over();
+    lab.Runs(campaign,
+             [&](const v1::RunRecord& record) { listing->Add(record, RunCells(record)); });
   });
-  listing.Finish();
+  listing->Finish();
+
+  if (std::fseek(spool.get(), 0, SEEK_SET) != 0)
+    throw std::system_error(errno, std::generic_category());
+  std::string chunk(kChunkBytes, '\0');
+  while (std::feof(spool.get()) == 0 && std::ferror(spool.get()) == 0) {
+    Print({chunk.data(), std::fread(chunk.data(), 1, chunk.size(), spool.get())});
+  }
+  if (std::ferror(spool.get()) != 0) throw std::system_error(errno, std::generic_category());
 }
 
 void PrintAttempt(const LabFolder& folder, const std::string& attempt_id) {
   v1::GetAttemptResponse attempt;
-  WithLab(folder, Need::kData,
+  WithLab(folder, Need::kExistingData,
           [&](LabSession& session) { attempt = session.client().Attempt(attempt_id); });
   Print(ToJson(attempt));
 }
 
 void PrintCampaigns(const LabFolder& folder, Format format) {
   v1::ListCampaignsResponse response;
-  WithLab(folder, Need::kData,
-          [&](LabSession& session) { response = session.client().Campaigns(); });
+  WithCampaign(folder, "", [&](const LabClient& lab) { response = lab.Campaigns(); });
   Listing listing(
       format, *v1::CampaignSummary::descriptor(),
       {">id", "name", "state", "submitted", ">measured", ">failed", ">not run", ">pending"});
@@ -111,7 +127,7 @@ void PrintCampaigns(const LabFolder& folder, Format format) {
 
 void PrintDevices(const LabFolder& folder, Format format) {
   v1::ListDevicesResponse response;
-  WithLab(folder, Need::kData, [&](LabSession& session) { response = session.client().Devices(); });
+  WithCampaign(folder, "", [&](const LabClient& lab) { response = lab.Devices(); });
   Listing listing(format, *v1::Device::descriptor(), {"device", "class", "state", "browsers"});
   for (const v1::Device& device : response.devices()) {
     std::vector<std::string> browsers;

@@ -4,7 +4,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdio>
+#include <csignal>
+#include <cstdlib>
 #include <iomanip>
 #include <sstream>
 #include <system_error>
@@ -42,10 +43,10 @@ std::string CsvCell(const nlohmann::ordered_json& value) {
 
 }  // namespace
 
-void Print(const std::string& text) {
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
-    throw std::system_error(errno, std::generic_category(), "can't write the output");
-  }
+void Print(std::string_view text, std::FILE* out) {
+  if (std::fwrite(text.data(), 1, text.size(), out) == text.size() && std::fflush(out) == 0) return;
+  if (errno == EPIPE) std::_Exit(128 + SIGPIPE);
+  throw std::system_error(errno, std::generic_category(), "can't write the output");
 }
 
 std::string Escaped(const std::string& text, Format format) {
@@ -98,13 +99,13 @@ std::string TextTable::Render(Format format) const {
 }
 
 Listing::Listing(Format format, const google::protobuf::Descriptor& type,
-                 std::vector<std::string> headings)
-    : format_(format), fields_(FlatFieldNames(type)), table_(std::move(headings)) {}
+                 std::vector<std::string> headings, std::FILE* out)
+    : format_(format), fields_(FlatFieldNames(type)), table_(std::move(headings)), out_(out) {}
 
 void Listing::PrintStart() {
   if (std::exchange(started_, true)) return;
-  if (format_ == Format::kJson) Print("[");
-  if (format_ == Format::kCsv) Print(absl::StrJoin(fields_, ",") + "\n");
+  if (format_ == Format::kJson) Print("[", out_);
+  if (format_ == Format::kCsv) Print(absl::StrJoin(fields_, ",") + "\n", out_);
 }
 
 void Listing::Add(const google::protobuf::Message& row, std::vector<std::string> cells) {
@@ -118,18 +119,18 @@ void Listing::Add(const google::protobuf::Message& row, std::vector<std::string>
   if (format_ == Format::kCsv) {
     cells.clear();
     for (const std::string& field : fields_) cells.push_back(CsvCell(object[field]));
-    Print(absl::StrJoin(cells, ",") + "\n");
+    Print(absl::StrJoin(cells, ",") + "\n", out_);
   } else {
     const std::string json = SafeOnTerminal(object.dump());
-    Print(format_ == Format::kJson ? separator + json : json + "\n");
+    Print(format_ == Format::kJson ? separator + json : json + "\n", out_);
   }
 }
 
 void Listing::Finish() {
   const bool empty = !started_;
   PrintStart();
-  if (IsForPeople(format_)) Print(table_.Render(format_));
-  if (format_ == Format::kJson) Print(empty ? "]\n" : "\n]\n");
+  if (IsForPeople(format_)) Print(table_.Render(format_), out_);
+  if (format_ == Format::kJson) Print(empty ? "]\n" : "\n]\n", out_);
 }
 
 }  // namespace paddock

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdio>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -19,8 +21,8 @@ inline bool IsForPeople(Format format) {
   return format == Format::kTable || format == Format::kMarkdown;
 }
 
-// Throws once standard output can't be written.
-void Print(const std::string& text);
+// Throws once `out` can't be written, or ends the program if its reader has had enough.
+void Print(std::string_view text, std::FILE* out = stdout);
 
 // Aligned columns, or a Markdown table. Whatever the cells hold stays text.
 class TextTable {
@@ -43,7 +45,7 @@ std::string Escaped(const std::string& text, Format format);
 class Listing {
  public:
   Listing(Format format, const google::protobuf::Descriptor& type,
-          std::vector<std::string> headings = {});
+          std::vector<std::string> headings = {}, std::FILE* out = stdout);
 
   void Add(const google::protobuf::Message& row, std::vector<std::string> cells = {});
   void Finish();
@@ -54,6 +56,7 @@ class Listing {
   Format format_;
   std::vector<std::string> fields_;
   TextTable table_;
+  std::FILE* out_;
   bool started_ = false;
 };
 

@@ -19,15 +19,14 @@ namespace paddock {
 namespace {
 
 constexpr int kMaxCrashes = 5;
-// The agent's status while another, perhaps one that is just stopping, has its folder.
-constexpr int kFolderTakenStatus = 2;
+constexpr int kBadUsageStatus = 2;
 
 }  // namespace
 
 LocalAgent::LocalAgent(std::filesystem::path lab_folder)
     : lab_folder_(std::move(lab_folder)), log_(lab_folder_ / "agent.log") {
   File::OpenToAppend(log_).Clear();
-  Start();
+  KeepAlive();
 }
 
 LocalAgent::~LocalAgent() {
@@ -36,13 +35,18 @@ LocalAgent::~LocalAgent() {
 }
 
 void LocalAgent::KeepAlive() {
-  int status = 0;
-  if (waitpid(process_, &status, WNOHANG) == 0) return;
-  process_ = 0;
-  CloseLifeline();
-  const bool folder_taken = WIFEXITED(status) && WEXITSTATUS(status) == kFolderTakenStatus;
-  if (!folder_taken && ++crashes_ == kMaxCrashes) GiveUp();
-  Start();
+  if (process_ > 0) {
+    int status = 0;
+    if (waitpid(process_, &status, WNOHANG) == 0) return;
+    process_ = 0;
+    CloseLifeline();
+    const bool misconfigured = WIFEXITED(status) && WEXITSTATUS(status) == kBadUsageStatus;
+    if (misconfigured || ++crashes_ == kMaxCrashes) GiveUp();
+  }
+  // Another agent may have the folder: the user's own, or one that is just stopping.
+  const std::filesystem::path lock = lab_folder_ / "agent/lock";
+  const bool is_free = !std::filesystem::exists(lock) || File::OpenToRead(lock).TryLock();
+  if (is_free) Start();
 }
 
 void LocalAgent::GiveUp() const {

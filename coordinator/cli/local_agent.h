@@ -16,7 +16,7 @@ class LocalAgent {
   // Waits for the agent to end its job and hand in the report.
   ~LocalAgent();
 
-  // Starts the agent again if it has exited. Throws, with the end of its log, if it keeps failing.
+  // Starts the agent if none is running. Throws, with the end of its log, if it keeps failing.
   void KeepAlive();
   [[noreturn]] void GiveUp() const;
 

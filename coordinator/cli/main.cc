@@ -1,9 +1,11 @@
 #include <sys/stat.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <exception>
 #include <iostream>
 #include <map>
+#include <span>
 
 #include "coordinator/cli/commands.h"
 #include "coordinator/cli/interrupt.h"
@@ -157,6 +159,12 @@ int Execute(const CLI::App& chosen, const LabFolder& folder, Arguments& argument
 }
 
 int Main(int argc, char** argv) {
+  // It is most often a shell variable that is not set, and must not mean the default.
+  if (std::ranges::any_of(std::span(argv, argc), &std::string_view::empty,
+                          [](const char* word) { return std::string_view(word); })) {
+    throw Error(ErrorCode::kInvalidArgument,
+                "an argument is empty; give it a value, or leave it out");
+  }
   CLI::App app("Paddock measures LLM inference in browsers, fairly.", "paddock");
   Arguments arguments;
   Describe(app, arguments);

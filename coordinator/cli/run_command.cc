@@ -17,6 +17,7 @@ namespace paddock {
 namespace {
 
 constexpr std::chrono::hours kLongCampaign{8};
+constexpr const char* kStopped = "is stopped";
 
 bool HasProblem(const v1::Plan& plan) {
   return std::ranges::any_of(plan.campaign().models(), &v1::Model::has_problem);
@@ -67,13 +68,12 @@ std::int64_t Submit(const LabClient& lab, const LabFolder& folder, const Campaig
   return id;
 }
 
-void SayHowToGoOn(const LabFolder& folder, std::int64_t id, bool goes_on) {
+void SayHowToGoOn(const LabFolder& folder, std::int64_t id, const char* state) {
   if (id == 0) {
     Say("Stopped before the campaign started. Run the same command again; downloads resume.");
     return;
   }
-  Say(goes_on ? fmt::format("Stopped watching. Campaign {} goes on without this command.", id)
-              : fmt::format("Campaign {} is stopped. All that it measured is stored.", id));
+  Say(fmt::format("Campaign {} {}. All that it measured is stored.", id, state));
   Say(fmt::format("  Its table so far: {}", folder.Command(fmt::format("results {}", id))));
   Say(fmt::format("  To go on:         {}", folder.Command(fmt::format("run --resume {}", id))));
 }
@@ -85,12 +85,14 @@ int Run(const LabFolder& folder, const RunOptions& options) {
       options.file.empty() ? CampaignSource() : ReadCampaignSource(options.file);
   const std::string key = RandomId();
   std::int64_t id = 0;
-  bool goes_on = false;
+  const char* state_if_left = kStopped;
   std::vector<v1::ResultRow> rows;
 
   const auto run = [&](LabSession& session) {
     const LabClient& lab = session.client();
-    goes_on = !session.owns_lab();
+    state_if_left = session.served() ? "goes on without this command"
+                                     : "goes on only until the other `paddock run` ends";
+    if (session.owns_lab()) state_if_left = kStopped;
     if (id == 0 && options.resume.empty()) {
       id = Submit(lab, folder, source, key);
     } else {
@@ -107,7 +109,8 @@ int Run(const LabFolder& folder, const RunOptions& options) {
   try {
     WithLab(folder, options.detach ? Need::kServe : Need::kDispatch, run);
   } catch (const Error&) {
-    if (Interrupted() || id != 0) SayHowToGoOn(folder, id, goes_on && Interrupted());
+    if (Interrupted() || id != 0)
+      SayHowToGoOn(folder, id, Interrupted() ? state_if_left : kStopped);
     if (Interrupted()) return kInterruptedExitStatus;
     throw;
   }

@@ -16,6 +16,10 @@ void CheckArm(const v1::Campaign& campaign, const v1::Arm& arm, const ArmPlaces&
   const std::string& name = EngineOf(campaign, arm).name();
   const std::string build_it = fmt::format("paddock engines build {} --src DIR", name);
   if (std::ranges::count(engines, name) == 0) {
+    if (IsReservedEngineName(name)) {
+      places.engine.Refuse(fmt::format("`engine` can't be \"{}\" in this version of Paddock; {}",
+                                       name, SuggestSpelling(name, engines)));
+    }
     places.engine.Refuse(fmt::format("`engine` can't be \"{}\" until you run `{}`; {}", name,
                                      build_it, SuggestSpelling(name, engines)));
   }

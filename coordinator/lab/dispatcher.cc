@@ -183,7 +183,10 @@ void Dispatcher::Settle(const Lease& lease, const v1::Report& report) {
   const DeviceId device = lease.device;
   const OpenCampaign& campaign = campaigns_.at(lease.campaign);
   const Job& job = scheduler_->JobOf(lease);
-  const Outcome outcome = OutcomeOf(campaign.pinned, job, report);
+  const Lane& lane = scheduler_->LanesOf(lease.campaign)->at(device);
+  const Outcome outcome =
+      OutcomeOf(campaign.pinned, job, report,
+                store::LoadReport(*database_, lane.previous_in_block(), /*late=*/false));
   store::AddReport(*database_, report, /*late=*/false, world_.wall_time());
   if (job.pass == Pass::kBaseline && outcome.state == JobState::kMeasured) {
     KeepBaseline(*database_, campaign.pinned, campaign.devices.at(device),

@@ -89,7 +89,7 @@ v1::Engine ReadEngine(const std::string& name, const fs::path& folder, ArtifactF
 void RequireEngineName(const std::string& name) {
   Require(IsPlainName(name) && name.size() <= kMaxEngineNameBytes,
           "an engine's name is up to 64 lower-case letters, digits, dots, - and _");
-  Require(name != kBuiltInEngine && name != "native" && name != "wllama",
+  Require(!IsReservedEngineName(name),
           "llama.cpp, native and wllama are Paddock's own names; choose another, such as main");
 }
 

@@ -19,6 +19,10 @@ v1::Bundle ReadBundle(const std::filesystem::path& folder, ArtifactFolder* artif
 v1::Engine ReadEngine(const std::string& name, const std::filesystem::path& folder,
                       ArtifactFolder* artifacts);
 
+inline bool IsReservedEngineName(const std::string& name) {
+  return name == kBuiltInEngine || name == "native" || name == "wllama";
+}
+
 // Throws kInvalidArgument for a name that an operator's engine can't have.
 void RequireEngineName(const std::string& name);
 

@@ -11,6 +11,7 @@
 #include "coordinator/lab/engines.h"
 #include "coordinator/store/engine_store.h"
 #include "coordinator/store/member_store.h"
+#include "coordinator/store/migrations.h"
 #include "proto/common/invite_token.h"
 
 namespace paddock {
@@ -69,7 +70,7 @@ void AddToPlan(const Placement& placement, v1::Plan& plan) {
 }  // namespace
 
 Lab::Lab(const std::filesystem::path& folder, std::filesystem::path share_folder, bool serves_all)
-    : database_file_(folder / "lab.sqlite"),
+    : database_file_(folder / kDatabaseFile),
       share_folder_(std::move(share_folder)),
       thread_(database_file_, serves_all),
       authority_(folder / "authority.pem"),

@@ -116,7 +116,7 @@ void ModelLibrary::Download(const Hub& hub, const v1::Model& model,
   for (int part = 0; part < model.files_size(); ++part) {
     const v1::Artifact& file = model.files(part);
     Exclusively(file.sha256(), observer, [&] {
-      if (artifacts_->Has(file.sha256())) return;
+      if (artifacts_->HasIntact(file.sha256())) return;
       hub.Download(PartOf(model, part), file, *artifacts_, Reporter(file, observer));
     });
   }
@@ -129,7 +129,7 @@ void ModelLibrary::Make(v1::Model& model, const TransferObserver& observer) {
     const std::filesystem::path draft = synthetic_folder_ / file.name();
     const std::filesystem::path note = synthetic_folder_ / (file.name() + ".sha256");
     if (std::filesystem::exists(note)) file.set_sha256(ReadFile(note));
-    if (IsSha256Hex(file.sha256()) && artifacts_->Has(file.sha256())) {
+    if (IsSha256Hex(file.sha256()) && artifacts_->HasIntact(file.sha256())) {
       file.set_size_bytes(std::filesystem::file_size(artifacts_->PathOf(file.sha256())));
       return;
     }

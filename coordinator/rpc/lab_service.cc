@@ -62,7 +62,7 @@ class LabService : public v1::LabService::Service {
     return ForOperator(context, [&] {
       v1::UploadArtifactRequest part;
       RequireCaller(reader->Read(&part));
-      if (lab_->artifacts().Has(part.artifact().sha256())) return;
+      if (lab_->artifacts().HasIntact(part.artifact().sha256())) return;
       IncomingArtifact incoming(lab_->artifacts(), part.artifact().sha256(),
                                 part.artifact().size_bytes());
       incoming.Restart();

@@ -41,18 +41,21 @@ std::vector<Job> Lane::RepeatsDue() const {
   struct Block {
     std::uint32_t last_attempt = 0;
     bool spoiled = false;
-    bool was_hot = false;
+    bool dropped = false;
+    bool was_disturbed = false;
     std::set<std::uint32_t> faulty_attempts;
   };
   std::map<std::uint32_t, Block> blocks;
   for (const Job& job : jobs_) {
     Block& block = blocks[job.block];
-    if (job.attempt > block.last_attempt) block.spoiled = false;
+    if (job.attempt > block.last_attempt) block.spoiled = block.dropped = false;
     block.last_attempt = job.attempt;
     // A repeat is no use where the arm that is missing from the block would not be in it.
     if (job.spoils_block() && !Stopped(job)) block.spoiled = true;
+    if (job.reason == not_run::kBlockInterrupted) block.dropped = true;
     if (job.state == JobState::kLabFault) block.faulty_attempts.insert(job.attempt);
-    if (job.reason == kHotStart && !std::exchange(block.was_hot, true)) {
+    if (job.state == JobState::kMeasured && !job.reason.empty() &&
+        !std::exchange(block.was_disturbed, true)) {
       block.faulty_attempts.insert(job.attempt);
       block.spoiled = true;
     }
@@ -61,9 +64,11 @@ std::vector<Job> Lane::RepeatsDue() const {
   std::vector<Job> repeats;
   for (const Job& job : jobs_) {
     const Block& block = blocks[job.block];
-    const bool runnable = (job.position > 0 || job.pending()) && !Stopped(job);
-    if (block.spoiled && block.faulty_attempts.size() <= kMaxRepeats &&
-        job.attempt == block.last_attempt && runnable) {
+    const bool due =
+        block.dropped || (block.spoiled && block.faulty_attempts.size() <= kMaxRepeats);
+    const bool runnable =
+        job.position > 0 || job.pending() || job.reason == not_run::kBlockInterrupted;
+    if (due && job.attempt == block.last_attempt && runnable && !Stopped(job)) {
       repeats.push_back({.sequence = static_cast<std::uint32_t>(jobs_.size() + repeats.size()),
                          .block = job.block,
                          .pass = job.pass,
@@ -113,11 +118,13 @@ void Lane::Settle(std::uint32_t sequence, const Outcome& outcome, Duration took,
   NoteOutcome(settled);
   save(settled);
 
-  if (Stopped(settled)) {
+  const bool interrupted = settled.state == JobState::kInterrupted;
+  if (interrupted || Stopped(settled)) {
     for (Job& job : jobs_) {
-      if (job.state != JobState::kQueued || !Stopped(job)) continue;
+      if (job.state != JobState::kQueued || !(interrupted ? SameTry(job, settled) : Stopped(job)))
+        continue;
       job.state = JobState::kNotRun;
-      job.reason = not_run::kFailedTwice;
+      job.reason = interrupted ? not_run::kBlockInterrupted : not_run::kFailedTwice;
       save(job);
     }
     SkipToQueued();
@@ -138,6 +145,8 @@ void Lane::Refill(const Save& save) {
 
 void Lane::NoteLease(const Job& job) {
   leased_ = true;
+  const bool goes_on = last_position_ > 0 && SameTry(jobs_[last_sequence_], job);
+  previous_in_block_ = goes_on ? jobs_[last_sequence_].attempt_id : "";
   last_position_ = job.position;
   last_sequence_ = job.sequence;
   if (job.pass == Pass::kTimed) last_arm_by_workload_[job.workload] = job.arm;

@@ -38,6 +38,8 @@ class Lane {
   // Jobs that will be added once the queue is empty, as things stand.
   [[nodiscard]] std::vector<Job> RepeatsDue() const;
 
+  // The id of the attempt that ran just before the leased one, if that was of the same block.
+  [[nodiscard]] const std::string& previous_in_block() const { return previous_in_block_; }
   // The arm's last timed job that was measured, or null.
   [[nodiscard]] const Job* LastMeasured(std::uint32_t arm) const;
   // Whether the arm has a job still to start, repeats apart.
@@ -64,6 +66,7 @@ class Lane {
   bool leased_ = false;
   std::uint32_t last_position_ = 0;
   std::uint32_t last_sequence_ = 0;
+  std::string previous_in_block_;
   std::map<std::uint32_t, std::uint32_t> last_measured_by_arm_;
   std::map<std::uint32_t, std::uint32_t> last_arm_by_workload_;
   std::map<std::pair<std::uint32_t, std::uint32_t>, Streak> streak_by_workload_and_arm_;

@@ -29,9 +29,9 @@ std::optional<CampaignId> Resolve(Database& database, const std::string& referen
 
 // The timed ones.
 void CountJobs(Database& database, v1::CampaignSummary& summary) {
-  for (Rows rows = database.Query(
-           "SELECT state, count(*) FROM jobs WHERE campaign = ? AND pass = 0 GROUP BY 1",
-           summary.id());
+  for (Rows rows = database.Query("SELECT state, count(*) FROM jobs WHERE campaign = ? AND pass = "
+                                  "0 AND reason != ? GROUP BY 1",
+                                  summary.id(), not_run::kBlockInterrupted);
        rows.Next();) {
     const Job job = {.state = static_cast<JobState>(rows.Integer(0))};
     const auto count = static_cast<std::uint32_t>(rows.Integer(1));

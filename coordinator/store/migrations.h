@@ -4,6 +4,9 @@
 
 namespace paddock {
 
+// In a lab's folder.
+inline constexpr const char* kDatabaseFile = "lab.sqlite";
+
 // Brings the schema up to date, one whole migration at a time. Throws kFailedPrecondition for a
 // database that a newer Paddock wrote.
 void Migrate(Database& database);

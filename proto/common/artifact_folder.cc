@@ -23,10 +23,15 @@ fs::path ArtifactFolder::PathOf(std::string_view sha256) const {
 
 bool ArtifactFolder::Has(std::string_view sha256) const { return fs::exists(PathOf(sha256)); }
 
+bool ArtifactFolder::HasIntact(std::string_view sha256) const {
+  if (Has(sha256) && FileSha256Hex(PathOf(sha256)) != sha256) fs::remove(PathOf(sha256));
+  return Has(sha256);
+}
+
 // NOLINTNEXTLINE(readability-make-member-function-const): it changes the folder.
 std::string ArtifactFolder::Add(std::string_view content) {
   std::string sha256 = Sha256Hex(content);
-  if (!Has(sha256)) WriteFileDurably(PathOf(sha256), content);
+  if (!HasIntact(sha256)) WriteFileDurably(PathOf(sha256), content);
   return sha256;
 }
 

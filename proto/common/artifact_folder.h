@@ -19,6 +19,8 @@ class ArtifactFolder {
   // Throws kInvalidArgument unless `sha256` is a hash, as do the others.
   [[nodiscard]] std::filesystem::path PathOf(std::string_view sha256) const;
   [[nodiscard]] bool Has(std::string_view sha256) const;
+  // Reads the file through, and removes it if it has been damaged since it came.
+  [[nodiscard]] bool HasIntact(std::string_view sha256) const;
   // Returns the content's hash.
   std::string Add(std::string_view content);
 

@@ -114,6 +114,9 @@ TEST(CampaignFile, RefusesWithFileLineKeyAndFix) {
 
 TEST(CampaignFile, RefusesWhatIsPastItsLimits) {
   EXPECT_THAT(Refusal(kClean + std::string(1 << 20, '#')), HasSubstr("over 1 MiB"));
+  std::string deep = "[a";
+  while (deep.size() < 400'000) deep += ".a";
+  EXPECT_THAT(Refusal(deep + "]"), HasSubstr("over 100 dotted parts"));
   std::string models;
   for (int model = 0; model < 2000; ++model) models += fmt::format("'{}.gguf',", model);
   const std::string matrix = fmt::format("[matrix]\nmodel = [{}]\n", models);

@@ -36,6 +36,30 @@ TEST_F(DispatcherTest, ALateReportIsKeptAndNeverCounted) {
                          {"agent_lost", 1}, {"counted", 8}, {"late", 4}, {"superseded", 4}}));
 }
 
+TEST_F(DispatcherTest, ARoundThatAnOutageSplitIsRepeatedAndKeepsItsFirstEverFigures) {
+  const Link agent = Connect("a");
+  lab_->Submit(campaign_, "");
+  WallTime now = WallNow();
+  for (std::string attempt; !(attempt = AskForJob(agent)).empty();) {
+    v1::Report report = SampleReport();
+    if (agent->jobs.size() <= 2) report.mutable_caches()->Clear();
+    now += agent->jobs.size() == 2 ? 11min : 9min;
+    report.add_phases()->set_phase(v1::PHASE_LAUNCH);
+    *report.mutable_phases(0)->mutable_started_at() = *report.mutable_ended_at() = ToProto(now);
+    Report("a", attempt, report);
+  }
+  EXPECT_EQ(Tally(), (std::map<std::string, int>{{"counted", 10}, {"superseded", 6}}));
+}
+
+TEST_F(DispatcherTest, AnInterruptedRoundsOtherJobsArePendingUntilItsRepeat) {
+  const Link agent = Connect("a");
+  lab_->Submit(SampleCampaign(2, "rounds = 2"), "");
+  Report("a", AskForJob(agent), FailedReport(v1::ENDING_INTERRUPTED));
+  EXPECT_EQ(Tally(), (std::map<std::string, int>{{"cancelled", 1}, {"pending", 3}}));
+  for (std::string attempt; !(attempt = AskForJob(agent)).empty();) Report("a", attempt);
+  EXPECT_EQ(Tally(), (std::map<std::string, int>{{"cancelled", 1}, {"counted", 16}}));
+}
+
 TEST_F(DispatcherTest, ALeaseOutlivesARestart) {
   const Link before = Connect("a");
   lab_->Submit(campaign_, "");

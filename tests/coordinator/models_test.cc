@@ -73,6 +73,11 @@ TEST(IncomingArtifact, ResumesAndAppearsOnlyWhenWhole) {
   incoming.Append("abcdef");
   incoming.Finish();
   EXPECT_EQ(ReadFile(folder.PathOf(sha256)), "abcdef");
+
+  EXPECT_TRUE(folder.HasIntact(sha256));
+  WriteFileDurably(folder.PathOf(sha256), "abcdeX");
+  EXPECT_FALSE(folder.HasIntact(sha256));
+  EXPECT_FALSE(folder.Has(sha256));
 }
 
 }  // namespace

@@ -47,7 +47,7 @@ inline Records Play(
     const Job job = scheduler.JobOf(*scheduler.LeaseOf(device.id));
     v1::Report& report = memory.jobs[device.id][job.sequence].report.emplace(reporter(device, job));
     report.set_attempt_id(job.attempt_id);
-    scheduler.Settle(job.attempt_id, OutcomeOf(campaign, job, report), {});
+    scheduler.Settle(job.attempt_id, OutcomeOf(campaign, job, report, std::nullopt), {});
   }
 
   Records records;

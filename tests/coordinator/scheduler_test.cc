@@ -91,8 +91,14 @@ TEST_F(SchedulerTest, AHotStartRepeatsItsRoundOnce) {
 
 TEST_F(SchedulerTest, InterruptionsUseUpNoRepeats) {
   Submit(1, "rounds = 1");
-  for (int job = 0; job < 8; ++job) Step({JobState::kInterrupted, ""});
+  for (int times = 0; times < 4; ++times) Step({JobState::kInterrupted, ""});
   EXPECT_EQ(Rest(), "A1'''' B1'''' ");
+}
+
+TEST_F(SchedulerTest, AnInterruptedRoundIsLeftToItsRepeat) {
+  Submit(1, "rounds = 2");
+  Step({JobState::kInterrupted, ""});
+  EXPECT_EQ(Rest(), "B2 A2 B1' A1' ");
 }
 
 TEST_F(SchedulerTest, TwoFailuresWithOneCauseStopAnArm) {

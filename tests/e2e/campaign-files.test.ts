@@ -19,6 +19,8 @@ test("a bad file exits 2 with file, line, key and fix, and stores nothing", asyn
     assert.deepEqual([status, stdout], [2, ""]);
     assert.ok(stderr.includes(file + message), stderr);
   }
+  assert.equal((await lab.start("run", "").ended).status, 2);
+  assert.deepEqual(await lab.json("results"), []);
   assert.ok(!existsSync(lab.data));
 });
 

@@ -79,6 +79,19 @@ test("serve takes an invited agent, and a detached campaign", async (t) => {
   assert.equal((await serve.ended).status, 0);
 });
 
+test("an agent that is set up wrongly says why, and a closed pipe stops no campaign", async (t) => {
+  const lab = new Lab(t, { PADDOCK_CHROMIUM: "/no/such/browser" });
+  const file = lab.write("campaign.toml", campaign({ model: tiny }));
+  const { status, stderr } = await lab.start("run", file).ended;
+  assert.equal(status, 1);
+  assert.match(stderr, /PADDOCK_CHROMIUM/);
+
+  lab.env.PADDOCK_CHROMIUM = process.env.PADDOCK_CHROMIUM;
+  const run = lab.start("run", file);
+  run.child.stderr.destroy();
+  assert.match((await run.ended).stdout, /warm/);
+});
+
 test("two runs at once share the lab, and this computer stays one device", async (t) => {
   const lab = new Lab(t);
   const runs = ["one", "two"].map((name) =>

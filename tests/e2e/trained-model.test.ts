@@ -4,8 +4,9 @@ import { assertMeasured, campaign, Lab, trainedModel } from "./support/lab.ts";
 import { startNativeLlama } from "./support/native-llama.ts";
 
 const TOKENS = 24;
-// In log-probability. Quantized kernels round differently on each processor.
-const NEAR_TIE = 0.25;
+// In log-probability. With quantized activations, native llama.cpp's own margin at one position
+// moves by 0.2 with how the same tokens are batched.
+const NEAR_TIE = 0.5;
 
 /** Each token is judged after our own earlier ones, so one near tie doesn't hide the rest. */
 async function assertGreedy(t, native, prompt, tokens) {
