@@ -63,7 +63,7 @@ std::vector<std::string> Matches(const std::string& key, const Axes& arm,
 // The choice that `word` spells, in any case.
 std::string Choose(const std::string& word, const std::set<std::string>& choices,
                    const std::string& what) {
-  const std::string bare(absl::StripAsciiWhitespace(word));
+  std::string bare(absl::StripAsciiWhitespace(word));
   if (choices.contains(bare)) return bare;
   for (const std::string& choice : choices) {
     if (absl::EqualsIgnoreCase(choice, bare)) return choice;

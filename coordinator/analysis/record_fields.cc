@@ -120,7 +120,8 @@ bool IsAbsent(const Json& json, const FieldDescriptor& field) {
   // In the record's own text, such as `regime` or a device's name, that word is a value.
   const bool may_be_unknown = field.cpp_type() != FieldDescriptor::CPPTYPE_STRING ||
                               field.containing_type() == v1::Subject::descriptor();
-  return json.is_null() || json == "" || (may_be_unknown && json == "unknown");
+  return json.is_null() || (json.is_string() && json.get_ref<const std::string&>().empty()) ||
+         (may_be_unknown && json == "unknown");
 }
 
 void SetFields(const Json& object, const Place& place, Message& message) {

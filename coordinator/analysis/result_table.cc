@@ -77,10 +77,12 @@ void SetOmissions(const RowGroup& group, v1::ResultRow& row, std::set<std::strin
 // have been, and what it lacks is never taken for a difference.
 std::vector<RowGroup> GroupsOf(const ArmResults& arm) {
   std::vector<RowGroup> groups;
+  groups.reserve(arm.series_by_subject_and_regime.size());
   for (const auto& [key, regimes] : arm.series_by_subject_and_regime) {
     groups.push_back({.subject = regimes.begin()->second.subject, .series_by_regime = &regimes});
   }
   std::vector<const Omissions*> omitted;
+  omitted.reserve(arm.omissions_by_subject.size());
   for (const auto& [key, omissions] : arm.omissions_by_subject) omitted.push_back(&omissions);
   std::ranges::stable_sort(omitted, std::greater(), [](const Omissions* omissions) {
     return omissions->subject.ByteSizeLong();
@@ -98,7 +100,8 @@ std::vector<RowGroup> GroupsOf(const ArmResults& arm) {
 
 void AddRows(const RowGroup& group, const v1::ResultRow& key, std::vector<v1::ResultRow>& rows) {
   for (const std::string regime : kRegimes) {
-    const bool counted = group.series_by_regime && group.series_by_regime->contains(regime);
+    const bool counted =
+        group.series_by_regime != nullptr && group.series_by_regime->contains(regime);
     const bool has_omissions = regime == "warm" && !group.omissions.empty();
     if (!counted && !has_omissions) continue;
 

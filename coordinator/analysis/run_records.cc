@@ -99,8 +99,8 @@ class RecordMaker {
     }
     const v1::Report& report = *history.report;
     v1::RunRecord base = Base(job, report);
-    RaiseIf(previous && report.fetched_bytes() > 0, flag::kLateDownload, base);
-    RaiseIf(previous && SplitsRound(*previous, report), flag::kSplitRound, base);
+    RaiseIf(previous != nullptr && report.fetched_bytes() > 0, flag::kLateDownload, base);
+    RaiseIf(previous != nullptr && SplitsRound(*previous, report), flag::kSplitRound, base);
     const std::optional<Diagnosis> diagnosis = Diagnose(campaign_, job, report);
     AddRuns(base, job, report, diagnosis ? "attempt_failed" : "");
     if (diagnosis) SetFailure(report, *diagnosis, records_.emplace_back(base));

@@ -68,6 +68,12 @@ std::int64_t Submit(const LabClient& lab, const LabFolder& folder, const Campaig
   return id;
 }
 
+const char* StateIfLeft(const LabSession& session) {
+  if (session.owns_lab()) return kStopped;
+  return session.served() ? "goes on without this command"
+                          : "goes on only until the other `paddock run` ends";
+}
+
 void SayHowToGoOn(const LabFolder& folder, std::int64_t id, const char* state) {
   if (id == 0) {
     Say("Stopped before the campaign started. Run the same command again; downloads resume.");
@@ -90,9 +96,7 @@ int Run(const LabFolder& folder, const RunOptions& options) {
 
   const auto run = [&](LabSession& session) {
     const LabClient& lab = session.client();
-    state_if_left = session.served() ? "goes on without this command"
-                                     : "goes on only until the other `paddock run` ends";
-    if (session.owns_lab()) state_if_left = kStopped;
+    state_if_left = StateIfLeft(session);
     if (id == 0 && options.resume.empty()) {
       id = Submit(lab, folder, source, key);
     } else {

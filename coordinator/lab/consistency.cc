@@ -40,11 +40,10 @@ const char* PrepareCheck(Database& database, const LaneContext& context, const J
   v1::PageJob& page = *message.mutable_page_job();
   *page.mutable_workload() = CheckWorkload(context.campaign);
   auto& builds = *page.mutable_engine_builds();
-  builds.erase(std::remove_if(builds.begin(), builds.end(),
-                              [&](const v1::EngineBuild& build) {
-                                return build.bundle().sha256() != subject.engine_sha256();
-                              }),
-               builds.end());
+  const auto others = std::ranges::remove_if(builds, [&](const v1::EngineBuild& build) {
+    return build.bundle().sha256() != subject.engine_sha256();
+  });
+  builds.erase(others.begin(), builds.end());
 
   if (job.pass == Pass::kBaseline) {
     page.set_backend(v1::BACKEND_CPU);

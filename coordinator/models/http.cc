@@ -34,7 +34,7 @@ struct Transfer {
   std::exception_ptr failure;
 
   template <typename Step>
-  bool Try(Step step) {
+  bool Try(const Step& step) {
     try {
       step();
     } catch (...) {

@@ -163,7 +163,7 @@ void Hub::CheckStatus(const v1::HubFile& file, int status) const {
 
 // A try that got further than any before it is not held against the hub.
 void Hub::WithRetries(const v1::HubFile& file, const std::function<void()>& request,
-                      const std::function<std::uint64_t()>& bytes_gained) const {
+                      const std::function<std::uint64_t()>& bytes_gained) {
   std::uint64_t furthest = 0;
   for (int failures = 1;; ++failures) {
     try {

@@ -36,8 +36,8 @@ class Hub {
 
  private:
   void CheckStatus(const v1::HubFile& file, int status) const;
-  void WithRetries(const v1::HubFile& file, const std::function<void()>& request,
-                   const std::function<std::uint64_t()>& bytes_gained = {}) const;
+  static void WithRetries(const v1::HubFile& file, const std::function<void()>& request,
+                          const std::function<std::uint64_t()>& bytes_gained = {});
 
   std::string endpoint_;
   std::string token_;

@@ -15,6 +15,7 @@ namespace {
 constexpr std::size_t kMaxUnsent = 1000;
 
 // Lives while gRPC or the fleet has it.
+// NOLINTNEXTLINE(misc-multiple-inheritance): it joins gRPC's interface to the lab's.
 class AttendStream : public grpc::ServerBidiReactor<v1::AttendRequest, v1::AttendResponse>,
                      public AgentLink {
  public:
@@ -44,17 +45,6 @@ class AttendStream : public grpc::ServerBidiReactor<v1::AttendRequest, v1::Atten
 
   void Close(const Error& reason) override { End(ToStatus(reason)); }
 
- private:
-  void ReadNext() {
-    const std::scoped_lock lock(mutex_);
-    if (!ended_) StartRead(&received_);
-  }
-
-  void End(const grpc::Status& status) {
-    const std::scoped_lock lock(mutex_);
-    if (!std::exchange(ended_, true)) Finish(status);
-  }
-
   void OnReadDone(bool ok) override {
     if (!ok) {
       End(grpc::Status::OK);
@@ -82,6 +72,17 @@ class AttendStream : public grpc::ServerBidiReactor<v1::AttendRequest, v1::Atten
     thread_->Post(
         [self = std::move(self_)](Dispatcher& dispatcher) { dispatcher.Disconnect(*self); },
         nullptr);
+  }
+
+ private:
+  void ReadNext() {
+    const std::scoped_lock lock(mutex_);
+    if (!ended_) StartRead(&received_);
+  }
+
+  void End(const grpc::Status& status) {
+    const std::scoped_lock lock(mutex_);
+    if (!std::exchange(ended_, true)) Finish(status);
   }
 
   LabThread* thread_;
@@ -117,6 +118,14 @@ class ArtifactStream : public grpc::ServerWriteReactor<v1::FetchArtifactResponse
     if (!status.ok()) Finish(status);
   }
 
+  void OnWriteDone(bool ok) override {
+    Step([ok] {
+      if (!ok) throw Error(ErrorCode::kCancelled, "the agent stopped reading");
+    });
+  }
+
+  void OnDone() override { delete this; }
+
  private:
   void Step(const std::function<void()>& before) {
     const grpc::Status status = Answer([&] {
@@ -130,14 +139,6 @@ class ArtifactStream : public grpc::ServerWriteReactor<v1::FetchArtifactResponse
     offset_ += chunk_.data().size();
     StartWrite(&chunk_);
   }
-
-  void OnWriteDone(bool ok) override {
-    Step([ok] {
-      if (!ok) throw Error(ErrorCode::kCancelled, "the agent stopped reading");
-    });
-  }
-
-  void OnDone() override { delete this; }
 
   std::uint64_t offset_;
   std::unique_ptr<File> file_;

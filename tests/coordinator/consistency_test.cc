@@ -66,7 +66,8 @@ class ConsistencyTest : public PlayedLab {
   // Runs the agent's jobs, and names each by its pass.
   std::string Work(const Link& agent, const std::function<v1::Ending(char pass)>& ending_of = {}) {
     std::string passes;
-    for (std::size_t& done = jobs_done_[agent]; done < agent->jobs.size() || !AskForJob(agent).empty(); ++done) {
+    for (std::size_t& done = jobs_done_[agent];
+         done < agent->jobs.size() || !AskForJob(agent).empty(); ++done) {
       const v1::PageJob& page = agent->jobs.back().page_job();
       v1::Report report = SampleReport();
       passes += 't';

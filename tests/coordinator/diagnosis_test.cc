@@ -10,6 +10,7 @@ using Failure = v1::PageFailure;
 // The causes are model-labelled. Some messages are from public bug reports of llama.cpp, wllama and
 // WebLLM and from webgpu-bench's results. The rest are worded after other browsers and drivers.
 TEST(Messages, OfEachKindGetTheirCause) {
+  // NOLINTBEGIN(bugprone-suspicious-missing-comma): long messages are wrapped.
   const std::map<std::string, std::vector<const char*>> messages_by_cause = {
       {"out_of_memory",
        {"PostMessage: Data cannot be cloned, out of memory",
@@ -92,6 +93,7 @@ TEST(Messages, OfEachKindGetTheirCause) {
        {"OperationError: The operation failed for an operation-specific reason.", "2533768",
         "2540404", "AbortError: The user aborted a request.", "the room is full of zoom lenses",
         ""}}};
+  // NOLINTEND(bugprone-suspicious-missing-comma)
   for (const auto& [cause, messages] : messages_by_cause) {
     for (const char* message : messages) {
       EXPECT_EQ(DiagnoseMessage(message).cause->name, cause) << message;

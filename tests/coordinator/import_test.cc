@@ -31,7 +31,7 @@ std::string Table(std::vector<v1::ResultRow> rows) {
   std::string text;
   for (v1::ResultRow& row : rows) {
     auto& flags = *row.mutable_flags();
-    flags.erase(std::remove(flags.begin(), flags.end(), "imported"), flags.end());
+    flags.erase(std::ranges::remove(flags, "imported").begin(), flags.end());
     text += row.DebugString();
   }
   return text;

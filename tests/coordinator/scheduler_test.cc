@@ -12,12 +12,13 @@ const Outcome kTimeout = {JobState::kArmFailed, "timeout"};
 const Outcome kLabFault = {JobState::kLabFault, ""};
 
 class SchedulerTest : public testing::Test, public Journal {
- protected:
+ public:
   void SaveJob(CampaignId campaign, DeviceId /*device*/, const Job& job) override {
     saved_[{campaign, job.sequence}] = job;
   }
   void FinishCampaign(CampaignId campaign) override { finished_.push_back(campaign); }
 
+ protected:
   // Two arms, with A leading.
   void Submit(CampaignId id, const std::string& options, bool dispatch = true) {
     const v1::Campaign campaign = SampleCampaign(2, options);
