@@ -73,6 +73,8 @@ export function readBuildFlags(folders: Folders): Map<string, string[]> {
   const flagsByFile = new Map<string, string[]>();
   if (!existsSync(database)) return flagsByFile;
   for (const entry of JSON.parse(readFileSync(database, "utf8"))) {
+    // The C files are ggml's, and asking emcc about itself would need a Python on PATH.
+    if (!entry.file.endsWith(".cc")) continue;
     const [compiler = "c++", ...words] = splitCommand(entry.command);
     // CMake ends every command with `-o OBJECT -c SOURCE`. Warnings are the compiler's job.
     const flags = words
