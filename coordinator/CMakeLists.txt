@@ -1,8 +1,7 @@
+# re2::re2 is found with gRPC. Asking pkg-config for it again takes 15 s on Debian 13.
 find_package(CURL 7.85 REQUIRED)
 find_package(Eigen3 CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
 find_package(SQLite3 3.37 REQUIRED)
 find_package(tomlplusplus CONFIG REQUIRED)
 
@@ -26,7 +25,7 @@ paddock_library(paddock_campaign
   SOURCES campaign/arms.cc campaign/campaign_file.cc campaign/job_order.cc
           campaign/model_reference.cc campaign/placement.cc campaign/quantities.cc
           campaign/settings.cc campaign/spelling.cc
-  LINKS paddock_common absl::time PkgConfig::RE2 tomlplusplus::tomlplusplus)
+  LINKS paddock_common absl::time re2::re2 tomlplusplus::tomlplusplus)
 paddock_library(paddock_scheduler
   SOURCES scheduler/lane.cc scheduler/scheduler.cc scheduler/time_left.cc
   LINKS paddock_campaign)
