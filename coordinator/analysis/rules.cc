@@ -124,8 +124,9 @@ std::map<Block, std::uint32_t> CountedAttempts(const Records& records) {
   for (const auto& [block, by_attempt] : tries) {
     const Try* best = nullptr;
     for (const auto& [attempt, state] : by_attempt) {
-      if (!state.begun || (best && !state.whole && (best->whole || state.runs < best->runs)))
+      if (!state.begun || (best && !state.whole && (best->whole || state.runs < best->runs))) {
         continue;
+      }
       best = &state;
       counted[block] = attempt;
     }
@@ -142,14 +143,16 @@ void SettleCounted(Records& records) {
   // A repeat finds the caches full, so as a rule it has no first-ever figure to put in its place.
   std::set<std::pair<Block, std::string>> first_ever_replaced;
   for (const v1::RunRecord& record : records) {
-    if (record.regime() == "first_ever" && of_counted_try(record))
+    if (record.regime() == "first_ever" && of_counted_try(record)) {
       first_ever_replaced.emplace(BlockOf(record), record.arm());
+    }
   }
   for (v1::RunRecord& record : records) {
     const bool irreplaceable = record.regime() == "first_ever" &&
                                !first_ever_replaced.contains({BlockOf(record), record.arm()});
-    if (!record.has_counted() && !of_counted_try(record) && !irreplaceable)
+    if (!record.has_counted() && !of_counted_try(record) && !irreplaceable) {
       Exclude("superseded", record);
+    }
     record.set_counted(record.excluded_reason().empty() &&
                        (record.counted() || !record.has_counted()));
     RaiseIf(record.status() == "ok" &&
@@ -168,8 +171,9 @@ void FlagTokenMismatches(Records& records) {
   std::map<std::string, std::set<std::uint32_t>> budgets;
   for (const v1::RunRecord& record : records) {
     if (record.counted() && record.has_n_p_eval()) counts[key_of(record)].insert(record.n_p_eval());
-    if (record.subject().has_max_tokens())
+    if (record.subject().has_max_tokens()) {
       budgets[record.workload()].insert(record.subject().max_tokens());
+    }
   }
   for (v1::RunRecord& record : records) {
     const auto key = key_of(record);
@@ -185,8 +189,9 @@ bool FirstRoundReadsLow(const Rounds& rounds) {
   const Round& first = rounds.at(1);
   std::vector<double> later;
   for (const auto& [number, round] : rounds) {
-    if (number > 1 && round.position >= first.position)
+    if (number > 1 && round.position >= first.position) {
       later.push_back(Median(round.values[kDecode]));
+    }
   }
   return later.size() >= kLaterRoundsNeeded &&
          Median(first.values[kDecode]) < (1 - kFirstPositionDrop) * std::ranges::min(later);

@@ -83,8 +83,9 @@ std::set<std::string> Series::AllFlags(const std::string& regime) const {
     if (RelativeDeviation(FiguresOf(rounds, kDecode)) > kHighDeviation) {
       all.insert(flag::kHighSpread.name);
     }
-    if (rounds.size() < kFewestRounds && regime != "first_ever")
+    if (rounds.size() < kFewestRounds && regime != "first_ever") {
       all.insert(flag::kTooFewRounds.name);
+    }
   }
   return all;
 }

@@ -101,8 +101,9 @@ v1::Workload ReadWorkload(const Setting& table) {
     prompt_tokens->Refuse("stands in place of `prompt`; remove one of them");
   } else if (prompt) {
     workload.set_prompt(prompt->Text());
-    if (absl::StripAsciiWhitespace(workload.prompt()).empty())
+    if (absl::StripAsciiWhitespace(workload.prompt()).empty()) {
       prompt->Refuse("is empty; write one");
+    }
     workload.set_name("chat");
   } else if (prompt_tokens) {
     workload.set_prompt_tokens(prompt_tokens->Number(kMinTokens, kMaxContextTokens));

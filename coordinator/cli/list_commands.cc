@@ -71,8 +71,9 @@ void PrintRuns(const LabFolder& folder, const std::string& campaign, Format form
   std::optional<Listing> listing;
   const auto start_over = [&] {
     spool.reset(std::tmpfile());
-    if (!spool)
+    if (!spool) {
       throw std::system_error(errno, std::generic_category(), "can't make a temporary file");
+    }
     listing = Listing(format, *v1::RunRecord::descriptor(),
                       {"device", ">position", "workload", ">round", "arm", ">run", "regime",
                        ">decode tok/s", ">prefill tok/s", "status", "flags", "not counted because"},
@@ -86,8 +87,9 @@ void PrintRuns(const LabFolder& folder, const std::string& campaign, Format form
   });
   listing->Finish();
 
-  if (std::fseek(spool.get(), 0, SEEK_SET) != 0)
+  if (std::fseek(spool.get(), 0, SEEK_SET) != 0) {
     throw std::system_error(errno, std::generic_category());
+  }
   std::string chunk(kChunkBytes, '\0');
   while (std::feof(spool.get()) == 0 && std::ferror(spool.get()) == 0) {
     Print({chunk.data(), std::fread(chunk.data(), 1, chunk.size(), spool.get())});

@@ -34,8 +34,9 @@ std::string CsvCell(const nlohmann::ordered_json& value) {
   std::string text = absl::StrJoin(items, ";");
   if (text.empty()) return "";
   // A spreadsheet would run it as a formula.
-  if (std::string_view("=+-@\t\r").find(text.front()) != std::string_view::npos)
+  if (std::string_view("=+-@\t\r").find(text.front()) != std::string_view::npos) {
     text.insert(0, "'");
+  }
   std::ostringstream quoted;
   quoted << std::quoted(SafeOnTerminal(text), '"', '"');
   return quoted.str();

@@ -113,8 +113,9 @@ int Run(const LabFolder& folder, const RunOptions& options) {
   try {
     WithLab(folder, options.detach ? Need::kServe : Need::kDispatch, run);
   } catch (const Error&) {
-    if (Interrupted() || id != 0)
+    if (Interrupted() || id != 0) {
       SayHowToGoOn(folder, id, Interrupted() ? state_if_left : kStopped);
+    }
     if (Interrupted()) return kInterruptedExitStatus;
     throw;
   }

@@ -23,8 +23,9 @@ constexpr std::size_t kTensorsPerLayer = 9;
 ggml_type TypeNamed(const std::string& name) {
   for (int type = 0; type < GGML_TYPE_COUNT; ++type) {
     const char* known = ggml_type_name(static_cast<ggml_type>(type));
-    if (known != nullptr && absl::EqualsIgnoreCase(known, name))
+    if (known != nullptr && absl::EqualsIgnoreCase(known, name)) {
       return static_cast<ggml_type>(type);
+    }
   }
   throw Error(ErrorCode::kInvalidArgument, "ggml has no type " + name);
 }

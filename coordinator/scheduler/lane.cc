@@ -121,8 +121,9 @@ void Lane::Settle(std::uint32_t sequence, const Outcome& outcome, Duration took,
   const bool interrupted = settled.state == JobState::kInterrupted;
   if (interrupted || Stopped(settled)) {
     for (Job& job : jobs_) {
-      if (job.state != JobState::kQueued || !(interrupted ? SameTry(job, settled) : Stopped(job)))
+      if (job.state != JobState::kQueued || !(interrupted ? SameTry(job, settled) : Stopped(job))) {
         continue;
+      }
       job.state = JobState::kNotRun;
       job.reason = interrupted ? not_run::kBlockInterrupted : not_run::kFailedTwice;
       save(job);

@@ -11,8 +11,9 @@ std::optional<CampaignId> FirstId(Rows rows) {
 }
 
 std::optional<CampaignId> Resolve(Database& database, const std::string& reference) {
-  if (reference.empty())
+  if (reference.empty()) {
     return FirstId(database.Query("SELECT id FROM campaigns ORDER BY id DESC"));
+  }
   if (CampaignId id = 0; reference.find_first_not_of("0123456789") == std::string::npos &&
                          absl::SimpleAtoi(reference, &id)) {
     return FirstId(database.Query("SELECT id FROM campaigns WHERE id = ?", id));

@@ -27,8 +27,9 @@ std::shared_ptr<grpc::Channel> OpenChannel(const v1::Credentials& credentials) {
 }
 
 void ThrowIfFailed(const grpc::Status& status) {
-  if (!status.ok())
+  if (!status.ok()) {
     throw Error(static_cast<ErrorCode>(status.error_code()), status.error_message());
+  }
 }
 
 }  // namespace paddock

@@ -206,8 +206,9 @@ TEST(Comparison, PairsArmsThatDifferOnlyInTheBaselinesKey) {
         if (job.arm == 3) report = FailedReport(v1::ENDING_TIMED_OUT);
       }));
   std::set<std::string> pairs;
-  for (const auto& row : Compare(results, results, "engine=Main"))
+  for (const auto& row : Compare(results, results, "engine=Main")) {
     pairs.insert(row.arm() + row.baseline());
+  }
   EXPECT_THAT(pairs, testing::ElementsAre("BA", "DC"));
   EXPECT_THAT(ErrorOf([&] { Compare(results, results, "engine=mian"); }).what(),
               HasSubstr("did you mean `main`?"));

@@ -290,8 +290,9 @@ TEST(Rule_first_position, LeavesOutNothingElse) {
 TEST(Rule_first_position, KeepsARoundOneThatWasRepeatedAtTheEnd) {
   const v1::ResultRow row =
       OnlyRow(PlayWith(SampleCampaign(1), [](const Job& job, v1::Report& report) {
-        if (job.round == 1)
+        if (job.round == 1) {
           report = job.attempt == 1 ? FailedReport(v1::ENDING_LEASE_LOST) : ReportAt(70);
+        }
       }));
   EXPECT_EQ(row.n(), 6);
 }
@@ -316,8 +317,9 @@ TEST(Metrics, ComeFromTheRunsTimesMemoryAndEnergy) {
     report.mutable_model()->set_load_ms(300);
     for (v1::Run& run : *report.mutable_runs()) {
       run.add_token_times_ms(20);
-      for (int gap = 1; gap <= 100; ++gap)
+      for (int gap = 1; gap <= 100; ++gap) {
         run.add_token_times_ms(*run.token_times_ms().rbegin() + gap);
+      }
       run.set_heap_bytes(1000);
       run.set_gpu_buffer_bytes(500);
       run.set_energy_j(64);

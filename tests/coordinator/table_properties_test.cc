@@ -65,8 +65,9 @@ TEST(AnyCampaign, LosesNoFailure) {
   ExpectAlways([] {
     const Played played = PlayAnything();
     std::size_t in_results = 0;
-    for (const v1::ResultRow& row : ResultRows(Gathered(played.records)))
+    for (const v1::ResultRow& row : ResultRows(Gathered(played.records))) {
       in_results += row.failures();
+    }
     FailureTable table;
     for (const v1::RunRecord& record : played.records) table.Add(record);
     std::size_t in_failures = 0;
