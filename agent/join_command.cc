@@ -1,4 +1,3 @@
-#include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
 #include "agent/commands.h"
@@ -17,9 +16,9 @@ void JoinCommand(const std::optional<fs::path>& data_folder, const std::string& 
   MakePrivateFolder(folder);
   Identity(folder).Join(invite);
 
-  const std::string quoted = absl::StrReplaceAll(folder.string(), {{"'", R"('\'')"}});
   fmt::print("Joined the lab at {}. To take its jobs, run:\n\n  paddock-agent {}run\n",
-             Printable(invite.address()), data_folder ? fmt::format("--data '{}' ", quoted) : "");
+             Printable(invite.address()),
+             data_folder ? fmt::format("--data {} ", ShellQuoted(folder)) : "");
 }
 
 }  // namespace paddock::agent

@@ -5,17 +5,12 @@
 #include <csignal>
 #include <thread>
 
+#include "proto/common/stop_signals.h"
+
 namespace paddock::agent {
 
 std::stop_token WatchForShutdown(bool until_stdin_closes) {
-  sigset_t signals;
-  sigemptyset(&signals);
-  sigaddset(&signals, SIGINT);
-  sigaddset(&signals, SIGTERM);
-  struct sigaction hang_up = {};
-  sigaction(SIGHUP, nullptr, &hang_up);
-  if (hang_up.sa_handler != SIG_IGN) sigaddset(&signals, SIGHUP);  // Unless under nohup.
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  const sigset_t signals = BlockStopSignals();
 
   // Neither wait can be cut short, so these threads end with the process.
   const std::stop_source shutdown;

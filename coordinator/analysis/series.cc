@@ -12,6 +12,17 @@ namespace {
 
 constexpr double kHighDeviation = 0.03;
 
+const auto& MetricFields() {
+  static const auto kFields = [] {
+    std::array<const google::protobuf::FieldDescriptor*, kMetrics.size()> fields{};
+    std::ranges::transform(kMetrics, fields.begin(), [](const char* name) {
+      return v1::RunRecord::descriptor()->FindFieldByName(name);
+    });
+    return fields;
+  }();
+  return kFields;
+}
+
 void AddCounted(const v1::RunRecord& record, Series& series) {
   series.subject.MergeFrom(record.subject());
   series.flags.insert(record.flags().begin(), record.flags().end());
@@ -33,7 +44,7 @@ void AddCounted(const v1::RunRecord& record, Series& series) {
   if (record.has_position()) round.position = record.position();
   const auto& reflection = *v1::RunRecord::GetReflection();
   for (std::size_t metric = 0; metric < kMetrics.size(); ++metric) {
-    const auto* field = v1::RunRecord::descriptor()->FindFieldByName(kMetrics.at(metric));
+    const auto* field = MetricFields().at(metric);
     if (reflection.HasField(record, field)) {
       round.values.at(metric).push_back(reflection.GetDouble(record, field));
     }

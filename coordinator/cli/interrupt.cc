@@ -8,6 +8,8 @@
 #include <thread>
 #include <utility>
 
+#include "proto/common/stop_signals.h"
+
 namespace paddock {
 namespace {
 
@@ -35,18 +37,12 @@ void AwaitSignals(sigset_t signals) {
 }  // namespace
 
 void HandleInterrupts() {
-  sigset_t signals;
-  sigemptyset(&signals);
-  sigaddset(&signals, SIGINT);
-  sigaddset(&signals, SIGTERM);
-  // Under nohup, a closed terminal must not stop a campaign.
-  struct sigaction hangup = {};
-  sigaction(SIGHUP, nullptr, &hangup);
-  if (hangup.sa_handler != SIG_IGN) sigaddset(&signals, SIGHUP);
-  // Nor must a reader of its progress that goes away.
-  sigset_t blocked = signals;
-  sigaddset(&blocked, SIGPIPE);
-  pthread_sigmask(SIG_BLOCK, &blocked, nullptr);
+  const sigset_t signals = BlockStopSignals();
+  // A reader of its progress that goes away must not stop a campaign.
+  sigset_t broken_pipe;
+  sigemptyset(&broken_pipe);
+  sigaddset(&broken_pipe, SIGPIPE);
+  pthread_sigmask(SIG_BLOCK, &broken_pipe, nullptr);
   std::thread(AwaitSignals, signals).detach();
 }
 

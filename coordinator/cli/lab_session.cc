@@ -1,7 +1,6 @@
 #include "coordinator/cli/lab_session.h"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -13,6 +12,7 @@
 #include "coordinator/store/migrations.h"
 #include "proto/common/error.h"
 #include "proto/common/json_file.h"
+#include "proto/common/text.h"
 
 namespace paddock {
 namespace {
@@ -50,7 +50,7 @@ std::string ShellWord(const std::string& word) {
     return absl::ascii_isalnum(letter) ||
            std::string_view("_-./").find(letter) != std::string::npos;
   });
-  return plain ? word : "'" + absl::StrReplaceAll(word, {{"'", "'\\''"}}) + "'";
+  return plain ? word : ShellQuoted(word);
 }
 
 std::string LabFolder::Command(const std::string& arguments) const {

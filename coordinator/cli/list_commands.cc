@@ -113,16 +113,13 @@ void PrintCampaigns(const LabFolder& folder, Format format) {
   for (const v1::CampaignSummary& campaign : response.campaigns()) {
     google::protobuf::Timestamp submitted = campaign.submitted_at();
     submitted.clear_nanos();
-    if (campaign.imported_records() > 0) {
-      listing.Add(campaign,
-                  {std::to_string(campaign.id()), campaign.name(), campaign.state(),
-                   google::protobuf::util::TimeUtil::ToString(submitted), "-", "-", "-", "-"});
-      continue;
-    }
-    listing.Add(campaign, {std::to_string(campaign.id()), campaign.name(), campaign.state(),
-                           google::protobuf::util::TimeUtil::ToString(submitted),
-                           std::to_string(campaign.measured()), std::to_string(campaign.failed()),
-                           std::to_string(campaign.not_run()), std::to_string(campaign.pending())});
+    const bool has_jobs = campaign.imported_records() == 0;
+    listing.Add(
+        campaign,
+        {std::to_string(campaign.id()), campaign.name(), campaign.state(),
+         google::protobuf::util::TimeUtil::ToString(submitted),
+         NumberOrDash(has_jobs, campaign.measured()), NumberOrDash(has_jobs, campaign.failed()),
+         NumberOrDash(has_jobs, campaign.not_run()), NumberOrDash(has_jobs, campaign.pending())});
   }
   listing.Finish();
 }

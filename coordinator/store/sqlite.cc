@@ -28,10 +28,6 @@ bool Rows::Next() {
   return code == SQLITE_ROW;
 }
 
-bool Rows::IsNull(int column) const {
-  return sqlite3_column_type(statement_.get(), column) == SQLITE_NULL;
-}
-
 std::int64_t Rows::Integer(int column) const {
   return sqlite3_column_int64(statement_.get(), column);
 }

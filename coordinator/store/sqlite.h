@@ -32,7 +32,6 @@ class Rows {
 
   // False after the last row.
   bool Next();
-  [[nodiscard]] bool IsNull(int column) const;
   [[nodiscard]] std::int64_t Integer(int column) const;
   // Text or a blob, valid until the next row.
   [[nodiscard]] std::string_view Bytes(int column) const;

@@ -16,7 +16,7 @@ USAGE
 }
 
 build_packages=(
-  bzip2 ca-certificates ccache cmake curl g++ git ninja-build pkgconf unzip util-linux xz-utils
+  bzip2 ca-certificates ccache cmake curl g++ git ninja-build pkgconf util-linux xz-utils
   libcli11-dev libcurl4-openssl-dev libeigen3-dev libfmt-dev libgrpc++-dev libprotobuf-dev
   libre2-dev libspdlog-dev libsqlite3-dev libssl-dev libtomlplusplus-dev nlohmann-json3-dev
   protobuf-compiler protobuf-compiler-grpc

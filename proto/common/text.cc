@@ -1,5 +1,6 @@
 #include "proto/common/text.h"
 
+#include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
 #include <boost/locale/encoding_utf.hpp>
@@ -9,6 +10,10 @@ namespace paddock {
 using boost::locale::conv::utf_to_utf;
 
 std::string ValidUtf8(std::string_view bytes) { return utf_to_utf<char>(std::string(bytes)); }
+
+std::string ShellQuoted(const std::string& word) {
+  return "'" + absl::StrReplaceAll(word, {{"'", R"('\'')"}}) + "'";
+}
 
 std::string Printable(std::string_view text) {
   std::u32string printable;
