@@ -70,6 +70,8 @@ struct Command {
   // Throws its failure.
   void (*run)(const Invocation&) = nullptr;
   std::vector<Command> subcommands;
+  // Whole command lines for --help, from "paddock" on, quoted as for a shell. Each must parse.
+  std::vector<std::string> examples;
 };
 
 }  // namespace paddock
