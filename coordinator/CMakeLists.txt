@@ -34,6 +34,7 @@ paddock_library(paddock_analysis
   SOURCES analysis/comparison.cc analysis/diagnosis.cc analysis/effect.cc analysis/failure_table.cc
           analysis/message_patterns.cc analysis/pairing.cc analysis/record_fields.cc
           analysis/record_file.cc analysis/result_table.cc analysis/rules.cc
+          analysis/row_filter.cc analysis/row_key.cc
           analysis/run_figures.cc analysis/run_records.cc analysis/series.cc
           analysis/statistics.cc analysis/subject.cc
   LINKS paddock_campaign Eigen3::Eigen nlohmann_json::nlohmann_json)
@@ -42,7 +43,7 @@ paddock_library(paddock_store
   SOURCES store/audit_store.cc store/baseline_store.cc store/campaign_store.cc
           store/campaign_summary.cc store/checkpointer.cc store/device_store.cc store/engine_store.cc
           store/import_store.cc store/member_store.cc store/migrations.cc store/report_store.cc
-          store/sqlite.cc store/table_store.cc
+          store/attempt_history.cc store/sqlite.cc store/table_store.cc
   LINKS paddock_analysis paddock_scheduler SQLite::SQLite3)
 paddock_library(paddock_models
   SOURCES models/gguf_facts.cc models/http.cc models/hub.cc models/model_library.cc
@@ -62,7 +63,7 @@ paddock_library(paddock_lab
   LINKS paddock_dispatch paddock_models)
 paddock_library(paddock_rpc
   SOURCES rpc/access.cc rpc/agent_service.cc rpc/coordinator.cc rpc/enrolment_service.cc
-          rpc/lab_service.cc rpc/metrics.cc
+          rpc/lab_queries.cc rpc/lab_service.cc rpc/metrics.cc rpc/page.cc
   LINKS paddock_client paddock_lab gRPC::grpc++_reflection prometheus-cpp::pull spdlog::spdlog)
 # gRPC frees on one thread what it allocated on another, which costs glibc a quarter of the
 # coordinator's time under load.

@@ -99,6 +99,13 @@ Pairing::Pairing(std::string baseline, const CampaignResults& baselines)
   value_ = Choose(value_.substr(equals + 1), all[key_], key_);
 }
 
+bool Pairing::IsSettled(const std::string& baseline, const CampaignResults& baselines) try {
+  const Pairing found(baseline, baselines);
+  return baseline == (found.key_.empty() ? found.value_ : found.key_ + '=' + found.value_);
+} catch (const Error&) {
+  return false;
+}
+
 std::vector<std::pair<std::string, std::string>> Pairing::Pairs(
     const CampaignResults::ByArm& arms, const CampaignResults::ByArm& baselines) const {
   const bool one_campaign = &arms == &baselines;

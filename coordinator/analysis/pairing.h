@@ -15,6 +15,10 @@ class Pairing {
   // the choices, where no arm of `baselines` answers to it.
   Pairing(std::string baseline, const CampaignResults& baselines);
 
+  // Whether `baseline` names an arm of `baselines` to the letter, so that no further arm could
+  // change what it means.
+  static bool IsSettled(const std::string& baseline, const CampaignResults& baselines);
+
   // The names of each arm and its baseline, within one class and workload. Where both sides are
   // one campaign, no baseline is also an arm. An arm that has no baseline is paired with an
   // empty name.

@@ -165,7 +165,7 @@ v1::RunRecord ReadImportedRecord(const std::string& json) {
   return RecordFromJson(Json::parse(json), {.file = "an imported record"});
 }
 
-void DropOutdatedRecords(std::vector<v1::RunRecord>& records) {
+std::vector<std::uint64_t> DropOutdatedRecords(std::vector<v1::RunRecord>& records) {
   const auto job_of = [](const v1::RunRecord& record) {
     return std::tuple(record.workload(), record.arm(), record.round(), record.attempt());
   };
@@ -173,9 +173,15 @@ void DropOutdatedRecords(std::vector<v1::RunRecord>& records) {
   for (const v1::RunRecord& record : records) {
     if (record.excluded_reason() != "pending") settled.insert(job_of(record));
   }
-  std::erase_if(records, [&](const v1::RunRecord& record) {
+  const auto outdated = [&](const v1::RunRecord& record) {
     return record.excluded_reason() == "pending" && settled.contains(job_of(record));
-  });
+  };
+  std::vector<std::uint64_t> kept;
+  for (std::size_t index = 0; index < records.size(); ++index) {
+    if (!outdated(records[index])) kept.push_back(index);
+  }
+  std::erase_if(records, outdated);
+  return kept;
 }
 
 }  // namespace paddock

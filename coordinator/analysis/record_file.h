@@ -40,6 +40,7 @@ bool Repeats(const FileRecord& record, const std::string& earlier_json);
 v1::RunRecord ReadImportedRecord(const std::string& json);
 
 // An export of an unfinished campaign has records of pending jobs, which a later one replaces.
-void DropOutdatedRecords(std::vector<v1::RunRecord>& records);
+// Gives the index that each of the others had.
+std::vector<std::uint64_t> DropOutdatedRecords(std::vector<v1::RunRecord>& records);
 
 }  // namespace paddock

@@ -62,6 +62,7 @@ void SetFigures(const Series& series, v1::ResultRow& row) {
   row.mutable_low_power()->Add(series.low_power.begin(), series.low_power.end());
   row.mutable_thermal()->Add(series.thermal.begin(), series.thermal.end());
   if (series.peak_memory_bytes) row.set_peak_memory_bytes(*series.peak_memory_bytes);
+  if (series.first_start) *row.mutable_started_at() = *series.first_start;
   if (series.lowest_agreement) {
     row.set_agreement_rate(*series.lowest_agreement);
     row.set_agreement(AgreementReading(*series.lowest_agreement));

@@ -114,6 +114,14 @@ void SetFailure(const v1::Report& report, const Diagnosis& diagnosis, v1::RunRec
   record.set_browser_log(ValidUtf8(log.substr(log.size() - std::min(log.size(), kEvidenceBytes))));
 }
 
+// The runs of a job come after the record that stood for it while it ran.
+std::uint64_t FirstPlaceOf(const JobHistory& history) {
+  constexpr int kRecordBits = 30;
+  const Job& job = history.job;
+  const std::uint64_t turn = job.position > 0 ? job.position : (1ULL << 32) + job.sequence;
+  return (turn << kRecordBits) + (history.report ? 1 : 0);
+}
+
 class RecordMaker {
  public:
   RecordMaker(const v1::Campaign& campaign, const LaneHistory& lane)
@@ -151,6 +159,7 @@ class RecordMaker {
     if (const auto& late = history.late_report) AddRuns(Base(job, *late), job, *late, "late");
   }
 
+  [[nodiscard]] std::size_t size() const { return records_.size(); }
   std::vector<v1::RunRecord> Finish() && { return std::move(records_); }
 
  private:
@@ -230,7 +239,8 @@ class RecordMaker {
 
 }  // namespace
 
-std::vector<v1::RunRecord> RunRecordsOf(const v1::Campaign& campaign, const LaneHistory& lane) {
+std::vector<v1::RunRecord> RunRecordsOf(const v1::Campaign& campaign, const LaneHistory& lane,
+                                        std::vector<std::uint64_t>* places) {
   std::vector<const JobHistory*> ordered;
   ordered.reserve(lane.jobs.size());
   for (const JobHistory& history : lane.jobs) ordered.push_back(&history);
@@ -244,6 +254,9 @@ std::vector<v1::RunRecord> RunRecordsOf(const v1::Campaign& campaign, const Lane
     const bool goes_on = last != nullptr && last->report && SameTry(last->job, history->job);
     maker.Add(*history, goes_on ? &*last->report : nullptr);
     last = history;
+    for (std::uint64_t place = FirstPlaceOf(*history); places && places->size() < maker.size();) {
+      places->push_back(place++);
+    }
   }
   std::vector<v1::RunRecord> records = std::move(maker).Finish();
   ApplyRules(records);

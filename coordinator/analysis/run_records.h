@@ -10,7 +10,8 @@ namespace paddock {
 
 // A record for each run, each failed attempt and each job that has not run: in the order that the
 // device ran them, and then the rest. Of a consistency check, only a failure has a record of its
-// own.
-std::vector<v1::RunRecord> RunRecordsOf(const v1::Campaign& campaign, const LaneHistory& lane);
+// own. `places` gets a rising number for each, which that record keeps as the campaign goes on.
+std::vector<v1::RunRecord> RunRecordsOf(const v1::Campaign& campaign, const LaneHistory& lane,
+                                        std::vector<std::uint64_t>* places = nullptr);
 
 }  // namespace paddock

@@ -6,6 +6,7 @@
 #include "coordinator/analysis/flags.h"
 #include "coordinator/analysis/statistics.h"
 #include "coordinator/analysis/subject.h"
+#include "proto/common/proto_time.h"
 
 namespace paddock {
 namespace {
@@ -37,6 +38,10 @@ void AddCounted(const v1::RunRecord& record, Series& series) {
   if (record.has_peak_memory_bytes()) {
     series.peak_memory_bytes =
         std::max(series.peak_memory_bytes.value_or(0), record.peak_memory_bytes());
+  }
+  if (record.has_started_at() &&
+      (!series.first_start || FromProto(record.started_at()) < FromProto(*series.first_start))) {
+    series.first_start = record.started_at();
   }
 
   Rounds& rounds = series.rounds_by_device[record.device()];

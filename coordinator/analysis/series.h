@@ -45,6 +45,7 @@ struct Series {
   std::set<std::uint32_t> prompt_lengths;
   std::optional<double> lowest_agreement;
   std::optional<std::uint64_t> peak_memory_bytes;
+  std::optional<google::protobuf::Timestamp> first_start;
 
   // `flags`, and those that follow from the runs together.
   [[nodiscard]] std::set<std::string> AllFlags(const std::string& regime) const;

@@ -218,6 +218,10 @@ v1::GetAttemptResponse LabClient::Attempt(const std::string& attempt_id) const {
   return Call(channel_, &Stub::GetAttempt, request);
 }
 
+v1::GetCampaignResponse LabClient::Campaign(const std::string& campaign) const {
+  return Call(channel_, &Stub::GetCampaign, About<v1::GetCampaignRequest>(campaign));
+}
+
 v1::ListCampaignsResponse LabClient::Campaigns() const {
   return Call(channel_, &Stub::ListCampaigns, v1::ListCampaignsRequest());
 }

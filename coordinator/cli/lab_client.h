@@ -57,6 +57,7 @@ class LabClient {
   [[nodiscard]] v1::ListEnginesResponse Engines() const;
   void Runs(const std::string& campaign, const Visit<v1::RunRecord>& visit) const;
   [[nodiscard]] v1::GetAttemptResponse Attempt(const std::string& attempt_id) const;
+  [[nodiscard]] v1::GetCampaignResponse Campaign(const std::string& campaign) const;
   [[nodiscard]] v1::ListCampaignsResponse Campaigns() const;
 
   [[nodiscard]] v1::ListDevicesResponse Devices() const;

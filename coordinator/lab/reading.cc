@@ -1,47 +1,95 @@
 #include "coordinator/lab/reading.h"
 
-#include <algorithm>
+#include <map>
 
 #include "coordinator/analysis/comparison.h"
 #include "coordinator/analysis/failure_table.h"
+#include "coordinator/analysis/pairing.h"
 #include "coordinator/analysis/result_table.h"
 #include "coordinator/analysis/rules.h"
 #include "coordinator/analysis/run_records.h"
+#include "coordinator/campaign/lookup.h"
+#include "coordinator/store/attempt_history.h"
 #include "coordinator/store/campaign_store.h"
 #include "coordinator/store/import_store.h"
 #include "coordinator/store/report_store.h"
 
 namespace paddock {
 
-void Reading::ForEachRecord(const std::string& campaign,
-                            const std::function<void(const v1::RunRecord&)>& visit) {
+namespace {
+
+constexpr int kAttemptsShown = 50;
+
+}  // namespace
+
+bool Reading::Walk(const std::string& campaign, const RecordScope& scope,
+                   const std::function<bool(RowKey, v1::RunRecord&)>& visit) {
+  bool whole = true;
+  bool goes_on = true;
+  const auto wanted = [&](const std::string& key, const std::string& name, bool class_may_match) {
+    const bool in_scope = goes_on && class_may_match && scope.devices.Allows(name) &&
+                          (scope.from.empty() || key >= scope.from.front());
+    if (in_scope) check_();
+    whole = whole && in_scope;
+    return in_scope;
+  };
+  const auto visit_all = [&](const std::string& key, std::vector<v1::RunRecord>& records,
+                             const std::vector<std::uint64_t>& places) {
+    for (std::size_t index = 0; goes_on && index < records.size(); ++index) {
+      if (scope.classes.Allows(records[index].device_class())) {
+        goes_on = visit({key, Sortable(places[index])}, records[index]);
+      } else {
+        whole = false;
+      }
+    }
+  };
+
+  // A campaign has lanes or imported records, and never both.
   const CampaignId id = store::FindCampaign(snapshot_, campaign);
   const v1::Campaign pinned = store::LoadCampaign(snapshot_, id);
-  store::ForEachLane(snapshot_, id, [&](const LaneHistory& lane) {
-    check_();
-    std::ranges::for_each(RunRecordsOf(pinned, lane), visit);
-  });
-  store::ForEachImportedDevice(snapshot_, id, [&](std::vector<v1::RunRecord> records) {
-    check_();
-    DropOutdatedRecords(records);
+  for (const store::LaneEntry& lane : store::ListLanes(snapshot_, id)) {
+    const std::string key = Sortable(lane.device);
+    if (!wanted(key, lane.device_name,
+                !lane.sole_class || scope.classes.Allows(*lane.sole_class))) {
+      continue;
+    }
+    std::vector<std::uint64_t> places;
+    auto records = RunRecordsOf(pinned, store::LoadLane(snapshot_, id, lane), &places);
+    visit_all(key, records, places);
+  }
+  for (const store::ImportedDevice& device : store::ListImportedDevices(snapshot_, id)) {
+    if (!wanted(device.key, device.name, scope.classes.Allows(device.device_class))) continue;
+    std::vector<v1::RunRecord> records = store::LoadImportedRecords(snapshot_, id, device);
+    const std::vector<std::uint64_t> places = DropOutdatedRecords(records);
     ApplyRules(records);
-    std::ranges::for_each(records, visit);
+    visit_all(device.key, records, places);
+  }
+  return whole;
+}
+
+bool Reading::ForEachRecord(const std::string& campaign,
+                            const std::function<void(const v1::RunRecord&)>& visit,
+                            const AnyOf& classes) {
+  return Walk(campaign, {.classes = classes}, [&](const RowKey&, const v1::RunRecord& record) {
+    visit(record);
+    return true;
   });
 }
 
-CampaignResults Reading::Gather(const std::string& campaign) {
+bool Reading::Gather(const std::string& campaign, const AnyOf& classes, CampaignResults& results) {
+  return ForEachRecord(
+      campaign, [&](const v1::RunRecord& record) { results.Add(record); }, classes);
+}
+
+std::vector<v1::ResultRow> Reading::Results(const std::string& campaign, const AnyOf& classes) {
   CampaignResults results;
-  ForEachRecord(campaign, [&](const v1::RunRecord& record) { results.Add(record); });
-  return results;
+  Gather(campaign, classes, results);
+  return ResultRows(results);
 }
 
-std::vector<v1::ResultRow> Reading::Results(const std::string& campaign) {
-  return ResultRows(Gather(campaign));
-}
-
-std::vector<v1::FailureRow> Reading::Failures(const std::string& campaign) {
+std::vector<v1::FailureRow> Reading::Failures(const std::string& campaign, const AnyOf& classes) {
   FailureTable table;
-  ForEachRecord(campaign, [&](const v1::RunRecord& record) { table.Add(record); });
+  ForEachRecord(campaign, [&](const v1::RunRecord& record) { table.Add(record); }, classes);
   return table.Rows();
 }
 
@@ -55,16 +103,32 @@ std::vector<v1::Comparison> Reading::Comparisons(const v1::StreamComparisonsRequ
       throw Error(ErrorCode::kInvalidArgument,
                   "name a baseline: --baseline ARM, --baseline KEY=VALUE or --against CAMPAIGN");
     }
-    const CampaignResults results = Gather(request.campaign());
-    return Compare(results, results, request.baseline(), threshold);
-  }
-  if (store::FindCampaign(snapshot_, request.campaign()) ==
-      store::FindCampaign(snapshot_, request.against())) {
+  } else if (store::FindCampaign(snapshot_, request.campaign()) ==
+             store::FindCampaign(snapshot_, request.against())) {
     throw Error(ErrorCode::kInvalidArgument,
                 "those are one campaign; NAME~1 is the one before the newest of that name");
   }
-  return Compare(Gather(request.campaign()), Gather(request.against()), request.baseline(),
-                 threshold);
+  return CompareClasses(request, AnyOf(request.filter().device_classes()), threshold);
+}
+
+std::vector<v1::Comparison> Reading::CompareClasses(const v1::StreamComparisonsRequest& request,
+                                                    const AnyOf& classes, double threshold) {
+  CampaignResults results;
+  CampaignResults others;
+  const bool whole = Gather(request.campaign(), classes, results);
+  if (!request.against().empty()) Gather(request.against(), classes, others);
+  const CampaignResults& baselines = request.against().empty() ? results : others;
+  // Only the other classes can tell a baseline that these lack from one that is misspelt.
+  if (!classes.empty() && !Pairing::IsSettled(request.baseline(), baselines)) {
+    return CompareClasses(request, {}, threshold);
+  }
+  std::vector<v1::Comparison> rows = Compare(results, baselines, request.baseline(), threshold);
+  // More tests only make Holm's correction stricter: they could clear these rows, and mark no
+  // other.
+  for (v1::Comparison& row : rows) {
+    if (!whole && row.regression() == "slower") row.set_regression("maybe_slower");
+  }
+  return rows;
 }
 
 v1::GetAttemptResponse Reading::Attempt(const std::string& attempt_id) {
@@ -83,6 +147,29 @@ v1::GetAttemptResponse Reading::Attempt(const std::string& attempt_id) {
                 "no report has that id; take an attempt_id from `paddock runs`");
   }
   return response;
+}
+
+std::vector<v1::DeviceAttempt> Reading::LastAttempts(DeviceId device) {
+  std::map<CampaignId, v1::Campaign> campaigns;
+  std::vector<v1::DeviceAttempt> attempts;
+  for (const auto& [id, job, ended_at] : store::LastEndedJobs(snapshot_, device, kAttemptsShown)) {
+    if (!campaigns.contains(id)) campaigns[id] = store::LoadCampaign(snapshot_, id);
+    const v1::Campaign& campaign = campaigns[id];
+    const v1::Report report = store::LoadReport(snapshot_, job.attempt_id, /*late=*/false).value();
+    v1::DeviceAttempt& attempt = attempts.emplace_back();
+    attempt.set_campaign_id(id);
+    attempt.set_campaign(campaign.name());
+    attempt.set_arm(ArmAt(campaign, job.arm).name());
+    attempt.set_workload(WorkloadAt(campaign, job.workload).name());
+    if (job.pass == Pass::kTimed) attempt.set_round(job.round);
+    attempt.set_attempt_id(job.attempt_id);
+    *attempt.mutable_ended_at() = ToProto(ended_at);
+    if (const auto diagnosis = Diagnose(campaign, job, report)) {
+      attempt.set_error_cause(diagnosis->cause->name);
+    }
+    if (report.has_state_after()) *attempt.mutable_state() = report.state_after();
+  }
+  return attempts;
 }
 
 }  // namespace paddock

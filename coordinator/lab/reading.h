@@ -5,12 +5,24 @@
 #include <utility>
 #include <vector>
 
+#include "coordinator/analysis/row_filter.h"
+#include "coordinator/analysis/row_key.h"
+#include "coordinator/campaign/job.h"
 #include "coordinator/store/sqlite.h"
 #include "paddock/v1/lab.pb.h"
 
 namespace paddock {
 
 class CampaignResults;
+
+// The records to derive. Rules look no further than a device, and rows no further than a class, so
+// leaving some out changes none of the rest.
+struct RecordScope {
+  AnyOf classes;
+  AnyOf devices;
+  // The devices before the one that this key is of are left out.
+  RowKey from;
+};
 
 // What is derived from one snapshot of a lab. A `campaign` is as LabService takes it.
 class Reading {
@@ -20,16 +32,26 @@ class Reading {
       Database snapshot, std::function<void()> check = [] {})
       : snapshot_(std::move(snapshot)), check_(std::move(check)) {}
 
-  // Holds one device's records in memory at a time.
-  void ForEachRecord(const std::string& campaign,
-                     const std::function<void(const v1::RunRecord&)>& visit);
-  std::vector<v1::ResultRow> Results(const std::string& campaign);
-  std::vector<v1::FailureRow> Failures(const std::string& campaign);
+  // Visits records in the order of their keys, until `visit` returns false. Holds one device's in
+  // memory at a time. Returns whether the scope left none out.
+  bool Walk(const std::string& campaign, const RecordScope& scope,
+            const std::function<bool(RowKey, v1::RunRecord&)>& visit);
+  bool ForEachRecord(const std::string& campaign,
+                     const std::function<void(const v1::RunRecord&)>& visit,
+                     const AnyOf& classes = {});
+  std::vector<v1::ResultRow> Results(const std::string& campaign, const AnyOf& classes = {});
+  std::vector<v1::FailureRow> Failures(const std::string& campaign, const AnyOf& classes = {});
+  // Of the request's filter it heeds only the classes, and may give other classes' rows too.
   std::vector<v1::Comparison> Comparisons(const v1::StreamComparisonsRequest& request);
   v1::GetAttemptResponse Attempt(const std::string& attempt_id);
+  // Newest first.
+  std::vector<v1::DeviceAttempt> LastAttempts(DeviceId device);
 
  private:
-  CampaignResults Gather(const std::string& campaign);
+  // Returns whether no record was left out.
+  bool Gather(const std::string& campaign, const AnyOf& classes, CampaignResults& results);
+  std::vector<v1::Comparison> CompareClasses(const v1::StreamComparisonsRequest& request,
+                                             const AnyOf& classes, double threshold);
 
   Database snapshot_;
   std::function<void()> check_;

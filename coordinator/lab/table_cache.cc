@@ -24,7 +24,8 @@ TableCache::TableCache(std::filesystem::path database_file)
     : database_file_(std::move(database_file)), program_(ThisBuild()) {}
 
 std::vector<v1::ResultRow> TableCache::Rows(const std::string& campaign, LabThread& writer,
-                                            const std::function<void()>& check) const {
+                                            const std::function<void()>& check,
+                                            const AnyOf& classes) const {
   Database snapshot = Database::Snapshot(database_file_);
   const CampaignId id = store::FindCampaign(snapshot, campaign);
   const std::optional<std::int64_t> revision = store::RevisionOf(snapshot, id);
@@ -33,8 +34,9 @@ std::vector<v1::ResultRow> TableCache::Rows(const std::string& campaign, LabThre
   if (auto cached = revision ? store::LoadTable(snapshot, key) : std::nullopt) {
     return *std::move(cached);
   }
-  std::vector<v1::ResultRow> rows = Reading(std::move(snapshot), check).Results(std::to_string(id));
-  if (revision) {
+  std::vector<v1::ResultRow> rows =
+      Reading(std::move(snapshot), check).Results(std::to_string(id), classes);
+  if (revision && classes.empty()) {
     writer.Post({.work = [key, rows](Dispatcher& dispatcher) {
       store::SaveTable(dispatcher.database(), key, rows);
     }});

@@ -9,6 +9,7 @@
 #include <thread>
 #include <vector>
 
+#include "coordinator/analysis/row_filter.h"
 #include "coordinator/lab/lab_thread.h"
 #include "paddock/v1/results.pb.h"
 
@@ -21,8 +22,10 @@ class TableCache {
   explicit TableCache(std::filesystem::path database_file);
 
   // `campaign` is as LabService takes it. `check` is called all along, and may throw.
+  // Rows that are not of `classes` may be left out.
   std::vector<v1::ResultRow> Rows(const std::string& campaign, LabThread& writer,
-                                  const std::function<void()>& check) const;
+                                  const std::function<void()>& check,
+                                  const AnyOf& classes = {}) const;
 
   // Has the table derived in the background, between Start and Stop. Never blocks.
   void Warm(CampaignId campaign);

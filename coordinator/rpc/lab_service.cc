@@ -9,6 +9,7 @@
 #include "coordinator/lab/reading.h"
 #include "coordinator/lab/steering.h"
 #include "coordinator/rpc/access.h"
+#include "coordinator/rpc/lab_queries.h"
 #include "coordinator/rpc/services.h"
 #include "coordinator/store/campaign_summary.h"
 #include "coordinator/store/member_store.h"
@@ -29,13 +30,9 @@ void RequireCaller(bool listening) {
   if (!listening) throw Error(ErrorCode::kCancelled, "the caller has gone");
 }
 
-template <typename Response, typename Row>
-void WriteRows(std::vector<Row> rows, ServerWriter<Response>* writer) {
-  Response response;
-  for (Row& row : rows) {
-    *response.mutable_row() = std::move(row);
-    RequireCaller(writer->Write(response));
-  }
+template <typename Response>
+LabQueries::Send<Response> SenderTo(ServerWriter<Response>* writer) {
+  return [writer](const Response& response) { RequireCaller(writer->Write(response)); };
 }
 
 template <typename Response>
@@ -138,54 +135,40 @@ class LabService : public v1::LabService::Service {
     });
   }
 
-  Status ListCampaigns(ServerContext* context, const v1::ListCampaignsRequest* /*request*/,
+  Status GetCampaign(ServerContext* context, const v1::GetCampaignRequest* request,
+                     v1::GetCampaignResponse* response) override {
+    return ForViewer(context, [&] { *response = Queries(context).Answer(*request); });
+  }
+
+  Status ListCampaigns(ServerContext* context, const v1::ListCampaignsRequest* request,
                        v1::ListCampaignsResponse* response) override {
-    return ForViewer(context, [&] {
-      Database snapshot = lab_->Snapshot();
-      for (v1::CampaignSummary& summary : store::ListCampaigns(snapshot)) {
-        *response->add_campaigns() = std::move(summary);
-      }
-      lab_->thread().Ask([&](Dispatcher& dispatcher) {
-        for (v1::CampaignSummary& summary : *response->mutable_campaigns()) {
-          LabStatus(dispatcher).UpdateState(summary);
-        }
-      });
-    });
+    return ForViewer(context, [&] { *response = Queries(context).Answer(*request); });
   }
 
   Status StreamResults(ServerContext* context, const v1::StreamResultsRequest* request,
                        ServerWriter<v1::StreamResultsResponse>* writer) override {
-    return ForViewer(context, [&] {
-      WriteRows(lab_->tables().Rows(request->campaign(), lab_->thread(), CallerCheck(context)),
-                writer);
-    });
+    return ForViewer(context, [&] { Queries(context).Stream(*request, SenderTo(writer)); });
   }
 
   Status StreamRuns(ServerContext* context, const v1::StreamRunsRequest* request,
                     ServerWriter<v1::StreamRunsResponse>* writer) override {
-    return ForViewer(context, [&] {
-      v1::StreamRunsResponse response;
-      Read(context).ForEachRecord(request->campaign(), [&](const v1::RunRecord& record) {
-        *response.mutable_record() = record;
-        RequireCaller(writer->Write(response));
-      });
-    });
+    return ForViewer(context, [&] { Queries(context).Stream(*request, SenderTo(writer)); });
   }
 
   Status StreamFailures(ServerContext* context, const v1::StreamFailuresRequest* request,
                         ServerWriter<v1::StreamFailuresResponse>* writer) override {
-    return ForViewer(context,
-                     [&] { WriteRows(Read(context).Failures(request->campaign()), writer); });
+    return ForViewer(context, [&] { Queries(context).Stream(*request, SenderTo(writer)); });
   }
 
   Status StreamComparisons(ServerContext* context, const v1::StreamComparisonsRequest* request,
                            ServerWriter<v1::StreamComparisonsResponse>* writer) override {
-    return ForViewer(context, [&] { WriteRows(Read(context).Comparisons(*request), writer); });
+    return ForViewer(context, [&] { Queries(context).Stream(*request, SenderTo(writer)); });
   }
 
   Status GetAttempt(ServerContext* context, const v1::GetAttemptRequest* request,
                     v1::GetAttemptResponse* response) override {
-    return ForViewer(context, [&] { *response = Read(context).Attempt(request->attempt_id()); });
+    return ForViewer(context,
+                     [&] { *response = Reading(lab_->Snapshot()).Attempt(request->attempt_id()); });
   }
 
   Status ImportRuns(ServerContext* context, grpc::ServerReader<v1::ImportRunsRequest>* reader,
@@ -215,24 +198,14 @@ class LabService : public v1::LabService::Service {
     return ForViewer(context, [&] { *response = SummariseEngines(lab_->Engines()); });
   }
 
-  Status ListDevices(ServerContext* context, const v1::ListDevicesRequest* /*request*/,
+  Status ListDevices(ServerContext* context, const v1::ListDevicesRequest* request,
                      v1::ListDevicesResponse* response) override {
-    return ForViewer(context, [&] {
-      lab_->thread().Ask([&](Dispatcher& dispatcher) {
-        std::vector<DeviceId> devices;
-        for (const auto& [name, id] : dispatcher.book().by_name()) devices.push_back(id);
-        DescribeDevices(dispatcher, devices, response);
-      });
-    });
+    return ForViewer(context, [&] { *response = Queries(context).Answer(*request); });
   }
 
   Status GetDevice(ServerContext* context, const v1::GetDeviceRequest* request,
                    v1::GetDeviceResponse* response) override {
-    return ForViewer(context, [&] {
-      lab_->thread().Ask([&](Dispatcher& dispatcher) {
-        *response = LabStatus(dispatcher).Show(dispatcher.book().Named(request->device()));
-      });
-    });
+    return ForViewer(context, [&] { *response = Queries(context).Answer(*request); });
   }
 
   Status LabelDevices(ServerContext* context, const v1::LabelDevicesRequest* request,
@@ -301,16 +274,10 @@ class LabService : public v1::LabService::Service {
     });
   }
 
-  Status StreamAuditLog(ServerContext* context, const v1::StreamAuditLogRequest* /*request*/,
+  Status StreamAuditLog(ServerContext* context, const v1::StreamAuditLogRequest* request,
                         ServerWriter<v1::StreamAuditLogResponse>* writer) override {
-    return ForOperator(context, [&](const Actor&) {
-      Database snapshot = lab_->Snapshot();
-      v1::StreamAuditLogResponse response;
-      store::ForEachAuditEntry(snapshot, [&](const v1::AuditEntry& entry) {
-        *response.mutable_row() = entry;
-        RequireCaller(writer->Write(response));
-      });
-    });
+    return ForOperator(context,
+                       [&](const Actor&) { Queries(context).Stream(*request, SenderTo(writer)); });
   }
 
   Status RecordBackup(ServerContext* context, const v1::RecordBackupRequest* request,
@@ -386,8 +353,8 @@ class LabService : public v1::LabService::Service {
     };
   }
 
-  [[nodiscard]] Reading Read(const ServerContext* context) const {
-    return Reading(lab_->Snapshot(), CallerCheck(context));
+  [[nodiscard]] LabQueries Queries(const ServerContext* context) const {
+    return {*lab_, CallerCheck(context)};
   }
 
   Lab* lab_;

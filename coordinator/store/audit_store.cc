@@ -10,10 +10,11 @@ void AddAuditEntry(Database& database, const Actor& actor, const std::string& ac
       now, actor.name, actor.id, action, target, detail);
 }
 
-void ForEachAuditEntry(Database& database,
-                       const std::function<void(const v1::AuditEntry&)>& visit) {
-  for (Rows rows = database.Query(
-           "SELECT at, actor, actor_id, action, target, detail FROM audit_log ORDER BY id");
+void WalkAuditLog(Database& database, std::int64_t after,
+                  const std::function<bool(std::int64_t id, const v1::AuditEntry&)>& visit) {
+  for (Rows rows = database.Query("SELECT at, actor, actor_id, action, target, detail, id "
+                                  "FROM audit_log WHERE id > ? ORDER BY id",
+                                  after);
        rows.Next();) {
     v1::AuditEntry entry;
     *entry.mutable_at() = ToProto(rows.Time(0));
@@ -22,7 +23,7 @@ void ForEachAuditEntry(Database& database,
     entry.set_action(rows.Text(3));
     entry.set_target(rows.Text(4));
     entry.set_detail(rows.Text(5));
-    visit(entry);
+    if (!visit(rows.Integer(6), entry)) return;
   }
 }
 

@@ -21,7 +21,9 @@ namespace store {
 void AddAuditEntry(Database& database, const Actor& actor, const std::string& action,
                    const std::string& target, const std::string& detail, WallTime now);
 
-void ForEachAuditEntry(Database& database, const std::function<void(const v1::AuditEntry&)>& visit);
+// Those whose id is over `after`, oldest first, until `visit` returns false.
+void WalkAuditLog(Database& database, std::int64_t after,
+                  const std::function<bool(std::int64_t id, const v1::AuditEntry&)>& visit);
 
 }  // namespace store
 }  // namespace paddock

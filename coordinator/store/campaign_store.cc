@@ -44,8 +44,9 @@ CampaignId AddCampaign(Database& database, const v1::Campaign& campaign, std::st
 
 void AddLane(Database& database, CampaignId campaign, DeviceId device,
              const v1::DeviceDescription& description) {
-  database.Execute("INSERT INTO lanes (campaign, device, description) VALUES (?, ?, ?)", campaign,
-                   device, Blob{description.SerializeAsString()});
+  database.Execute(
+      "INSERT INTO lanes (campaign, device, description, sole_class) VALUES (?, ?, ?, ?)", campaign,
+      device, Blob{description.SerializeAsString()}, description.device_class());
 }
 
 void MarkStandIn(Database& database, CampaignId campaign, DeviceId stand_in, DeviceId given_up) {

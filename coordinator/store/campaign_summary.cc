@@ -5,6 +5,8 @@
 #include "coordinator/campaign/not_run.h"
 #include "coordinator/campaign/quantities.h"
 #include "coordinator/store/campaign_store.h"
+#include "coordinator/store/device_store.h"
+#include "coordinator/store/import_store.h"
 
 namespace paddock::store {
 namespace {
@@ -74,12 +76,29 @@ v1::CampaignSummary SummariseCampaign(Database& database, CampaignId id) {
   return summary;
 }
 
-std::vector<v1::CampaignSummary> ListCampaigns(Database& database) {
-  std::vector<v1::CampaignSummary> summaries;
-  for (Rows rows = database.Query("SELECT id FROM campaigns ORDER BY id"); rows.Next();) {
-    summaries.push_back(SummariseCampaign(database, rows.Integer(0)));
+std::vector<std::pair<CampaignId, std::string>> CampaignNames(Database& database) {
+  std::vector<std::pair<CampaignId, std::string>> names;
+  for (Rows rows = database.Query("SELECT id, name FROM campaigns ORDER BY id"); rows.Next();) {
+    names.emplace_back(rows.Integer(0), rows.Text(1));
   }
-  return summaries;
+  return names;
+}
+
+std::vector<v1::CampaignDevice> DevicesOfCampaign(Database& database, CampaignId id) {
+  std::set<std::pair<std::string, std::string>> names_and_classes;
+  ForEachStoredLane(database, id, [&](DeviceId device, const StoredLane& lane) {
+    names_and_classes.emplace(DeviceName(database, device), lane.device.device_class());
+  });
+  for (const ImportedDevice& device : ListImportedDevices(database, id)) {
+    names_and_classes.emplace(device.name, device.device_class);
+  }
+  std::vector<v1::CampaignDevice> devices;
+  for (const auto& [name, device_class] : names_and_classes) {
+    v1::CampaignDevice& device = devices.emplace_back();
+    device.set_device(name);
+    device.set_device_class(device_class);
+  }
+  return devices;
 }
 
 }  // namespace paddock::store

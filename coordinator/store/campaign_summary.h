@@ -1,6 +1,8 @@
 // How far campaigns are, as far as the store can tell.
 #pragma once
 
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "coordinator/campaign/job.h"
@@ -11,6 +13,9 @@ namespace paddock::store {
 
 // One that may be running is given as "stopped".
 v1::CampaignSummary SummariseCampaign(Database& database, CampaignId id);
-std::vector<v1::CampaignSummary> ListCampaigns(Database& database);
+// Oldest first.
+std::vector<std::pair<CampaignId, std::string>> CampaignNames(Database& database);
+// By name, and then by class.
+std::vector<v1::CampaignDevice> DevicesOfCampaign(Database& database, CampaignId id);
 
 }  // namespace paddock::store

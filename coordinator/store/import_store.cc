@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <unordered_map>
 #include <utility>
 
 #include "coordinator/store/campaign_store.h"
@@ -99,25 +100,39 @@ v1::ImportRunsResponse AddImportedRecords(Database& database,
   return response;
 }
 
-void ForEachImportedDevice(Database& database, CampaignId campaign,
-                           const std::function<void(std::vector<v1::RunRecord>)>& visit) {
-  std::vector<v1::RunRecord> records;
-  for (Rows rows = database.Query(
-           "SELECT json, attempt_id FROM imported_records AS record WHERE campaign = ?1 AND id = "
-           "(SELECT max(id) FROM imported_records WHERE campaign = ?1 AND identity = "
-           "record.identity) "
-           "ORDER BY device, id",
-           campaign);
-       rows.Next();) {
-    v1::RunRecord record = ReadImportedRecord(rows.Text(0));
-    record.set_attempt_id(rows.Text(1));
-    if (!records.empty() && (records.back().device() != record.device() ||
-                             records.back().device_class() != record.device_class())) {
-      visit(std::exchange(records, {}));
-    }
-    records.push_back(std::move(record));
+std::vector<ImportedDevice> ListImportedDevices(Database& database, CampaignId campaign) {
+  std::vector<ImportedDevice> devices;
+  // A step through the index for each device, where DISTINCT may take one for each record.
+  for (std::string key;;) {
+    Rows rows = database.Query(
+        "SELECT device, json FROM imported_records WHERE campaign = ? AND device > ? "
+        "ORDER BY device LIMIT 1",
+        campaign, key);
+    if (!rows.Next()) return devices;
+    key = rows.Text(0);
+    // Only the record can say which of several line breaks ends the class.
+    const std::size_t end = std::ranges::count(key, '\n') == 1
+                                ? key.find('\n')
+                                : ReadImportedRecord(rows.Text(1)).device_class().size();
+    devices.push_back(
+        {.key = key, .device_class = key.substr(0, end), .name = key.substr(end + 1)});
   }
-  if (!records.empty()) visit(std::move(records));
+}
+
+std::vector<v1::RunRecord> LoadImportedRecords(Database& database, CampaignId campaign,
+                                               const ImportedDevice& device) {
+  std::vector<v1::RunRecord> records;
+  std::unordered_map<std::string, std::size_t> index_by_identity;
+  for (Rows rows = database.Query("SELECT json, attempt_id, identity FROM imported_records "
+                                  "WHERE campaign = ? AND device = ? ORDER BY id",
+                                  campaign, device.key);
+       rows.Next();) {
+    const auto [known, is_new] = index_by_identity.try_emplace(rows.Text(2), records.size());
+    v1::RunRecord& record = is_new ? records.emplace_back() : records[known->second];
+    record = ReadImportedRecord(rows.Text(0));
+    record.set_attempt_id(rows.Text(1));
+  }
+  return records;
 }
 
 std::vector<std::string> ImportedJson(Database& database, const std::string& attempt_id) {

@@ -1,7 +1,6 @@
 // Imported run records.
 #pragma once
 
-#include <functional>
 #include <string>
 #include <vector>
 
@@ -17,9 +16,18 @@ namespace paddock::store {
 v1::ImportRunsResponse AddImportedRecords(Database& database,
                                           const std::vector<FileRecord>& records, WallTime now);
 
-// One device's records at a time, in the order imported.
-void ForEachImportedDevice(Database& database, CampaignId campaign,
-                           const std::function<void(std::vector<v1::RunRecord>)>& visit);
+struct ImportedDevice {
+  // As in FileRecord.
+  std::string key;
+  std::string device_class;
+  std::string name;
+};
+
+// By their keys.
+std::vector<ImportedDevice> ListImportedDevices(Database& database, CampaignId campaign);
+// In the order imported. A record that revises another stands in its place.
+std::vector<v1::RunRecord> LoadImportedRecords(Database& database, CampaignId campaign,
+                                               const ImportedDevice& device);
 
 std::vector<std::string> ImportedJson(Database& database, const std::string& attempt_id);
 

@@ -192,6 +192,11 @@ CREATE INDEX cached_rows_by_campaign ON cached_rows (campaign);
 -- Written only to learn whether the disk has room again.
 CREATE TABLE write_probe (filler BLOB NOT NULL) STRICT;
 )sql",
+    R"sql(
+-- The class of all of a lane's records, so that a reader of other classes can pass it over. NULL
+-- where a report gave another class than the lane's, or where that is not known.
+ALTER TABLE lanes ADD COLUMN sole_class TEXT;
+)sql",
 };
 
 std::size_t SchemaVersion(Database& database) {

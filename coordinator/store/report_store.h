@@ -1,9 +1,9 @@
 // Raw reports.
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "coordinator/analysis/history.h"
 #include "coordinator/store/sqlite.h"
@@ -23,8 +23,18 @@ struct AttemptHolder {
 // Who the attempt was given to.
 std::optional<AttemptHolder> HolderOf(Database& database, const std::string& attempt_id);
 
-// Holds one device's reports in memory at a time.
-void ForEachLane(Database& database, CampaignId campaign,
-                 const std::function<void(const LaneHistory&)>& visit);
+// What is known of a lane before its reports are read.
+struct LaneEntry {
+  DeviceId device = 0;
+  std::string device_name;
+  // Absent where its records may be of several classes.
+  std::optional<std::string> sole_class;
+  // Another device counts in its place.
+  bool replaced = false;
+};
+
+// By their devices' ids.
+std::vector<LaneEntry> ListLanes(Database& database, CampaignId campaign);
+LaneHistory LoadLane(Database& database, CampaignId campaign, const LaneEntry& entry);
 
 }  // namespace paddock::store

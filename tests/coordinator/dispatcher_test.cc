@@ -221,7 +221,7 @@ TEST_F(DispatcherTest, ACampaignThatNoDeviceCanRunIsNotStored) {
   lab_->Disconnect(*Connect("a"));
   EXPECT_THAT(ErrorOf([&] { lab_->Submit(campaign_, ""); }).what(),
               testing::HasSubstr("device-1: its agent is not connected"));
-  EXPECT_TRUE(store::ListCampaigns(*database_).empty());
+  EXPECT_TRUE(store::CampaignNames(*database_).empty());
 }
 
 TEST_F(DispatcherTest, CampaignsAreFoundByIdNameOrAge) {

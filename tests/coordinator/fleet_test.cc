@@ -382,9 +382,10 @@ TEST_F(FleetTest, TheAuditLogHasEachChangeOnceAndCantBeRewritten) {
   Operator().Cancel("1");
   Operator().Cancel("1");
   std::vector<std::string> lines;
-  store::ForEachAuditEntry(*database_, [&](const v1::AuditEntry& entry) {
+  store::WalkAuditLog(*database_, 0, [&](std::int64_t /*id*/, const v1::AuditEntry& entry) {
     lines.push_back(
         fmt::format("{} {} {} {}", entry.actor(), entry.action(), entry.target(), entry.detail()));
+    return true;
   });
   EXPECT_THAT(lines, ElementsAre("ada campaign.submit 1 sample", "ada campaign.priority 1 -3",
                                  "ada device.drain device-1 dust", "ada campaign.cancel 1 "));

@@ -119,7 +119,7 @@ TEST_F(ImportTest, ABadRecordNamesItsLineAndStoresNothing) {
     EXPECT_THAT(Refusal(good + bad), HasSubstr(message));
   }
   EXPECT_THAT(Refusal("\n"), HasSubstr("no run records"));
-  EXPECT_TRUE(store::ListCampaigns(*database_).empty());
+  EXPECT_TRUE(store::CampaignNames(*database_).empty());
 }
 
 TEST_F(ImportTest, HoldsRecordsToTheRules) {

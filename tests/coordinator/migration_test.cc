@@ -44,7 +44,8 @@ TEST_F(MigrationTest, CampaignsRecordsAndTablesAreAsTheyWere) {
   std::vector<Json> campaigns;
   std::vector<Json> runs;
   std::vector<Json> results;
-  for (const v1::CampaignSummary& campaign : store::ListCampaigns(*database_)) {
+  for (const auto& [id, name] : store::CampaignNames(*database_)) {
+    const v1::CampaignSummary campaign = Summary(id);
     campaigns.push_back(FlatJson(campaign));
     Read().ForEachRecord(campaign.name(), [&](const v1::RunRecord& record) {
       runs.push_back(FlatJson(record));

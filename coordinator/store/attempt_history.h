@@ -1,0 +1,21 @@
+// What a device did last, over all campaigns.
+#pragma once
+
+#include <vector>
+
+#include "coordinator/campaign/job.h"
+#include "coordinator/store/sqlite.h"
+
+namespace paddock::store {
+
+struct EndedJob {
+  CampaignId campaign = 0;
+  // Only what it was for, and its attempt's id.
+  Job job;
+  WallTime ended_at;
+};
+
+// Newest first. It goes through the device's own jobs, and reads no report.
+std::vector<EndedJob> LastEndedJobs(Database& database, DeviceId device, int count);
+
+}  // namespace paddock::store
