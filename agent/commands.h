@@ -15,6 +15,8 @@ struct JoinOptions {
   std::optional<std::filesystem::path> data_folder;
   // As it was pasted.
   std::string token;
+  // Whether an agent that is in the invite's lab stays as it is, even if it was revoked.
+  bool if_needed = false;
   bool as_service = false;
 };
 

@@ -13,6 +13,7 @@
 #include "agent/platform.h"
 #include "agent/runner/machine_lock.h"
 #include "agent/tool.h"
+#include "proto/common/computer.h"
 
 namespace paddock::agent {
 
@@ -37,6 +38,7 @@ Device ThisComputer() {
 Device FindHost(const fs::path& folder, const std::stop_token& stop) {
   Device host = ThisComputer();
   v1::DeviceDescription& description = host.description;
+  if (const std::string name = GivenComputerName(); !name.empty()) description.set_name(name);
   host.cache_root = folder / "caches" / description.key();
   LogInfo(fmt::format("{}: class {}", description.key(), description.device_class()));
 

@@ -27,7 +27,7 @@ bool IsMemberOf(const v1::Invite& invite, Identity& identity) {
 }
 
 // Returns what to tell the user.
-std::string Enrol(const fs::path& folder, const v1::Invite& invite, bool may_be_a_repeat) {
+std::string Enrol(const fs::path& folder, const v1::Invite& invite, const JoinOptions& options) {
   // A service could not read what root wrote into its folder.
   struct stat status = {};
   if (stat(folder.c_str(), &status) != 0) ThrowSystemError("examine " + folder.string());
@@ -35,13 +35,16 @@ std::string Enrol(const fs::path& folder, const v1::Invite& invite, bool may_be_
 
   Identity identity(folder, JoinLab);
   const std::string address = Printable(invite.address());
+  if (options.if_needed && IsMemberOf(invite, identity)) {
+    return fmt::format("This computer is in the lab at {} already.", address);
+  }
   try {
     return fmt::format("Joined the lab at {}{}.", address,
                        identity.Join(invite)
                            ? " as a new device, with a new key, since the old one was revoked"
                            : "");
   } catch (const Error& error) {
-    const bool is_repeat = may_be_a_repeat && error.code() == ErrorCode::kPermissionDenied &&
+    const bool is_repeat = options.as_service && error.code() == ErrorCode::kPermissionDenied &&
                            IsMemberOf(invite, identity);
     if (!is_repeat) throw;
     return fmt::format(
@@ -63,7 +66,7 @@ void JoinAsService(const JoinOptions& options, const v1::Invite& invite) {
         ErrorCode::kFailedPrecondition,
         fmt::format("can't install the service, so the invite is unused: {}", error.what()));
   }
-  fmt::print("{}\n", Enrol(service->data_folder(), invite, /*may_be_a_repeat=*/true));
+  fmt::print("{}\n", Enrol(service->data_folder(), invite, options));
   std::fflush(stdout);
   try {
     fmt::print("{}", service->Install());
@@ -85,8 +88,7 @@ void JoinCommand(const JoinOptions& options) {
   const fs::path folder =
       options.data_folder ? *options.data_folder : DefaultDataFolder("paddock-agent");
   MakePrivateFolder(folder);
-  fmt::print("{} To take its jobs, run:\n\n  paddock-agent {}run\n",
-             Enrol(folder, invite, /*may_be_a_repeat=*/false),
+  fmt::print("{} To take its jobs, run:\n\n  paddock-agent {}run\n", Enrol(folder, invite, options),
              options.data_folder ? fmt::format("--data {} ", ShellQuoted(folder)) : "");
 }
 

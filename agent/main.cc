@@ -13,7 +13,9 @@
 #include "agent/browser/supervisor.h"
 #include "agent/commands.h"
 #include "agent/link/byte_size.h"
+#include "agent/pasted_invite.h"
 #include "proto/common/channel.h"
+#include "proto/common/completion.h"
 #include "proto/common/error.h"
 #include "proto/common/text.h"
 
@@ -21,16 +23,35 @@ namespace paddock::agent {
 namespace {
 
 constexpr const char* kExamples = R"(Examples:
-  paddock-agent probe                  Show what can be measured here, and what to fix
-  paddock-agent join TOKEN             Join the lab whose `paddock invite` printed TOKEN
-  paddock-agent run                    Take that lab's jobs, until Ctrl-C
-  paddock-agent join TOKEN --service   Join, and take jobs from now on, also after a reboot
-  paddock-agent run --lab ~/lab        Take the jobs of `paddock --data ~/lab serve`
-  paddock-agent profile                Write the profile that iPhones and iPads must install
+  paddock-agent probe                  # Show what can be measured here, and what to fix
+  paddock-agent join TOKEN             # Join the lab whose `paddock invite` printed TOKEN
+  paddock-agent run                    # Take that lab's jobs, until Ctrl-C
+  paddock-agent join TOKEN --service   # Join, and take jobs from now on, also after a reboot
+  paddock-agent run --lab ~/lab        # Take the jobs of `paddock --data ~/lab serve`
+  paddock-agent profile                # Write the profile that iPhones and iPads must install
 
 Browsers are found on PATH. PADDOCK_CHROMIUM, PADDOCK_CHROME, PADDOCK_FIREFOX, PADDOCK_SAFARI and
 PADDOCK_WEBKIT each name another program, or leave that browser out when empty. Of several GPUs,
-PADDOCK_GPU names the one to measure, by its PCI address or a part of its name.)";
+PADDOCK_GPU names the one to measure, by its PCI address or a part of its name. PADDOCK_NAME is
+what a lab calls this computer, in place of its host name.)";
+
+constexpr const char* kJoinExamples = R"(Examples:
+  paddock-agent join TOKEN
+  paddock-agent join TOKEN --service
+  paddock-agent join --token-file invite.txt --if-needed)";
+
+constexpr const char* kRunExamples = R"(Examples:
+  paddock-agent run
+  paddock-agent --data /mnt/big/agent run --cache-size 50GB
+  paddock-agent run --lab ~/lab)";
+
+constexpr const char* kProbeExamples = R"(Examples:
+  paddock-agent probe
+  paddock-agent probe --format json)";
+
+constexpr const char* kProfileExamples = R"(Examples:
+  paddock-agent profile
+  paddock-agent profile --lab ~/lab -o phones.mobileconfig)";
 
 int Main(int argc, char** argv) {
   static const std::map<std::string, Format> kFormatsByName = {{"table", Format::kTable},
@@ -40,7 +61,6 @@ int Main(int argc, char** argv) {
                                                                {"md", Format::kMarkdown}};
   CLI::App app("Runs a Paddock lab's benchmarks in this computer's browsers.", "paddock-agent");
   app.set_version_flag("--version", "paddock-agent " PADDOCK_VERSION);
-  app.footer(kExamples);
   app.fallthrough();
   app.require_subcommand(0, 1);
   std::string data_folder;
@@ -49,13 +69,21 @@ int Main(int argc, char** argv) {
                      "Where the agent keeps its files (default: ~/.local/share/paddock-agent)")
           ->type_name("DIR");
 
-  CLI::App* join = app.add_subcommand("join", "Enrol this computer in a lab");
+  CLI::App* join =
+      app.add_subcommand("join", "Enrol this computer in a lab")->footer(kJoinExamples);
   std::vector<std::string> token;
-  join->add_option("TOKEN", token, "From `paddock invite`")->required()->type_name("");
+  CLI::Option* pasted = join->add_option("TOKEN", token, "From `paddock invite`")->type_name("");
+  std::string token_file;
+  const CLI::Option* filed =
+      join->add_option("--token-file", token_file, "Read the token from a file, or /dev/stdin")
+          ->type_name("FILE")
+          ->excludes(pasted);
+  bool if_needed = false;
+  join->add_flag("--if-needed", if_needed, "Leave the invite unused if this agent is in its lab");
   bool as_service = false;
   join->add_flag("--service", as_service, "Also install and start the agent's service");
 
-  CLI::App* run = app.add_subcommand("run", "Take jobs until stopped");
+  CLI::App* run = app.add_subcommand("run", "Take jobs until stopped")->footer(kRunExamples);
   RunOptions options;
   std::string lab_folder;
   const CLI::Option* lab =
@@ -69,7 +97,8 @@ int Main(int argc, char** argv) {
   run->add_flag("--until-stdin-closes", options.until_stdin_closes,
                 "Also stop at the end of standard input");
 
-  CLI::App* probe = app.add_subcommand("probe", "Show this computer's devices, browsers and state");
+  CLI::App* probe = app.add_subcommand("probe", "Show this computer's devices, browsers and state")
+                        ->footer(kProbeExamples);
   std::string format = "table";
   probe->add_option("--format", format, "How to print (default: table)")
       ->check(CLI::IsMember(kFormatsByName))
@@ -79,13 +108,18 @@ int Main(int argc, char** argv) {
           ->type_name("DIR");
 
   CLI::App* profile =
-      app.add_subcommand("profile", "Write the profile with which phones trust this agent");
+      app.add_subcommand("profile", "Write the profile with which phones trust this agent")
+          ->footer(kProfileExamples);
   std::string profile_file = "paddock.mobileconfig";
   profile->add_option("-o", profile_file, "Where to (default: paddock.mobileconfig)")
       ->type_name("FILE");
   const CLI::Option* profile_lab =
       profile->add_option("--lab", lab_folder, "For the agent of the lab that is stored in DIR")
           ->type_name("DIR");
+
+  // Set last, or the commands would inherit it.
+  app.footer(kExamples);
+  if (AnswerCompletion(app, argc, argv)) return EXIT_SUCCESS;
 
   const auto bad_usage = [](std::string_view fault) {
     return Error(ErrorCode::kInvalidArgument, fmt::format("{}; see `paddock-agent --help`", fault));
@@ -113,8 +147,10 @@ int Main(int argc, char** argv) {
   }
 
   if (*join) {
+    if (!*pasted && !*filed) throw bad_usage("TOKEN or --token-file is required");
     JoinCommand({.data_folder = options.data_folder,
-                 .token = absl::StrJoin(token, " "),
+                 .token = *filed ? ReadTokenFile(token_file) : absl::StrJoin(token, " "),
+                 .if_needed = if_needed,
                  .as_service = as_service});
   } else if (*profile) {
     ProfileCommand({.data_folder = options.data_folder,

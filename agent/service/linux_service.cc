@@ -20,6 +20,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kUnitName = "paddock-agent.service";
+// It sorts before the override.conf of `systemctl edit`, which so has the last word.
+constexpr const char* kDropIn = "paddock-agent.service.d/join.conf";
 
 fs::path UserUnitFolder(const Environment& environment) {
   const auto config = environment.find("XDG_CONFIG_HOME");
@@ -65,11 +67,15 @@ class SystemdService final : public Service {
   [[nodiscard]] fs::path data_folder() const override { return unit_.data_folder; }
 
   std::string Install() override {
-    const fs::path file = unit_folder_ / kUnitName;
-    WriteFileDurably(file, UnitFileText(unit_));
+    // A whole unit would hide the installed one, and so miss its upgrades.
+    const bool installed = HasInstalledUnit();
+    const fs::path file = unit_folder_ / (installed ? kDropIn : kUnitName);
+    MakePublicFolder(file.parent_path());
+    WriteFileDurably(file, installed ? DropInText(unit_) : UnitFileText(unit_));
     fs::permissions(file, static_cast<fs::perms>(0644));
+    const bool has_moved = fs::remove(unit_folder_ / (installed ? kUnitName : kDropIn));
     Systemctl({"daemon-reload"});
-    Systemctl({"enable", kUnitName});
+    Systemctl({has_moved ? "reenable" : "enable", kUnitName});
     Systemctl({"restart", kUnitName});
 
     std::string text = fmt::format(
@@ -88,6 +94,14 @@ class SystemdService final : public Service {
   void Systemctl(std::vector<std::string> words) const {
     words.insert(words.begin(), {"systemctl", request_.system_wide ? "--system" : "--user"});
     RunTool(request_, words);
+  }
+
+  // Whether the program came with a unit, in a place where systemd looks.
+  [[nodiscard]] bool HasInstalledUnit() const {
+    const fs::path prefix = unit_.program.parent_path().parent_path();
+    return request_.system_wide && unit_.program == request_.program &&
+           (prefix == request_.root / "usr" || prefix == request_.root / "usr/local") &&
+           fs::exists(prefix / "lib/systemd/system" / kUnitName);
   }
 
   void CheckSystemd() const {

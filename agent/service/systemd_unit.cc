@@ -9,10 +9,9 @@
 namespace paddock::agent {
 namespace {
 
-// No option confines the service: those that would also break Chromium's own sandbox, hide the GPU,
-// or give the agent a machine lock of its own.
+// The packages' copy is deploy/systemd/paddock-agent.service.in, which a test holds to this.
 constexpr const char* kTemplate =
-    R"(# `paddock-agent join --service` overwrites this file. Make changes with `systemctl edit`.
+    R"(# Paddock overwrites this file. Make changes with `systemctl edit`.
 [Unit]
 Description=Paddock agent
 StartLimitIntervalSec=0
@@ -20,8 +19,7 @@ StartLimitIntervalSec=0
 [Service]
 Type=exec
 # The colon keeps a $ as it is.
-ExecStart={program} --data {data_folder} run
-{account}{settings}UnsetEnvironment=HF_TOKEN
+{command}{account}{settings}UnsetEnvironment=HF_TOKEN
 UMask=0077
 Restart=on-failure
 RestartSec=10
@@ -35,6 +33,21 @@ OOMPolicy=continue
 WantedBy={target}
 )";
 
+constexpr const char* kConfinement =
+    R"(# More would break the browsers' own sandboxes or NVIDIA's setuid helper, hide the GPU, or give the
+# agent a machine lock of its own.
+ProtectSystem=strict
+ProtectControlGroups=yes
+RemoveIPC=yes
+ReadWritePaths=-/run/lock /tmp -/var/tmp
+)";
+
+constexpr const char* kDropInTemplate =
+    R"(# `paddock-agent join --service` overwrites this file. Make changes with `systemctl edit`.
+[Service]
+ExecStart=
+{command}{writable}{settings})";
+
 std::string Quoted(const std::string& text) {
   if (Printable(text) != text) {
     throw Error(ErrorCode::kInvalidArgument,
@@ -43,29 +56,52 @@ std::string Quoted(const std::string& text) {
   return '"' + absl::StrReplaceAll(text, {{"\\", "\\\\"}, {"\"", "\\\""}, {"%", "%%"}}) + '"';
 }
 
-}  // namespace
-
-std::string UnitFileText(const SystemdUnit& unit) {
+std::string CommandLine(const SystemdUnit& unit) {
   if (unit.program.string().find_first_of("\"'\\") != std::string::npos) {
     throw Error(ErrorCode::kInvalidArgument,
                 fmt::format("systemd runs no program with a quote or a backslash in its path; move "
                             "{} elsewhere",
                             unit.program.string()));
   }
-  std::string account;
-  if (!unit.account.empty()) account += fmt::format("User={}\n", unit.account);
-  if (!unit.groups.empty()) {
-    account += fmt::format("SupplementaryGroups={}\n", absl::StrJoin(unit.groups, " "));
-  }
-  std::string settings;
+  return fmt::format("ExecStart={} --data {} run\n", Quoted(":" + unit.program.string()),
+                     Quoted(unit.data_folder));
+}
+
+// With the dash, a folder that is not there is passed over: a drop-in may name another.
+std::string WritableLine(const SystemdUnit& unit) {
+  return fmt::format("ReadWritePaths={}\n", Quoted("-" + unit.data_folder.string()));
+}
+
+std::string SettingLines(const SystemdUnit& unit) {
+  std::string lines;
   for (const auto& [name, value] : unit.settings) {
-    settings += fmt::format("Environment={}\n", Quoted(fmt::format("{}={}", name, value)));
+    lines += fmt::format("Environment={}\n", Quoted(fmt::format("{}={}", name, value)));
   }
+  return lines;
+}
+
+std::string AccountLines(const SystemdUnit& unit) {
+  if (unit.account.empty()) return "";
+  std::string lines = fmt::format("User={}\n", unit.account);
+  if (!unit.groups.empty()) {
+    lines += fmt::format("SupplementaryGroups={}\n", absl::StrJoin(unit.groups, " "));
+  }
+  return lines + kConfinement + WritableLine(unit);
+}
+
+}  // namespace
+
+std::string UnitFileText(const SystemdUnit& unit) {
   return fmt::format(
-      kTemplate, fmt::arg("program", Quoted(":" + unit.program.string())),
-      fmt::arg("data_folder", Quoted(unit.data_folder)), fmt::arg("account", account),
-      fmt::arg("settings", settings),
+      kTemplate, fmt::arg("command", CommandLine(unit)), fmt::arg("account", AccountLines(unit)),
+      fmt::arg("settings", SettingLines(unit)),
       fmt::arg("target", unit.account.empty() ? "default.target" : "multi-user.target"));
+}
+
+std::string DropInText(const SystemdUnit& unit) {
+  return fmt::format(kDropInTemplate, fmt::arg("command", CommandLine(unit)),
+                     fmt::arg("writable", WritableLine(unit)),
+                     fmt::arg("settings", SettingLines(unit)));
 }
 
 }  // namespace paddock::agent

@@ -21,4 +21,7 @@ struct SystemdUnit {
 // Throws kInvalidArgument for a path or setting that a unit file can't hold.
 std::string UnitFileText(const SystemdUnit& unit);
 
+// Only what `unit` changes in the unit that was installed with the program.
+std::string DropInText(const SystemdUnit& unit);
+
 }  // namespace paddock::agent

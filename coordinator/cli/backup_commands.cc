@@ -78,14 +78,16 @@ Command BackupCommand() {
   return {.name = "backup",
           .about = "Copy the lab's database, CA and artifacts, even while it runs",
           .parameters = {{.name = "DIR", .about = "A new or empty folder", .required = true}},
-          .run = BackUp};
+          .run = BackUp,
+          .examples = {"paddock --data lab backup /mnt/backups/monday"}};
 }
 
 Command RestoreCommand() {
   return {.name = "restore",
           .about = "Make a lab from a backup, in a folder that holds none",
           .parameters = {{.name = "DIR", .about = "The backup", .required = true}},
-          .run = Restore};
+          .run = Restore,
+          .examples = {"paddock --data new-lab restore /mnt/backups/monday"}};
 }
 
 }  // namespace paddock

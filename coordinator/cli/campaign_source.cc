@@ -36,20 +36,6 @@ void RequireFile(const fs::path& path, const Place& place) {
 
 }  // namespace
 
-std::string ReadUpTo(const fs::path& path, std::size_t limit) {
-  std::ifstream stream(path, std::ios::binary);
-  std::string content;
-  for (std::string chunk(kChunkBytes, '\0'); stream && content.size() <= limit;) {
-    stream.read(chunk.data(), std::ssize(chunk));
-    content.append(chunk, 0, stream.gcount());
-  }
-  if (!stream.is_open() || stream.bad()) {
-    throw Error(ErrorCode::kInvalidArgument, fmt::format("can't read {}: {}", path.string(),
-                                                         std::generic_category().message(errno)));
-  }
-  return content;
-}
-
 CampaignSource ReadCampaignSource(const fs::path& path) {
   CampaignSource source;
   source.file.set_name(ValidUtf8(path.string()));

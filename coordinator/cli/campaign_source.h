@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "paddock/v1/lab.pb.h"
+#include "proto/common/user_file.h"
 
 namespace paddock {
 
@@ -14,9 +15,6 @@ struct CampaignSource {
   v1::CampaignFile file;
   std::vector<std::pair<std::filesystem::path, v1::Artifact>> uploads;
 };
-
-// A file or pipe that the user named. It stops soon after `limit`, which is enough to refuse it.
-std::string ReadUpTo(const std::filesystem::path& path, std::size_t limit);
 
 // Checks the file and hashes its local models. Throws kInvalidArgument for any mistake in it.
 CampaignSource ReadCampaignSource(const std::filesystem::path& path);

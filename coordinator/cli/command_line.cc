@@ -1,10 +1,13 @@
 #include "coordinator/cli/command_line.h"
 
+#include <absl/strings/str_join.h>
+
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <iostream>
 #include <span>
 
+#include "proto/common/completion.h"
 #include "proto/common/error.h"
 
 namespace paddock {
@@ -12,8 +15,8 @@ namespace {
 
 constexpr const char* kExamples =
     "Examples:\n"
-    "  paddock run                       run the demo on this computer\n"
-    "  paddock plan quants.toml          check a campaign file\n"
+    "  paddock run                       # run the demo on this computer\n"
+    "  paddock plan quants.toml          # check a campaign file\n"
     "  paddock run quants.toml\n"
     "  paddock results quants --format csv\n"
     "  paddock compare quants --baseline backend=cpu\n"
@@ -37,6 +40,10 @@ void Describe(const std::vector<Command>& commands, CLI::App& parent) {
     CLI::App& app = *parent.add_subcommand(command.name, command.about);
     for (const Parameter& parameter : command.parameters) Describe(parameter, app);
     Describe(command.subcommands, app);
+    // Set last, or the commands inside would inherit it.
+    if (!command.examples.empty()) {
+      app.footer("Examples:\n  " + absl::StrJoin(command.examples, "\n  "));
+    }
   }
 }
 
@@ -60,12 +67,6 @@ const Command* Chosen(const std::vector<Command>& commands, const CLI::App& pare
 }  // namespace
 
 void RunCommandLine(const std::vector<Command>& commands, int argc, char** argv) {
-  // It is most often a shell variable that is not set, and must not mean the default.
-  if (std::ranges::any_of(std::span(argv, argc), &std::string_view::empty,
-                          [](const char* word) { return std::string_view(word); })) {
-    throw Error(ErrorCode::kInvalidArgument,
-                "an argument is empty; give it a value, or leave it out");
-  }
   CLI::App app("Paddock measures LLM inference in browsers, fairly.", "paddock");
   app.set_version_flag("--version", "paddock " PADDOCK_VERSION);
   std::string data;
@@ -77,6 +78,13 @@ void RunCommandLine(const std::vector<Command>& commands, int argc, char** argv)
   app.require_subcommand(0, 1);
   Describe(commands, app);
   app.footer(kExamples);
+  if (AnswerCompletion(app, argc, argv)) return;
+  // It is most often a shell variable that is not set, and must not mean the default.
+  if (std::ranges::any_of(std::span(argv, argc), &std::string_view::empty,
+                          [](const char* word) { return std::string_view(word); })) {
+    throw Error(ErrorCode::kInvalidArgument,
+                "an argument is empty; give it a value, or leave it out");
+  }
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {

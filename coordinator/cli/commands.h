@@ -26,6 +26,7 @@ Command LoginCommand();
 Command LogoutCommand();
 
 Command ServeCommand();
+Command HealthCommand();
 Command BackupCommand();
 Command RestoreCommand();
 

@@ -127,7 +127,10 @@ Command CompareCommand() {
                           .about = "How much slower is a regression (5%)",
                           .value = "PERCENT"},
                          FormatOption()},
-          .run = Compare};
+          .run = Compare,
+          .examples = {"paddock compare quants --baseline backend=cpu",
+                       "paddock compare branch --baseline engine=main --check --threshold 3%",
+                       "paddock compare nightly --against nightly~1"}};
 }
 
 }  // namespace paddock

@@ -94,12 +94,15 @@ Command EnginesCommand() {
                       .about = "Build only this variant",
                       .choices = {"jspi", "asyncify"},
                       .repeats = true}},
-      .run = BuildEngine};
+      .run = BuildEngine,
+      .examples = {"paddock engines build main --src ~/llama.cpp",
+                   "paddock engines build my-branch --src . --variant jspi"}};
   return {.name = "engines",
           .about = "List engines, or build one",
           .parameters = {FormatOption()},
           .run = PrintEngines,
-          .subcommands = {build}};
+          .subcommands = {build},
+          .examples = {"paddock engines", "paddock engines build main --src ~/llama.cpp"}};
 }
 
 }  // namespace paddock

@@ -71,7 +71,8 @@ Command FailuresCommand() {
   return {.name = "failures",
           .about = "Print a campaign's failures by cause, with evidence",
           .parameters = {CampaignArgument(), FormatOption()},
-          .run = PrintFailures};
+          .run = PrintFailures,
+          .examples = {"paddock failures", "paddock failures quants --format md"}};
 }
 
 }  // namespace paddock

@@ -39,7 +39,8 @@ Command ImportCommand() {
                           .about = "JSON Lines, or a JSON array",
                           .required = true,
                           .repeats = true}},
-          .run = ImportRuns};
+          .run = ImportRuns,
+          .examples = {"paddock import runs.jsonl"}};
 }
 
 }  // namespace paddock

@@ -46,12 +46,17 @@ void LogOut(const Invocation& call) {
 }  // namespace
 
 Command LoginCommand() {
-  return {.name = "login",
-          .about = "Use a lab on another computer, as an operator or a viewer",
-          .parameters = {{.name = "TOKEN", .about = "From `paddock invite`", .required = true}},
-          .run = LogIn};
+  return {
+      .name = "login",
+      .about = "Use a lab on another computer, as an operator or a viewer",
+      .parameters = {{.name = "TOKEN", .about = "From `paddock invite`", .required = true}},
+      .run = LogIn,
+      .examples = {"paddock login paddock1_...", "paddock --data other-lab login paddock1_..."}};
 }
 
-Command LogoutCommand() { return {.name = "logout", .about = "Forget the login", .run = LogOut}; }
+Command LogoutCommand() {
+  return {
+      .name = "logout", .about = "Forget the login", .run = LogOut, .examples = {"paddock logout"}};
+}
 
 }  // namespace paddock

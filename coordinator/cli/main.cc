@@ -18,7 +18,7 @@ std::vector<Command> Commands() {
           FailuresCommand(), CompareCommand(),   AttemptCommand(), ImportCommand(),
           EnginesCommand(),  CampaignsCommand(), DevicesCommand(), ServeCommand(),
           InviteCommand(),   LoginCommand(),     LogoutCommand(),  MembersCommand(),
-          AuditCommand(),    BackupCommand(),    RestoreCommand()};
+          AuditCommand(),    BackupCommand(),    RestoreCommand(), HealthCommand()};
 }
 
 }  // namespace

@@ -107,7 +107,8 @@ Command InviteCommand() {
             .about = "json gives the token alone",
             .choices = {"table", "json"},
             .usual = "table"}},
-      .run = Invite};
+      .run = Invite,
+      .examples = {"paddock invite --uses 20 --expires 7d", "paddock invite --role viewer"}};
 }
 
 Command MembersCommand() {
@@ -116,19 +117,22 @@ Command MembersCommand() {
       .about = "Shut a member out for good, and end their open calls",
       .parameters = {{.name = "MEMBER", .about = "An id or a name", .required = true},
                      ReasonOption()},
-      .run = RevokeMember};
+      .run = RevokeMember,
+      .examples = {"paddock members revoke ada@laptop --reason 'lost laptop'"}};
   return {.name = "members",
           .about = "List who has joined the lab, or revoke somebody",
           .parameters = {FormatOption()},
           .run = ListMembers,
-          .subcommands = {revoke}};
+          .subcommands = {revoke},
+          .examples = {"paddock members", "paddock members --format csv"}};
 }
 
 Command AuditCommand() {
   return {.name = "audit",
           .about = "Print who changed what, oldest first",
           .parameters = {FormatOption()},
-          .run = PrintAuditLog};
+          .run = PrintAuditLog,
+          .examples = {"paddock audit", "paddock audit --format jsonl > audit.jsonl"}};
 }
 
 }  // namespace paddock

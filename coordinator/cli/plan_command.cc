@@ -72,7 +72,8 @@ Command PlanCommand() {
           .about = "Check a campaign file, and show what it would do",
           .parameters = {{.name = "FILE", .about = "A campaign file", .required = true},
                          FormatOption()},
-          .run = Plan};
+          .run = Plan,
+          .examples = {"paddock plan quants.toml", "paddock plan quants.toml --format csv"}};
 }
 
 }  // namespace paddock

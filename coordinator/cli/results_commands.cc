@@ -63,14 +63,17 @@ Command ResultsCommand() {
   return {.name = "results",
           .about = "Print a campaign's table",
           .parameters = {CampaignArgument(), FormatOption()},
-          .run = PrintResults};
+          .run = PrintResults,
+          .examples = {"paddock results", "paddock results quants --format csv > quants.csv",
+                       "paddock results quants~1"}};
 }
 
 Command RunsCommand() {
   return {.name = "runs",
           .about = "Print every run, failed attempt and job not run",
           .parameters = {CampaignArgument(), FormatOption("jsonl")},
-          .run = PrintRuns};
+          .run = PrintRuns,
+          .examples = {"paddock runs quants > runs.jsonl", "paddock runs quants --format csv"}};
 }
 
 Command AttemptCommand() {
@@ -79,7 +82,8 @@ Command AttemptCommand() {
           .parameters = {{.name = "ID",
                           .about = "An attempt_id from `paddock runs`",
                           .required = true}},
-          .run = PrintAttempt};
+          .run = PrintAttempt,
+          .examples = {"paddock attempt 5d41402abc4b2a76b9719d911017c592 > report.json"}};
 }
 
 }  // namespace paddock

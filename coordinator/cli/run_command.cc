@@ -177,7 +177,9 @@ Command RunCommand() {
                       .excludes = {"FILE"}},
                      {.name = "--detach", .about = "Leave it to `paddock serve`, and print its id"},
                      FormatOption()},
-      .run = Run};
+      .run = Run,
+      .examples = {"paddock run", "paddock run quants.toml", "paddock run weekend.toml --detach",
+                   "paddock run --resume quants"}};
 }
 
 }  // namespace paddock

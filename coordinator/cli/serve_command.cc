@@ -104,23 +104,25 @@ void Serve(const Invocation& call) {
 }  // namespace
 
 Command ServeCommand() {
-  return {.name = "serve",
-          .about = "Run the coordinator until stopped",
-          .parameters = {{.name = "--listen",
-                          .about = "Where to listen",
-                          .value = "HOST:PORT",
-                          .usual = "127.0.0.1:7447"},
-                         {.name = "--advertise",
-                          .about = "The host that invites name",
-                          .value = "HOST"},
-                         {.name = "--metrics",
-                          .about = "Where to serve Prometheus metrics, over plain HTTP",
-                          .value = "HOST:PORT"},
-                         {.name = "--certificate-life",
-                          .about = "How long a member's certificate lasts unless it is renewed",
-                          .value = "TIME",
-                          .usual = "365d"}},
-          .run = Serve};
+  return {
+      .name = "serve",
+      .about = "Run the coordinator until stopped",
+      .parameters = {{.name = "--listen",
+                      .about = "Where to listen",
+                      .value = "HOST:PORT",
+                      .usual = "127.0.0.1:7447"},
+                     {.name = "--advertise",
+                      .about = "The host that invites name",
+                      .value = "HOST"},
+                     {.name = "--metrics",
+                      .about = "Where to serve Prometheus metrics, over plain HTTP",
+                      .value = "HOST:PORT"},
+                     {.name = "--certificate-life",
+                      .about = "How long a member's certificate lasts unless it is renewed",
+                      .value = "TIME",
+                      .usual = "365d"}},
+      .run = Serve,
+      .examples = {"paddock serve", "paddock serve --listen 0.0.0.0:7447 --advertise lab.example"}};
 }
 
 }  // namespace paddock

@@ -5,6 +5,8 @@ paddock_test(agent_test
 # The agent's program is also the supervisor.
 add_dependencies(agent_test paddock-agent)
 target_compile_definitions(agent_test PRIVATE PADDOCK_AGENT_PROGRAM="$<TARGET_FILE:paddock-agent>")
+set_source_files_properties(service_test.cc PROPERTIES COMPILE_DEFINITIONS
+  PADDOCK_PACKAGED_UNIT="${PROJECT_SOURCE_DIR}/deploy/systemd/paddock-agent.service.in")
 
 # The supervisor as a Mac has it, with /proc in place of Apple's process table.
 add_executable(mac_supervisor mac_supervisor.cc ${PROJECT_SOURCE_DIR}/agent/browser/mac_descendants.cc)

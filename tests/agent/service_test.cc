@@ -1,10 +1,12 @@
 #include "agent/service/service.h"
 
+#include <absl/strings/str_replace.h>
 #include <gmock/gmock.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "agent/acting_as.h"
+#include "agent/service/linux_account.h"
 #include "agent/service/systemd_unit.h"
 #include "tests/support/scratch_folder.h"
 
@@ -104,6 +106,48 @@ TEST_F(ServiceTest, SystemUnitIsValid) {
   fs::permissions(unit, fs::perms{0644});
   EXPECT_THAT(ReadFile(unit), HasSubstr("User=paddock-agent\nSupplementaryGroups=video render\n"));
   EXPECT_EQ(Complaints(unit), "");
+}
+
+TEST_F(ServiceTest, PackagedUnitIsTheOneThatJoinWouldWrite) {
+  EXPECT_EQ(ReadFile(PADDOCK_PACKAGED_UNIT),
+            UnitFileText({.program = "@CMAKE_INSTALL_PREFIX@/bin/paddock-agent",
+                          .data_folder = "/var/lib/paddock-agent",
+                          .account = "paddock-agent",
+                          .groups = {"video", "render"}}));
+}
+
+TEST_F(ServiceTest, PackagedUnitIsAddedToAndNeverHidden) {
+  if (geteuid() != 0) GTEST_SKIP() << "only root can give files away";
+  fs::permissions(root_, fs::perms{0755});
+  const fs::path packaged = root_ / "usr/lib/systemd/system/paddock-agent.service";
+  const fs::path whole = root_ / "etc/systemd/system/paddock-agent.service";
+  const fs::path drop_in = root_ / "etc/systemd/system/paddock-agent.service.d/join.conf";
+  request_.system_wide = true;
+  request_.environment["PADDOCK_GPU"] = "4090";
+  const auto install_from = [&](const char* folder) {
+    MakePublicFolder(root_ / folder);
+    request_.program = root_ / folder / "paddock-agent";
+    fs::copy_file(PADDOCK_AGENT_PROGRAM, request_.program, fs::copy_options::skip_existing);
+    PrepareService(request_)->Install();
+  };
+  install_from("checkout/bin");
+  MakePublicFolder(packaged.parent_path());
+  WriteFileDurably(packaged, "");
+
+  install_from("usr/bin");
+
+  EXPECT_FALSE(fs::exists(whole));
+  EXPECT_THAT(ReadFile(root_ / "calls"), HasSubstr("reenable paddock-agent.service"));
+  EXPECT_THAT(ReadFile(drop_in), AllOf(HasSubstr("PADDOCK_GPU=4090"),
+                                       HasSubstr("ReadWritePaths=\"-" + root_.string() + "/data")));
+  WriteFileDurably(whole, absl::StrReplaceAll(ReadFile(PADDOCK_PACKAGED_UNIT),
+                                              {{"@CMAKE_INSTALL_PREFIX@", "/nowhere"}}));
+  fs::permissions(whole, fs::perms{0644});
+  EXPECT_EQ(Complaints(whole), "");
+
+  install_from("checkout/bin");
+  EXPECT_THAT(ReadFile(whole), HasSubstr("checkout/bin"));
+  EXPECT_FALSE(fs::exists(drop_in));
 }
 
 TEST_F(ServiceTest, RefusedLingeringIsToldWithItsFix) {
