@@ -7,8 +7,9 @@ source "$(dirname "${BASH_SOURCE[0]}")/setup/conda.sh"
 
 usage() {
   cat <<'USAGE'
-Usage: deploy/build.sh [--tests]
-  --tests  also build the Asyncify engine and the unit tests, with warnings as errors
+Usage: deploy/build.sh [--all-engines | --tests]
+  --all-engines  what other computers may need too, and no browser for this one
+  --tests        also build the Asyncify engine and the unit tests, with warnings as errors
 CMAKE_BUILD_PARALLEL_LEVEL sets how many compilers run at once.
 USAGE
 }
@@ -17,6 +18,12 @@ case $* in
   '')
     package_sets=(build browser)
     variants=(jspi)
+    cmake_options=()
+    targets=(paddock paddock-agent)
+    ;;
+  --all-engines)
+    package_sets=(build)
+    variants=(jspi asyncify)
     cmake_options=()
     targets=(paddock paddock-agent)
     ;;

@@ -8,6 +8,8 @@ source "$(dirname "${BASH_SOURCE[0]}")/../deploy/setup/conda.sh"
 # Pinned, because each version has findings of its own. From 21 on, clang-tidy skips system headers.
 clang_version=22.1.0
 shellcheck_version=0.11.0
+yamllint_version=1.38.0
+dockerfile_utils_version=0.16.3
 
 usage() {
   cat <<'USAGE'
@@ -35,6 +37,8 @@ need git
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
+yaml=() docker=() zsh=() fish=()
+
 cpp=() web=() harness_source=() shell=() proto=()
 git --literal-pathspecs ls-files -z --cached --others --exclude-standard --deduplicate \
   -- "${paths[@]}" >"$scratch/files"
@@ -43,9 +47,13 @@ while IFS= read -r -d '' file; do
   case $file in
     *.cc | *.h) cpp+=("$file") ;;
     *.c | *.cpp | *.hpp) die "$file: C++ files here end in .cc or .h" ;;
+    *.yaml) yaml+=("$file") ;;
+    */Dockerfile) docker+=("$file") ;;
+    deploy/completion/_*) zsh+=("$file") ;;
+    *.fish) fish+=("$file") ;;
     */package-lock.json) ;;
     *.ts | *.js | *.mjs | *.json | *.jsonc | *.css) web+=("$file") ;;
-    *.sh | .ci/run) shell+=("$file") ;;
+    *.sh | *.bash | .ci/run) shell+=("$file") ;;
     *.proto) proto+=("$file") ;;
   esac
   [[ $file != harness/*.ts ]] || harness_source+=("$file")
@@ -80,6 +88,27 @@ check_shellcheck() {
   local prefix
   prefix=$(conda_env shellcheck shellcheck=$shellcheck_version)
   "$prefix/bin/shellcheck" "$@"
+}
+
+check_yamllint() {
+  local prefix rules='{document-start: disable, line-length: {max: 100}}'
+  prefix=$(conda_env yamllint yamllint=$yamllint_version)
+  "$prefix/bin/yamllint" --strict --config-data "{extends: default, rules: $rules}" "$@"
+}
+
+check_dockerfile_utils() {
+  local file tool=$PADDOCK_CACHE/dockerfile-utils-$dockerfile_utils_version
+  use_node
+  make_once "$tool" npm install --ignore-scripts --no-audit --no-fund --loglevel=error \
+    dockerfile-utils@$dockerfile_utils_version --prefix
+  for file; do "$tool/node_modules/.bin/dockerfile-utils" lint "$file"; done
+}
+
+check_zsh() { for file; do zsh -f -n "$file"; done; }
+
+check_fish() {
+  for file; do fish --no-config --no-execute "$file"; done
+  if $fix; then fish_indent --write "$@"; else fish_indent --check "$@"; fi
 }
 
 # Biome, buf and tsc are the harness's, and tsc needs the code that its build generates.
@@ -132,6 +161,10 @@ run_check() {
 
 run_check clang-format "${cpp[@]}"
 run_check shellcheck "${shell[@]}"
+run_check zsh "${zsh[@]}"
+run_check fish "${fish[@]}"
+run_check yamllint "${yaml[@]}"
+run_check dockerfile-utils "${docker[@]}"
 run_check biome "${web[@]}"
 run_check buf "${proto[@]}"
 run_check tsc "${harness_source[@]}"

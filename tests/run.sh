@@ -50,7 +50,9 @@ node_tests() {
 
 make_fixtures() {
   export PADDOCK_TEST_MODELS PADDOCK_TEST_NATIVE_LLAMA PADDOCK_TEST_FAULTY_LLAMA
+  export PADDOCK_TEST_KUBERNETES
   PADDOCK_TEST_FAULTY_LLAMA=$(tests/fixtures/faulty-llama.sh) &&
+    PADDOCK_TEST_KUBERNETES=$(tests/fixtures/kubernetes.sh) &&
     PADDOCK_TEST_NATIVE_LLAMA=$(tests/fixtures/native-llama.sh) &&
     PADDOCK_TEST_MODELS=$(tests/fixtures/trained-model.sh)
 }

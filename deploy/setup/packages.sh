@@ -10,6 +10,7 @@ usage() {
 Usage: deploy/setup/packages.sh SET...
   build    the compiler and libraries
   browser  one browser, unless there is one already
+  deb      what makes the .deb packages
   test     both Chromium and Firefox, and what else the tests need
 With PADDOCK_SKIP_PACKAGES=1, nothing is checked or installed.
 USAGE
@@ -27,6 +28,9 @@ test_packages=(
   bsdutils libgmock-dev libgtest-dev librapidcheck-dev libvulkan1 mesa-vulkan-drivers procps sqlite3
   systemd webkit2gtk-driver xvfb
 )
+deb_packages=(dpkg-dev file)
+# The tests of what is installed need containers, and each shell that it completes in.
+test_packages+=("${deb_packages[@]}" bubblewrap fish zsh)
 chromium_programs=(chromium chromium-browser google-chrome)
 firefox_programs=(firefox firefox-esr)
 
@@ -91,6 +95,7 @@ want_set() {
       wanted+=(libvulkan1)
       want_browser chromium chromium-browser "${chromium_programs[@]}" "${firefox_programs[@]}"
       ;;
+    deb) wanted+=("${deb_packages[@]}") ;;
     test)
       wanted+=("${test_packages[@]}")
       want_browser chromium chromium-browser "${chromium_programs[@]}"
