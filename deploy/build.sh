@@ -23,7 +23,7 @@ case $* in
     ;;
   --all-engines)
     package_sets=(build)
-    variants=(jspi asyncify)
+    variants=()
     cmake_options=()
     targets=(paddock paddock-agent)
     ;;
@@ -74,7 +74,7 @@ cmake -S . -B build -G Ninja --log-level=WARNING "${cmake_options[@]}"
 # The download and the compilers overlap. In a pipeline, unlike with `&`, Ctrl-C reaches both.
 fetch_engine_toolchain | cmake --build build --target "${targets[@]}"
 
-step "the WebAssembly engine (${variants[*]})"
+step "the WebAssembly engine (${variants[*]:-every variant})"
 wasm/build.sh "${variants[@]}"
 
 say "Built in $(elapsed)"

@@ -12,6 +12,8 @@ RUN useradd --uid 10001 --user-group --home-dir /var/lib/paddock paddock \
  && useradd --uid 10002 --user-group --home-dir /var/lib/paddock-agent paddock-agent \
  && install -d -m 700 -o paddock -g paddock /var/lib/paddock \
  && install -d -m 700 -o paddock-agent -g paddock-agent /var/lib/paddock-agent
+# A slim image would leave out the notices.
+RUN echo "path-include /usr/share/doc/paddock*" > /etc/dpkg/dpkg.cfg.d/paddock
 
 FROM base AS agent
 # NVIDIA's runtime lends a container its Vulkan driver, which needs libegl1 and libxext6.
