@@ -25,6 +25,8 @@ deploy/setup/packages.sh build deb
 if (($# == 0)); then
   build=build
   deploy/build.sh --all-engines
+  # One that was built for this computer alone would be slower on others, or fail.
+  if [[ -d build/libexec/paddock/engines/native ]]; then wasm/native/build.sh --vulkan --all-cpus; fi
 else
   build='build-agent'
   cmake -S . -B $build -G Ninja --log-level=WARNING -DPADDOCK_COORDINATOR=OFF

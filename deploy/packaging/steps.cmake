@@ -55,13 +55,12 @@ macro(install_engine_sources)
 endmacro()
 
 # Of the packages that are bundled into pages, which are those that are not for development alone.
-function(install_npm_licences)
-  set(harness ${source_folder}/harness)
-  file(READ ${harness}/package-lock.json lock)
+function(install_npm_licences project)
+  file(READ ${project}/package-lock.json lock)
   string(REGEX MATCHALL "\"node_modules/[^\"]+" packages "${lock}")
   list(TRANSFORM packages REPLACE "^\"node_modules/" "")
   foreach(package IN LISTS packages)
-    file(GLOB licence ${harness}/node_modules/${package}/LICEN[CS]E*)
+    file(GLOB licence ${project}/node_modules/${package}/LICEN[CS]E*)
     if(licence)
       string(JSON is_for_development ERROR_VARIABLE absent
         GET "${lock}" packages node_modules/${package} dev)
