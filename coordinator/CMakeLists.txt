@@ -23,7 +23,8 @@ endblock()
 # These three are pure: they know neither gRPC nor SQLite, and time and chance are passed in.
 paddock_library(paddock_campaign
   SOURCES campaign/arms.cc campaign/campaign_file.cc campaign/job_order.cc
-          campaign/model_reference.cc campaign/not_run.cc campaign/placement.cc
+          campaign/model_reference.cc campaign/model_sweep.cc campaign/not_run.cc
+          campaign/placement.cc
           campaign/quantities.cc campaign/settings.cc campaign/spelling.cc
   LINKS paddock_common absl::time re2::re2 tomlplusplus::tomlplusplus)
 paddock_library(paddock_scheduler
@@ -48,7 +49,7 @@ paddock_library(paddock_store
 paddock_library(paddock_models
   SOURCES models/gguf_facts.cc models/http.cc models/hub.cc models/model_library.cc
           models/synthetic.cc
-  LINKS paddock_campaign CURL::libcurl ggml-base)
+  LINKS paddock_campaign CURL::libcurl ggml-base nlohmann_json::nlohmann_json)
 target_include_directories(paddock_models SYSTEM PRIVATE ${llama_cpp}/include)
 # The lab's thread, and all that runs on it or beside it.
 paddock_library(paddock_dispatch

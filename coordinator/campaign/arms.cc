@@ -7,10 +7,10 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <memory>
 #include <set>
 
 #include "coordinator/campaign/limits.h"
-#include "coordinator/campaign/model_reference.h"
 
 namespace paddock {
 namespace {
@@ -26,6 +26,8 @@ constexpr std::array<std::string_view, kAxes> kDefaults = {"",          "",     
 struct Value {
   std::string text;
   Setting source;
+  // For the model axis.
+  std::shared_ptr<const SweptModel> swept;
 };
 
 struct Draft {
@@ -35,8 +37,6 @@ struct Draft {
 
 std::string Spell(Axis axis, const Setting& item) {
   switch (axis) {
-    case kModel:
-      return ReadModelReference(item).reference();
     case kBrowser:
       return item.Choice({"chromium", "chrome", "firefox", "safari", "webkit"});
     case kBackend:
@@ -50,7 +50,18 @@ std::string Spell(Axis axis, const Setting& item) {
   }
 }
 
-std::vector<Value> ReadAxis(const Setting& table, Axis axis) {
+std::vector<Value> ReadItem(Axis axis, const Setting& item, const ListRepository& list) {
+  if (axis != kModel) return {{.text = Spell(axis, item), .source = item}};
+  std::vector<Value> values;
+  for (const SweptModel& swept : SweepModels(item, list)) {
+    values.push_back({.text = swept.model.reference(),
+                      .source = item,
+                      .swept = std::make_shared<SweptModel>(swept)});
+  }
+  return values;
+}
+
+std::vector<Value> ReadAxis(const Setting& table, Axis axis, const ListRepository& list) {
   const std::optional<Setting> setting = table.Find(kAxisKeys.at(axis));
   if (!setting) {
     if (axis == kModel) table.Refuse(R"(has no `model`; add model = "hf:OWNER/REPO/FILE.gguf")");
@@ -59,20 +70,22 @@ std::vector<Value> ReadAxis(const Setting& table, Axis axis) {
   std::vector<Value> values;
   std::set<std::string> seen;
   for (const Setting& item : setting->Items()) {
-    values.push_back({.text = Spell(axis, item), .source = item});
-    if (!seen.insert(values.back().text).second) {
-      item.Refuse(fmt::format("lists \"{}\" twice; remove one, or make two named [[arm]] tables",
-                              values.back().text));
+    for (const Value& value : ReadItem(axis, item, list)) {
+      values.push_back(value);
+      if (!seen.insert(values.back().text).second) {
+        item.Refuse(fmt::format("lists \"{}\" twice; remove one, or make two named [[arm]] tables",
+                                values.back().text));
+      }
     }
   }
   return values;
 }
 
 // Appends every combination of the table's values.
-void Expand(const Setting& table, std::vector<Draft>& drafts) {
+void Expand(const Setting& table, const ListRepository& list, std::vector<Draft>& drafts) {
   std::vector<Draft> combinations = {{.name = table.Find("name")}};
   for (std::uint8_t axis = 0; axis < kAxes; ++axis) {
-    const std::vector<Value> values = ReadAxis(table, static_cast<Axis>(axis));
+    const std::vector<Value> values = ReadAxis(table, static_cast<Axis>(axis), list);
     std::vector<Draft> longer;
     for (const Draft& draft : combinations) {
       // Threads are the CPU backend's, so a list of them doesn't multiply WebGPU arms.
@@ -101,7 +114,10 @@ std::vector<Axis> VaryingAxes(const std::vector<Draft>& drafts) {
 }
 
 std::string NameOf(const Draft& draft, const std::vector<Axis>& varying) {
-  if (draft.name) return draft.name->Name(kMaxNameBytes);
+  if (draft.name) {
+    const std::string& label = draft.values[kModel].swept->label;
+    return draft.name->Name(kMaxNameBytes) + (label.empty() ? "" : "/" + label);
+  }
   std::vector<std::string> parts;
   for (const Axis axis : varying) {
     if (!draft.values[axis].text.empty()) parts.push_back(draft.values[axis].text);
@@ -109,12 +125,13 @@ std::string NameOf(const Draft& draft, const std::vector<Axis>& varying) {
   return parts.empty() ? draft.values[kModel].text : absl::StrJoin(parts, "/");
 }
 
-std::vector<Draft> ReadDrafts(const Setting& file, const Words& top_level_keys) {
+std::vector<Draft> ReadDrafts(const Setting& file, const Words& top_level_keys,
+                              const ListRepository& list) {
   Words keys(kAxisKeys.begin(), kAxisKeys.end());
   std::vector<Draft> drafts;
   if (const auto matrix = file.Find("matrix")) {
     matrix->AllowOnly(keys, top_level_keys);
-    Expand(*matrix, drafts);
+    Expand(*matrix, list, drafts);
   }
   keys.emplace_back("name");
   if (const auto arms = file.Find("arm")) {
@@ -123,7 +140,7 @@ std::vector<Draft> ReadDrafts(const Setting& file, const Words& top_level_keys) 
       for (const Setting& entry : table.Entries()) {
         if (entry.Items().size() > 1) entry.Refuse("takes one value here; put lists in [matrix]");
       }
-      Expand(table, drafts);
+      Expand(table, list, drafts);
     }
   }
   if (drafts.empty()) {
@@ -134,8 +151,9 @@ std::vector<Draft> ReadDrafts(const Setting& file, const Words& top_level_keys) 
 
 }  // namespace
 
-void ReadArms(const Setting& file, const Words& top_level_keys, ParsedCampaign& parsed) {
-  const std::vector<Draft> drafts = ReadDrafts(file, top_level_keys);
+void ReadArms(const Setting& file, const Words& top_level_keys, const ListRepository& list,
+              ParsedCampaign& parsed) {
+  const std::vector<Draft> drafts = ReadDrafts(file, top_level_keys, list);
   const std::vector<Axis> varying = VaryingAxes(drafts);
   v1::Campaign& campaign = parsed.campaign;
   std::set<std::string> names;
@@ -153,7 +171,7 @@ void ReadArms(const Setting& file, const Words& top_level_keys, ParsedCampaign& 
     }
     const auto [model, new_model] = models.emplace(values[kModel].text, models.size());
     if (new_model) {
-      *campaign.add_models() = ReadModelReference(values[kModel].source);
+      *campaign.add_models() = values[kModel].swept->model;
       parsed.model_places.push_back(values[kModel].source.place());
     }
     const auto [engine, new_engine] = engines.emplace(values[kEngine].text, engines.size());

@@ -8,7 +8,8 @@
 namespace paddock {
 
 // Adds the arms of [matrix] and of each [[arm]], with the models and engines that they name.
-void ReadArms(const Setting& file, const Words& top_level_keys, ParsedCampaign& parsed);
+void ReadArms(const Setting& file, const Words& top_level_keys, const ListRepository& list,
+              ParsedCampaign& parsed);
 
 // As campaign files and rows spell it.
 inline std::string_view BackendName(v1::Backend backend) {

@@ -169,15 +169,20 @@ void RefuseMisplacedAxes(const Setting& file) {
 
 }  // namespace
 
+// Commands take an id or NAME~1 wherever they take a name.
+bool IsCampaignName(const std::string& name) {
+  return !std::ranges::all_of(name, absl::ascii_isdigit) && name.find('~') == std::string::npos;
+}
+
 void RequireCampaignName(const std::string& name, const Place& place) {
-  // Commands take an id or NAME~1 wherever they take a name.
-  if (std::ranges::all_of(name, absl::ascii_isdigit) || name.find('~') != std::string::npos) {
+  if (!IsCampaignName(name)) {
     place.Refuse(fmt::format(
         "\"{}\" can't name a campaign; give a name that is not a number and has no ~", name));
   }
 }
 
-ParsedCampaign ParseCampaign(const std::string& file_name, std::string_view content) {
+ParsedCampaign ParseCampaign(const std::string& file_name, std::string_view content,
+                             const ListRepository& list) {
   if (content.size() > kMaxCampaignFileBytes) {
     Place{.file = file_name}.Refuse("the file is over 1 MiB, the most that a campaign file may be");
   }
@@ -193,7 +198,7 @@ ParsedCampaign ParseCampaign(const std::string& file_name, std::string_view cont
   if (const auto devices = file.Find("devices")) {
     *campaign.mutable_devices() = ReadDeviceFilter(*devices);
   }
-  ReadArms(file, TopLevelKeys(), parsed);
+  ReadArms(file, TopLevelKeys(), list, parsed);
   ReadWorkloads(file, campaign);
 
   const std::size_t jobs =

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "coordinator/campaign/model_sweep.h"
 #include "coordinator/campaign/settings.h"
 #include "paddock/v1/campaign.pb.h"
 
@@ -25,9 +26,12 @@ struct ParsedCampaign {
   std::vector<ArmPlaces> arm_places;
 };
 
+bool IsCampaignName(const std::string& name);
 void RequireCampaignName(const std::string& name, const Place& place);
 
-// Throws kInvalidArgument with file, line, key and fix.
-ParsedCampaign ParseCampaign(const std::string& file_name, std::string_view content);
+// Throws kInvalidArgument with file, line, key and fix. Without `list`, hf:OWNER/REPO:* is one
+// model.
+ParsedCampaign ParseCampaign(const std::string& file_name, std::string_view content,
+                             const ListRepository& list = {});
 
 }  // namespace paddock

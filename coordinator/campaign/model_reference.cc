@@ -6,6 +6,7 @@
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
 #include <fmt/core.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 
@@ -16,12 +17,19 @@ namespace paddock {
 namespace {
 
 v1::HubFile ReadHubFile(const Setting& setting, const std::string& text) {
-  const std::vector<std::string> parts = absl::StrSplit(text, '/');
+  static const RE2 kWithQuant(R"(([^/:]+/[^/:]+?)\s*:\s*(\*|[\w.-]+))");
+  std::string place = text;
+  std::string quant;
+  RE2::FullMatch(text, kWithQuant, &place, &quant);
+  const std::vector<std::string> parts = absl::StrSplit(place, '/');
   const bool plain_parts = std::ranges::none_of(
       parts, [](const std::string& part) { return part.empty() || part == "." || part == ".."; });
-  if (parts.size() < 3 || !plain_parts || !absl::EndsWithIgnoreCase(text, ".gguf")) {
+  const bool has_file = parts.size() > 2 && absl::EndsWithIgnoreCase(text, ".gguf");
+  if (!plain_parts || (quant.empty() && !has_file)) {
     setting.Refuse(
-        fmt::format("can't be \"hf:{}\"; name a GGUF file, as hf:OWNER/REPO/FILE.gguf", text));
+        fmt::format("can't be \"hf:{}\"; name a GGUF file, as hf:OWNER/REPO/FILE.gguf, a "
+                    "quantization, as hf:OWNER/REPO[@REVISION]:Q4_K_M, or all, as hf:OWNER/REPO:*",
+                    text));
   }
   const std::pair<std::string, std::string> name_and_revision =
       absl::StrSplit(parts[1], absl::MaxSplits('@', 1));
@@ -30,6 +38,7 @@ v1::HubFile ReadHubFile(const Setting& setting, const std::string& text) {
   file.set_repository(parts[0] + "/" + name);
   file.set_revision(revision.empty() ? "main" : revision);
   file.set_path(absl::StrJoin(parts.begin() + 2, parts.end(), "/"));
+  file.set_quant(absl::AsciiStrToUpper(quant));
   return file;
 }
 
@@ -71,7 +80,9 @@ v1::Model ReadModelReference(const Setting& setting) {
   v1::Model model;
   if (scheme == "hf") {
     *model.mutable_hub() = ReadHubFile(setting, rest);
-    model.set_reference("hf:" + rest);
+    const std::string& quant = model.hub().quant();
+    const std::string repository(absl::StripAsciiWhitespace(rest.substr(0, rest.find(':'))));
+    model.set_reference("hf:" + (quant.empty() ? rest : repository + ":" + quant));
   } else if (scheme == "synthetic") {
     *model.mutable_synthetic() = ReadSynthetic(setting, rest);
     model.set_reference(

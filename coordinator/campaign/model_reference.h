@@ -9,7 +9,8 @@
 
 namespace paddock {
 
-// Reads `hf:OWNER/REPO[@REVISION]/FILE.gguf`, `synthetic:SHAPE/QUANT` or a path.
+// Reads `hf:OWNER/REPO[@REVISION]/FILE.gguf`, `hf:OWNER/REPO[@REVISION]:QUANT`,
+// `synthetic:SHAPE/QUANT` or a path.
 v1::Model ReadModelReference(const Setting& setting);
 
 // Every part of NAME-00002-of-00003.gguf in order, or just `path` where it is not split.

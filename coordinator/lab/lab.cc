@@ -96,8 +96,9 @@ void Lab::PrepareHealthCheck() {
   }
 }
 
-v1::Campaign Lab::Prepare(const v1::CampaignFile& file, bool submitting) {
-  ParsedCampaign parsed = ParseCampaign(file.name(), file.content());
+v1::Campaign Lab::Prepare(const v1::CampaignFile& file, bool submitting,
+                          const ListRepository& list) {
+  ParsedCampaign parsed = ParseCampaign(file.name(), file.content(), list);
   for (int index = 0; index < parsed.campaign.models_size(); ++index) {
     if (v1::Model& model = *parsed.campaign.mutable_models(index); IsLocal(model)) {
       AttachLocalModel(file, submitting ? &artifacts_ : nullptr, parsed.model_places.at(index),
@@ -137,7 +138,8 @@ void Lab::Plan(const v1::CampaignFile& file, const TransferObserver& observer,
                const std::function<void(const v1::PlanCampaignResponse&)>& emit) {
   v1::PlanCampaignResponse first;
   v1::Plan& plan = *first.mutable_plan();
-  v1::Campaign& campaign = *plan.mutable_campaign() = Prepare(file, /*submitting=*/false);
+  v1::Campaign& campaign = *plan.mutable_campaign() =
+      Prepare(file, /*submitting=*/false, ModelLibrary::Lister(observer));
   RequireTimeLeft(campaign, WallNow());
   plan.set_download_bytes(models_.Pin(campaign, observer));
   const std::vector<Placement> placements = PlaceCampaign(campaign, Devices());
@@ -163,7 +165,8 @@ CampaignId Lab::Submit(const Actor& actor, const v1::SubmitCampaignRequest& requ
   if (!request.key().empty() && !IsHex(request.key(), 32)) {
     throw Error(ErrorCode::kInvalidArgument, "a campaign's key is 32 lower-case hex digits");
   }
-  v1::Campaign campaign = Prepare(request.file(), /*submitting=*/true);
+  v1::Campaign campaign =
+      Prepare(request.file(), /*submitting=*/true, ModelLibrary::Lister(observer));
   campaign.set_key(request.key().empty() ? RandomId() : request.key());
   bool repeated = false;
   thread_.Ask([&](Dispatcher& dispatcher) {

@@ -55,7 +55,8 @@ class Lab {
   TableCache& tables() { return tables_; }
 
  private:
-  v1::Campaign Prepare(const v1::CampaignFile& file, bool submitting);
+  v1::Campaign Prepare(const v1::CampaignFile& file, bool submitting,
+                       const ListRepository& list = {});
   void PrepareHealthCheck();
   std::vector<LabDevice> Devices();
 

@@ -5,9 +5,11 @@
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <fmt/core.h>
+#include <re2/re2.h>
 
 #include <chrono>
 #include <cstdlib>
+#include <nlohmann/json.hpp>
 #include <thread>
 #include <utility>
 
@@ -18,6 +20,8 @@ namespace {
 
 constexpr int kTries = 3;
 constexpr int kMaxRenames = 5;
+constexpr int kMaxPages = 500;
+constexpr std::size_t kMaxPageBytes = std::size_t{16} << 20;
 constexpr std::chrono::milliseconds kRetryDelay{500};
 
 std::string Environment(const char* name) {
@@ -26,6 +30,7 @@ std::string Environment(const char* name) {
 }
 
 std::string Describe(const v1::HubFile& file) {
+  if (file.path().empty()) return file.repository();
   return fmt::format("{}/{}", file.repository(), file.path());
 }
 
@@ -40,6 +45,25 @@ std::string EscapePath(const std::string& path) {
 // For a large file the hub redirects to its storage, and says of the file itself what `linked` has.
 std::string Header(HttpResponse& response, const char* linked, const char* plain) {
   return response.headers[response.headers.contains(linked) ? linked : plain];
+}
+
+void AddPaths(const std::string& page, std::vector<std::string>& paths) {
+  const auto entries = nlohmann::json::parse(page, nullptr, /*allow_exceptions=*/false);
+  if (!entries.is_array()) throw Error(ErrorCode::kUnavailable, "the answer is no list of files");
+  for (const nlohmann::json& entry : entries) {
+    if (entry.contains("path") && entry["path"].is_string() && entry.contains("type") &&
+        entry["type"] == "file") {
+      paths.push_back(entry["path"]);
+    }
+  }
+}
+
+// Only the query is taken, so that neither the token nor a mirror's user is led to another host.
+std::string NextPageQuery(const std::string& link_header) {
+  static const RE2 kNext(R"(<[^>?]*\?([^>]+)>\s*;\s*rel="?next)");
+  std::string query;
+  RE2::PartialMatch(link_header, kNext, &query);
+  return query;
 }
 
 }  // namespace
@@ -58,6 +82,34 @@ Hub Hub::FromEnvironment(bool anonymous, std::function<void()> on_tick) {
 std::string Hub::UrlOf(const v1::HubFile& file) const {
   return fmt::format("{}{}/resolve/{}{}", endpoint_, EscapePath(file.repository()),
                      EscapeSegment(file.revision()), EscapePath(file.path()));
+}
+
+std::vector<std::string> Hub::List(const v1::HubFile& repository) const {
+  const std::string url =
+      fmt::format("{}/api/models{}/tree/{}?", endpoint_, EscapePath(repository.repository()),
+                  EscapeSegment(repository.revision()));
+  std::vector<std::string> paths;
+  std::string query = "recursive=true";
+  for (int pages = 0; !query.empty(); ++pages) {
+    if (pages == kMaxPages) {
+      throw NotServed(
+          fmt::format("the hub's list of {} has over {} pages; name each file by its path",
+                      Describe(repository), kMaxPages));
+    }
+    WithRetries(repository, [&] {
+      std::string page;
+      const auto take = [&](int /*status*/, std::string_view piece) {
+        page += piece;
+        if (page.size() > kMaxPageBytes) throw NotServed("the hub's list of files is too long");
+      };
+      HttpResponse response =
+          Fetch({.url = url + query, .bearer_token = token_, .on_body = take, .on_tick = on_tick_});
+      CheckStatus(repository, response.status);
+      AddPaths(page, paths);
+      query = NextPageQuery(response.headers["link"]);
+    });
+  }
+  return paths;
 }
 
 v1::Artifact Hub::Pin(v1::HubFile& file) const {

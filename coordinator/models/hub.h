@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "paddock/v1/campaign.pb.h"
 #include "proto/common/artifact_folder.h"
@@ -26,6 +27,8 @@ class Hub {
   static Hub FromEnvironment(bool anonymous, std::function<void()> on_tick);
 
   [[nodiscard]] std::string UrlOf(const v1::HubFile& file) const;
+  // The path of each file in that repository, at that revision.
+  [[nodiscard]] std::vector<std::string> List(const v1::HubFile& repository) const;
   // Replaces the file's revision with its commit, and gives its hash and size there.
   v1::Artifact Pin(v1::HubFile& file) const;
   [[nodiscard]] std::string Read(const v1::HubFile& file, std::uint64_t offset,

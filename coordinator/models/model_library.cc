@@ -16,26 +16,12 @@
 namespace paddock {
 namespace {
 
-// The commit of each repository and revision, so that a push can't fall between a campaign's files.
-using Commits = std::map<std::pair<std::string, std::string>, std::string>;
+constexpr std::size_t kMaxPinsKept = 20'000;
 
 v1::HubFile PartOf(const v1::Model& model, int part) {
   v1::HubFile file = model.hub();
   file.set_path(SplitParts(file.path()).at(part));
   return file;
-}
-
-void PinOnHub(const Hub& hub, Commits& commits, v1::Model& model) {
-  v1::HubFile file = model.hub();
-  std::string& commit =
-      commits.try_emplace({file.repository(), file.revision()}, file.revision()).first->second;
-  for (const std::string& path : SplitParts(model.hub().path())) {
-    file.set_path(path);
-    file.set_revision(commit);
-    *model.add_files() = hub.Pin(file);
-    commit = file.revision();
-  }
-  model.mutable_hub()->set_revision(commit);
 }
 
 void NoteNotServed(const NotServed& refusal, v1::Model& model) {
@@ -61,7 +47,40 @@ std::function<void(std::uint64_t)> Reporter(const v1::Artifact& file,
 ModelLibrary::ModelLibrary(const ArtifactFolder& artifacts, std::filesystem::path synthetic_folder)
     : artifacts_(&artifacts), synthetic_folder_(std::move(synthetic_folder)) {}
 
-std::uint64_t ModelLibrary::Pin(v1::Campaign& campaign, const TransferObserver& observer) const {
+ListRepository ModelLibrary::Lister(const TransferObserver& observer) {
+  using Listings = std::map<std::pair<std::string, std::string>, std::vector<std::string>>;
+  return [hub = Hub::FromEnvironment(/*anonymous=*/false, observer.on_tick),
+          listings = Listings()](const v1::HubFile& file) mutable {
+    const auto [listing, unseen] = listings.try_emplace({file.repository(), file.revision()});
+    if (unseen) listing->second = hub.List(file);
+    return listing->second;
+  };
+}
+
+void ModelLibrary::PinOnHub(const Hub& hub, Commits& commits, v1::Model& model) {
+  v1::HubFile file = model.hub();
+  const std::pair key(file.repository(), file.revision());
+  for (const std::string& path : SplitParts(model.hub().path())) {
+    file.set_path(path);
+    // The first file is always asked for: the branch may have moved, or access been withdrawn.
+    if (const auto commit = commits.find(key); commit != commits.end()) {
+      file.set_revision(commit->second);
+      const std::scoped_lock lock(mutex_);
+      if (const auto known = pinned_.find(hub.UrlOf(file)); known != pinned_.end()) {
+        *model.add_files() = known->second;
+        continue;
+      }
+    }
+    const v1::Artifact& artifact = *model.add_files() = hub.Pin(file);
+    commits[key] = file.revision();
+    const std::scoped_lock lock(mutex_);
+    if (pinned_.size() == kMaxPinsKept) pinned_.clear();
+    pinned_[hub.UrlOf(file)] = artifact;
+  }
+  model.mutable_hub()->set_revision(file.revision());
+}
+
+std::uint64_t ModelLibrary::Pin(v1::Campaign& campaign, const TransferObserver& observer) {
   const Hub hub = Hub::FromEnvironment(campaign.browser_fetch(), observer.on_tick);
   Commits commits;
   std::map<std::string, std::uint64_t> missing;

@@ -2,10 +2,13 @@
 
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <mutex>
 #include <set>
 #include <string>
+#include <utility>
 
+#include "coordinator/campaign/model_sweep.h"
 #include "paddock/v1/lab.pb.h"
 #include "proto/common/artifact_folder.h"
 
@@ -25,15 +28,23 @@ class ModelLibrary {
   // `synthetic_folder` remembers which synthetic models have been made.
   ModelLibrary(const ArtifactFolder& artifacts, std::filesystem::path synthetic_folder);
 
+  // For one reading of a campaign file. It asks the hub once about each repository.
+  static ListRepository Lister(const TransferObserver& observer);
+
   // Finds the commit, hash and size of each hub model, and the size of each synthetic one, without
   // storing anything. A model that the hub won't give gets a `problem`. Returns the bytes that the
   // lab has still to download.
-  std::uint64_t Pin(v1::Campaign& campaign, const TransferObserver& observer) const;
+  std::uint64_t Pin(v1::Campaign& campaign, const TransferObserver& observer);
 
   // Downloads or makes each pinned model that the lab lacks, and reads its facts.
   void Fetch(v1::Campaign& campaign, const TransferObserver& observer);
 
  private:
+  // The commit of each repository and revision, so that a push can't fall between a campaign's
+  // files.
+  using Commits = std::map<std::pair<std::string, std::string>, std::string>;
+
+  void PinOnHub(const Hub& hub, Commits& commits, v1::Model& model);
   void Download(const Hub& hub, const v1::Model& model, const TransferObserver& observer);
   void Make(v1::Model& model, const TransferObserver& observer);
   // Runs `work` once no other thread is at work under the same name.
@@ -44,6 +55,8 @@ class ModelLibrary {
   std::filesystem::path synthetic_folder_;
   std::mutex mutex_;
   std::set<std::string> busy_;
+  // By URL at a commit, where a file never changes. `paddock run` plans, and then submits.
+  std::map<std::string, v1::Artifact> pinned_;
 };
 
 }  // namespace paddock

@@ -92,7 +92,9 @@ test("prompt_tokens and depth give exact counts", async (t) => {
 });
 
 test("the manual's examples are good files", async (t) => {
-  const lab = new Lab(t, { HF_ENDPOINT: (await startHub(t, {})).url });
+  const files = { "m-Q4_0.gguf": Buffer.from("4"), "m-Q8_0.gguf": Buffer.from("8") };
+  const hub = await startHub(t, files, "bartowski/SmolLM2-135M-Instruct-GGUF");
+  const lab = new Lab(t, { HF_ENDPOINT: hub.url });
   const examples = globSync(join(root, "docs/examples/*.toml"));
   assert.ok(examples.length > 0);
   for (const example of examples) {

@@ -36,6 +36,48 @@ test("a private model is pinned, downloaded once, and its token goes nowhere els
   assert.equal(spawnSync("grep", ["-rq", token, lab.data]).status, 1);
 });
 
+test("a sweep runs each model of a private repository, and asks about each once", async (t) => {
+  const bytes = await tinyModel(t);
+  const names = ["README.md", "mmproj-F16.gguf", "m-Q8_0.gguf", "m.imatrix.gguf", "q4/m-q4_0.gguf"];
+  const hub = await startHub(t, Object.fromEntries(names.map((name) => [name, bytes])));
+  hub.token = "needed";
+  const lab = new Lab(t, { HF_ENDPOINT: hub.url, HF_TOKEN: hub.token });
+  const rows = await lab.run(campaign({ model: "hf:owner/repo:*" }, { tokens: 2 }));
+  for (const row of rows) assertMeasured(row);
+  // The file that is named q4_0 is not.
+  assert.deepEqual(
+    rows.map(({ arm, quant }) => `${arm} ${quant}`),
+    ["hf:owner/repo:Q4_0 Q8_0", "hf:owner/repo:Q8_0 Q8_0"],
+  );
+  const heads = hub.requests.filter(({ method }) => method === "HEAD");
+  assert.deepEqual(
+    heads.map(({ revision }) => revision),
+    ["main", hub.commit, "main"],
+  );
+
+  const plan = (model) => ["plan", lab.write("c.toml", campaign({ model }))];
+  const { stdout } = await lab.paddock(...plan(`hf:owner/repo@${hub.commit}:q4_0`));
+  assert.match(stdout, /1 arm, .* nothing to download/);
+  await lab.refuses(2, /c\.toml:\d+: .* has Q8_0, Q4_0/, ...plan("hf:owner/repo:F16"));
+  lab.env.HF_TOKEN = "";
+  await lab.refuses(2, /401 for owner\/repo; .*HF_TOKEN/, ...plan("hf:owner/repo:*"));
+});
+
+test("two campaigns that are submitted together share one download", async (t) => {
+  const { hub, lab } = await setUp(t);
+  const file = lab.write("campaign.toml", campaign({ model }, { tokens: 2 }));
+  // Each plans and then submits, so both are at the download once the hub was asked four times.
+  hub.interfere = (_download, response, bytes) => {
+    const asked = () => hub.requests.filter(({ method }) => method === "HEAD").length >= 4;
+    const timer = setInterval(() => asked() && response.end(bytes), 100);
+    response.on("close", () => clearInterval(timer)).on("finish", () => clearInterval(timer));
+    return true;
+  };
+  await Promise.all([lab.paddock("run", file), lab.paddock("run", file)]);
+  assert.equal(hub.downloads.length, 1);
+  assert.equal((await lab.json("campaigns")).length, 2);
+});
+
 test("a private model without a token fails with the fix", async (t) => {
   const { hub, lab } = await setUp(t);
   hub.token = "needed";

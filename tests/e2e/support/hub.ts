@@ -2,6 +2,10 @@
 import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { dirname } from "node:path";
+
+// The real hub lists 1,000 entries a page.
+const PAGE = 3;
 
 export const sha256 = (bytes) => createHash("sha256").update(bytes).digest("hex");
 
@@ -20,7 +24,8 @@ async function listen(test, handle) {
  * `interfere` to answer a storage request some other way.
  */
 export async function startHub(test, files, repository = "owner/repo") {
-  const hub = { commit: "c0ffee".padEnd(40, "0"), requests: [], downloads: [] };
+  const hub = { commit: "c0ffee".padEnd(40, "0"), requests: [], listings: [], downloads: [] };
+  const admits = (request) => !hub.token || request.headers.authorization === `Bearer ${hub.token}`;
 
   const storage = await listen(test, (request, response) => {
     const path = decodeURIComponent(request.url.slice(1));
@@ -38,11 +43,31 @@ export async function startHub(test, files, repository = "owner/repo") {
     response.end(bytes.subarray(first, last + 1));
   });
 
+  function list(request, response) {
+    const url = new URL(request.url, hub.url);
+    hub.listings.push(url.search);
+    const [, revision] = url.pathname.match(`^/api/models/${repository}/tree/([^/]+)$`) ?? [];
+    if (!admits(request)) return response.writeHead(401).end();
+    if (!["main", hub.commit].includes(revision)) return response.writeHead(404).end();
+    const paths = Object.keys(files);
+    const entries = [
+      ...[...new Set(paths.map(dirname))].map((path) => ({ type: "directory", path })),
+      ...paths.map((path) => ({ type: "file", path, size: files[path].length })),
+    ].filter(
+      ({ path }) => path !== "." && (url.searchParams.has("recursive") || !path.includes("/")),
+    );
+    const first = Number(url.searchParams.get("cursor"));
+    url.searchParams.set("cursor", first + PAGE);
+    if (first + PAGE < entries.length) response.setHeader("Link", `<${url}>; rel="next"`);
+    response.end(JSON.stringify(entries.slice(first, first + PAGE)));
+  }
+
   hub.url = await listen(test, (request, response) => {
+    if (request.url.startsWith("/api/")) return list(request, response);
     const [, revision, path] = request.url.match(`^/${repository}/resolve/([^/]+)/(.+)`) ?? [];
     hub.requests.push({ method: request.method, revision });
     const bytes = files[decodeURIComponent(path)];
-    if (hub.token && request.headers.authorization !== `Bearer ${hub.token}`) {
+    if (!admits(request)) {
       response.writeHead(401).end();
     } else if (!bytes || !["main", hub.commit].includes(revision)) {
       response.writeHead(404).end();
