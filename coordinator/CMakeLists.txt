@@ -32,8 +32,10 @@ paddock_library(paddock_scheduler
           scheduler/time_left.cc
   LINKS paddock_campaign)
 paddock_library(paddock_analysis
-  SOURCES analysis/comparison.cc analysis/diagnosis.cc analysis/effect.cc analysis/failure_table.cc
-          analysis/message_patterns.cc analysis/pairing.cc analysis/record_fields.cc
+  SOURCES analysis/bench_file.cc analysis/bench_machine.cc analysis/bench_runs.cc
+          analysis/comparison.cc analysis/diagnosis.cc analysis/effect.cc analysis/failure_table.cc
+          analysis/json_value.cc analysis/message_patterns.cc analysis/pairing.cc
+          analysis/record_fields.cc
           analysis/record_file.cc analysis/result_table.cc analysis/rules.cc
           analysis/row_filter.cc analysis/row_key.cc
           analysis/run_figures.cc analysis/run_records.cc analysis/series.cc

@@ -35,6 +35,8 @@ inline constexpr Flag kGpuShared = {
     "gpu_shared", "other processes, such as a desktop, had the GPU open before or after a job"};
 inline constexpr Flag kGpuThrottled = {
     "gpu_throttled", "the GPU's clocks were held down at the start or the end of a job"};
+inline constexpr Flag kGpuUnproven = {
+    "gpu_unproven", "an imported record asked for WebGPU, and does not say that it got it"};
 inline constexpr Flag kHighSpread = {"high_spread",
                                      "the rounds' standard deviation is over 3% of their median"};
 inline constexpr Flag kHotEnd = {"hot_end", "the device was hot at the end of a job"};
@@ -50,6 +52,7 @@ inline constexpr Flag kLateDownload = {"late_download",
 inline constexpr Flag kLowPower = {"low_power", "the device was in its low-power mode"};
 inline constexpr Flag kOnBattery = {"on_battery", "the device was not on external power"};
 inline constexpr Flag kPartialOffload = {"partial_offload", "some layers ran on the CPU"};
+inline constexpr Flag kPrefillOnly = {"prefill_only", "an imported test generated nothing"};
 inline constexpr Flag kRateMismatch = {"rate_mismatch",
                                        "an imported rate is not its own token count over its time"};
 inline constexpr Flag kRepeatedRound = {
@@ -58,6 +61,9 @@ inline constexpr Flag kShortConsistency = {"short_consistency",
                                            "the output was checked over fewer than 128 tokens"};
 inline constexpr Flag kShortCooldown = {"short_cooldown",
                                         "the device rested less than 100 s before each job"};
+inline constexpr Flag kShortGeneration = {
+    "short_generation",
+    "an imported run ended before its budget; one of under 16 tokens is left out", true};
 inline constexpr Flag kSoftwareGpu = {"software_gpu", "WebGPU ran on a software adapter"};
 inline constexpr Flag kSplitRound = {
     "split_round", "over 10 minutes, the cooldown apart, passed between two jobs of a round"};
@@ -71,44 +77,32 @@ inline constexpr Flag kUnevenDevices = {
     "uneven_devices",
     "the arms were not all measured on the same devices; `compare` pairs them by device"};
 inline constexpr Flag kUnfinished = {"unfinished", "some jobs are still to run", true};
+inline constexpr Flag kVagueClass = {
+    "vague_class",
+    "an imported record says too little of its hardware, so the class may mix models"};
 inline constexpr Flag kWrapper = {"wrapper",
                                   "the engine was driven through a third party's wrapper"};
 }  // namespace flag
 
-inline constexpr std::array kFlags = {&flag::kAcrossCampaigns,
-                                      &flag::kBorrowedBaseline,
-                                      &flag::kBrowserFetch,
-                                      &flag::kConsistencyUnavailable,
-                                      &flag::kCutShort,
-                                      &flag::kDebugBuild,
-                                      &flag::kDeploymentProfiles,
-                                      &flag::kFewRuns,
-                                      &flag::kFirstPosition,
-                                      &flag::kGpuShared,
-                                      &flag::kGpuThrottled,
-                                      &flag::kHighSpread,
-                                      &flag::kHotEnd,
-                                      &flag::kHotStart,
-                                      &flag::kImported,
-                                      &flag::kInconsistent,
-                                      &flag::kInvalidRun,
-                                      &flag::kLateDownload,
-                                      &flag::kLowPower,
-                                      &flag::kOnBattery,
-                                      &flag::kPartialOffload,
-                                      &flag::kRateMismatch,
-                                      &flag::kRepeatedRound,
-                                      &flag::kShortConsistency,
-                                      &flag::kShortCooldown,
-                                      &flag::kSoftwareGpu,
-                                      &flag::kSplitRound,
-                                      &flag::kSupportOnly,
-                                      &flag::kSynthetic,
-                                      &flag::kTokenMismatch,
-                                      &flag::kTooFewRounds,
-                                      &flag::kUnevenDevices,
-                                      &flag::kUnfinished,
-                                      &flag::kWrapper};
+inline constexpr std::array kFlags = {&flag::kAcrossCampaigns,    &flag::kBorrowedBaseline,
+                                      &flag::kBrowserFetch,       &flag::kConsistencyUnavailable,
+                                      &flag::kCutShort,           &flag::kDebugBuild,
+                                      &flag::kDeploymentProfiles, &flag::kFewRuns,
+                                      &flag::kFirstPosition,      &flag::kGpuShared,
+                                      &flag::kGpuThrottled,       &flag::kGpuUnproven,
+                                      &flag::kHighSpread,         &flag::kHotEnd,
+                                      &flag::kHotStart,           &flag::kImported,
+                                      &flag::kInconsistent,       &flag::kInvalidRun,
+                                      &flag::kLateDownload,       &flag::kLowPower,
+                                      &flag::kOnBattery,          &flag::kPartialOffload,
+                                      &flag::kPrefillOnly,        &flag::kRateMismatch,
+                                      &flag::kRepeatedRound,      &flag::kShortConsistency,
+                                      &flag::kShortCooldown,      &flag::kShortGeneration,
+                                      &flag::kSoftwareGpu,        &flag::kSplitRound,
+                                      &flag::kSupportOnly,        &flag::kSynthetic,
+                                      &flag::kTokenMismatch,      &flag::kTooFewRounds,
+                                      &flag::kUnevenDevices,      &flag::kUnfinished,
+                                      &flag::kVagueClass,         &flag::kWrapper};
 
 // An imported record may have flags that are none of ours.
 inline const Flag& FlagNamed(std::string_view name) {

@@ -75,6 +75,7 @@ const auto& NamingPatterns() {
        R"((not (defined|supported|available|a constructor)|undefined|disabled)|)"
        R"(find variable: (webassembly|SharedArrayBuffer)|simd (is )?(un|not )(supported|enabled)|)"
        R"(fail\w* to (launch|start) .*(browser|chrom|firefox|safari)|)"
+       R"((browser|safari) (launch failed|session lost)|)"
        R"(browserType\.launch|session not created|could not create a session|DevToolsActivePort|)"
        R"(browser (has )?(been )?(closed|disconnected|exited|crashed)|chrome not reachable)"},
       {cause::kDownload,
@@ -89,7 +90,7 @@ const auto& NamingPatterns() {
        R"((invalid|bad) magic|unknown (model architecture|pre-tokenizer)|gguf_init|missing tensor|)"
        R"((invalid|not an?|unsupported|corrupt\w*|truncated) (valid )?(gguf|model)|wrong shape|)"
        R"(corrupted or incomplete|wrong number of tensors|key not found in model)"},
-      {cause::kTimeout, R"(time[- ]?out|timed[ _]out|deadline exceeded)"},
+      {cause::kTimeout, R"(time[- ]?out|timed[ _]out|deadline exceeded|page became unresponsive)"},
       {cause::kWasmTrap,
        R"(RuntimeError|unreachable (code|executed)|out of bounds|signature mismatch|)"
        R"(call_indirect|indirect call|divi\w+ by zero|GGML_(ASSERT|ABORT)|\bAborted\(|)"

@@ -5,7 +5,6 @@
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
-#include <absl/time/time.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -13,6 +12,7 @@
 #include <limits>
 #include <nlohmann/json.hpp>
 
+#include "coordinator/analysis/json_value.h"
 #include "coordinator/analysis/rules.h"
 #include "coordinator/campaign/campaign_file.h"
 #include "proto/common/text.h"
@@ -24,58 +24,7 @@ using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
 using Json = nlohmann::json;
 
-// One field's value, which a data frame may have turned into another type on its way.
-struct Value {
-  const Json& json;
-  const std::string& key;
-  const Place& place;
-
-  [[noreturn]] void Refuse(std::string_view wanted) const {
-    place.Refuse(fmt::format("`{}` is {}, and must be {}", key,
-                             ValidUtf8(json.dump().substr(0, 60)), wanted));
-  }
-
-  [[nodiscard]] std::string Text() const {
-    if (json.is_structured()) Refuse("text");
-    return json.is_string() ? json.get<std::string>() : json.dump();
-  }
-
-  [[nodiscard]] double Number() const {
-    double number = 0;
-    if (json.is_number()) return json.get<double>();
-    if (!json.is_string() || !absl::SimpleAtod(Text(), &number)) {
-      Refuse("a number, with . as its decimal point");
-    }
-    return number;
-  }
-
-  [[nodiscard]] std::uint64_t Count(double max) const {
-    const double number = Number();
-    if (!std::isfinite(number) || number < 0 || number > max || number != std::floor(number)) {
-      Refuse("a whole number that is not negative");
-    }
-    return static_cast<std::uint64_t>(number);
-  }
-
-  [[nodiscard]] bool Flag() const {
-    bool flag = false;
-    if (json.is_number() && (json == 0 || json == 1)) return json == 1;
-    if (!absl::SimpleAtob(Text(), &flag)) Refuse("true or false");
-    return flag;
-  }
-
-  [[nodiscard]] WallTime Time() const {
-    absl::Time time;
-    const std::string text = absl::StrReplaceAll(Text(), {{" ", "T"}});
-    if (!absl::ParseTime(absl::RFC3339_full, text, &time, nullptr) || time < absl::UnixEpoch() ||
-        absl::ToCivilYear(time, absl::UTCTimeZone()).year() > 9999) {
-      Refuse("a time with its zone, such as \"2026-03-01T12:00:00Z\"");
-    }
-    return WallTime(Duration(absl::ToUnixMillis(time)));
-  }
-};
-
-void SetList(const Value& value, const FieldDescriptor* field, Message& message) {
+void SetList(const JsonValue& value, const FieldDescriptor* field, Message& message) {
   const auto& reflection = *message.GetReflection();
   Json items = value.json;
   if (!items.is_array()) {
@@ -83,7 +32,7 @@ void SetList(const Value& value, const FieldDescriptor* field, Message& message)
         absl::StrSplit(value.Text(), absl::ByAnyChar(";, "), absl::SkipEmpty()));
   }
   for (const Json& json : items) {
-    const Value item = {.json = json, .key = value.key, .place = value.place};
+    const JsonValue item = {.json = json, .key = value.key, .place = value.place};
     if (field->cpp_type() == FieldDescriptor::CPPTYPE_DOUBLE) {
       reflection.AddDouble(&message, field, item.Number());
     } else {
@@ -92,7 +41,7 @@ void SetList(const Value& value, const FieldDescriptor* field, Message& message)
   }
 }
 
-void SetField(const Value& value, const FieldDescriptor* field, Message& message) {
+void SetField(const JsonValue& value, const FieldDescriptor* field, Message& message) {
   const auto& reflection = *message.GetReflection();
   switch (field->cpp_type()) {
     case FieldDescriptor::CPPTYPE_STRING:
@@ -140,7 +89,7 @@ void SetFields(const Json& object, const Place& place, Message& message) {
     auto given = object.find(field->name());
     if (given == object.end()) given = object.find(field->json_name());
     if (given == object.end() || IsAbsent(*given, *field)) continue;
-    const Value value = {.json = *given, .key = given.key(), .place = place};
+    const JsonValue value = {.json = *given, .key = given.key(), .place = place};
     if (IsGauge(*field) && !std::isfinite(value.Number())) continue;
     (field->is_repeated() ? SetList : SetField)(value, field, message);
   }
@@ -201,7 +150,9 @@ void RequireFields(v1::RunRecord& record, const Place& place) {
   if (absl::EqualsIgnoreCase(record.status(), "ok")) {
     require("regime", !record.regime().empty(), "an ok");
     // Our own exports have none for a run that they say is impossible.
-    require("decode_tok_s", record.has_decode_tok_s() || !record.excluded_reason().empty(),
+    require("decode_tok_s",
+            record.has_decode_tok_s() || !record.excluded_reason().empty() ||
+                Has(flag::kPrefillOnly, record),
             "an ok");
   }
   if (record.agreement_rate() < 0 || record.agreement_rate() > 1) {
@@ -245,10 +196,14 @@ v1::RunRecord RecordFromJson(const Json& object, const Place& place) {
   v1::RunRecord record;
   SetFields(object, place, record);
   RequireFields(record, place);
+  CompleteImported(record, place);
+  return record;
+}
+
+void CompleteImported(v1::RunRecord& record, const Place& place) {
   ChooseWords(record, place);
   DeriveFailure(record);
   RaiseIf(true, flag::kImported, record);
-  return record;
 }
 
 }  // namespace paddock

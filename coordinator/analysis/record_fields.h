@@ -10,4 +10,7 @@ namespace paddock {
 // One flat JSON object as a run record, with what it leaves out derived. `place` is for messages.
 v1::RunRecord RecordFromJson(const nlohmann::json& object, const Place& place);
 
+// Derives what a record from outside the lab leaves out: unknown states, and a failure's cause.
+void CompleteImported(v1::RunRecord& record, const Place& place);
+
 }  // namespace paddock

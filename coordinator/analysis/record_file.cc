@@ -10,6 +10,8 @@
 #include <sstream>
 #include <tuple>
 
+#include "coordinator/analysis/bench_file.h"
+#include "coordinator/analysis/bench_runs.h"
 #include "coordinator/analysis/record_fields.h"
 #include "coordinator/analysis/subject.h"
 #include "proto/common/digest.h"
@@ -23,6 +25,8 @@ using Json = nlohmann::json;
 
 // Records are flat, and writing one out again takes stack for each level.
 constexpr int kMaxDepth = 32;
+// The start of its records' identities, and their usual campaign. A file's name may hold a host's.
+constexpr const char* kWebgpuBench = "webgpu-bench";
 
 std::string ShortHash(const std::string& text) { return Sha256Hex(text).substr(0, 32); }
 
@@ -46,17 +50,23 @@ class ObjectReader {
     if (content_[start] != '{' || content_.substr(start, 2) == std::string_view("{\0", 2)) {
       place_.Refuse(
           "this is not a run record; import takes JSON Lines or a JSON array in UTF-8, as "
-          "`paddock runs` writes by default");
+          "`paddock runs` writes by default, or a result file of webgpu-bench");
     }
     stream_.seekg(static_cast<std::streamoff>(start));
     try {
       stream_ >> object;
     } catch (const Json::exception& error) {
       const std::string_view what = error.what();
-      place_.Refuse(fmt::format(
-          "the record that starts here is not JSON ({}); write NaN as null, and save the file as "
-          "UTF-8",
-          ValidUtf8(what.substr(what.find(": ") + 2, 200))));
+      // All of a file of webgpu-bench is one object.
+      const auto* syntax = dynamic_cast<const Json::parse_error*>(&error);
+      const std::string_view read =
+          content_.substr(start, syntax != nullptr ? syntax->byte - 1 : 0);
+      place_.Refuse(
+          fmt::format("the record that starts here is not JSON (line {}: {}); write NaN as null, "
+                      "and save the file as "
+                      "UTF-8",
+                      place_.line + std::ranges::count(read, '\n'),
+                      ValidUtf8(what.substr(what.find(": ") + 2, 200))));
     }
     end_ = stream_.tellg();
     RequireShallow(object, 0);
@@ -97,6 +107,52 @@ std::string IdentityOf(const v1::RunRecord& record) {
                        .dump());
 }
 
+v1::RunRecord ReadImportedRecord(const std::string& json) {
+  return RecordFromJson(Json::parse(json), {.file = "an imported record"});
+}
+
+// Those of one file.
+struct FileRecords {
+  std::vector<FileRecord> records;
+  std::map<std::string, int> times_seen;
+
+  // Records with no place that say the same are as many samples as one file has of them.
+  std::string Numbered(const std::string& identity) {
+    return fmt::format("{} {}", identity, ++times_seen[identity]);
+  }
+
+  void AddRunRecord(Json& object, const Place& place, const std::string& campaign) {
+    if (!campaign.empty() && object["campaign"].is_null()) object["campaign"] = campaign;
+    const v1::RunRecord record = RecordFromJson(object, place);
+    const std::string identity = IdentityOf(record);
+    Add(record, identity.starts_with("content") ? Numbered(identity) : identity, object, place);
+  }
+
+  void AddBenchRecord(const BenchFile::Record& bench, const std::string& campaign) {
+    v1::RunRecord record = bench.first_run;
+    record.set_campaign(campaign);
+    Add(record, Numbered(fmt::format("{} {}", kWebgpuBench, ShortHash(bench.gist))), bench.json,
+        bench.place);
+  }
+
+  void Add(const v1::RunRecord& record, const std::string& identity, const Json& json,
+           const Place& place) {
+    const std::string campaign_key =
+        IsHex(record.campaign_key(), 32)
+            ? record.campaign_key()
+            : ShortHash(record.campaign() + '\n' + record.campaign_key());
+    records.push_back({.place = place,
+                       .campaign = record.campaign(),
+                       .campaign_key = campaign_key,
+                       .device = record.device_class() + '\n' + record.device(),
+                       .identity = identity,
+                       .attempt_id = record.attempt_id().empty()
+                                         ? ShortHash(campaign_key + identity)
+                                         : record.attempt_id(),
+                       .json = json.dump()});
+  }
+};
+
 }  // namespace
 
 void RequireImportSize(std::size_t bytes) {
@@ -106,31 +162,21 @@ void RequireImportSize(std::size_t bytes) {
   }
 }
 
-std::vector<FileRecord> ReadRecordFile(const std::string& file_name, std::string_view content) {
+bool IsFromWebgpuBench(std::string_view identity) { return identity.starts_with(kWebgpuBench); }
+
+std::vector<FileRecord> ReadRecordFile(const std::string& file_name, std::string_view content,
+                                       const std::string& campaign) {
   ObjectReader reader(file_name, content);
-  std::vector<FileRecord> records;
-  std::map<std::string, int> times_seen;
+  FileRecords file;
+  BenchFile bench;
   for (Json object; reader.Next(object);) {
-    const v1::RunRecord record = RecordFromJson(object, reader.place());
-    const std::string campaign_key =
-        IsHex(record.campaign_key(), 32)
-            ? record.campaign_key()
-            : ShortHash(record.campaign() + '\n' + record.campaign_key());
-    std::string identity = IdentityOf(record);
-    // Records with no place that say the same are as many samples as one file has of them.
-    if (identity.starts_with("content")) identity += fmt::format(" {}", ++times_seen[identity]);
-    std::string attempt_id =
-        record.attempt_id().empty() ? ShortHash(campaign_key + identity) : record.attempt_id();
-    records.push_back({.place = reader.place(),
-                       .campaign = record.campaign(),
-                       .campaign_key = campaign_key,
-                       .device = record.device_class() + '\n' + record.device(),
-                       .identity = std::move(identity),
-                       .attempt_id = std::move(attempt_id),
-                       .json = object.dump()});
+    if (!bench.Take(object, reader.place())) file.AddRunRecord(object, reader.place(), campaign);
   }
-  if (records.empty()) Place{.file = file_name}.Refuse("the file has no run records");
-  return records;
+  for (const BenchFile::Record& record : bench.Records()) {
+    file.AddBenchRecord(record, campaign.empty() ? kWebgpuBench : campaign);
+  }
+  if (file.records.empty()) Place{.file = file_name}.Refuse("the file has no run records");
+  return std::move(file.records);
 }
 
 bool Repeats(const FileRecord& record, const std::string& earlier_json) {
@@ -161,8 +207,12 @@ bool Repeats(const FileRecord& record, const std::string& earlier_json) {
       one.campaign(), one.round(), one.run(), one.arm()));
 }
 
-v1::RunRecord ReadImportedRecord(const std::string& json) {
-  return RecordFromJson(Json::parse(json), {.file = "an imported record"});
+std::vector<v1::RunRecord> ReadImportedRuns(const std::string& campaign, std::string_view identity,
+                                            const std::string& json) {
+  if (!IsFromWebgpuBench(identity)) return {ReadImportedRecord(json)};
+  std::vector<v1::RunRecord> runs = BenchRuns(Json::parse(json), {.file = "an imported record"});
+  for (v1::RunRecord& run : runs) run.set_campaign(campaign);
+  return runs;
 }
 
 std::vector<std::uint64_t> DropOutdatedRecords(std::vector<v1::RunRecord>& records) {

@@ -1,4 +1,4 @@
-// Files of run records, as `paddock runs` or another program wrote them.
+// Files of run records, as `paddock runs` or another program wrote them, and webgpu-bench's files.
 #pragma once
 
 #include <string>
@@ -29,15 +29,21 @@ struct FileRecord {
   std::string json;
 };
 
-// Reads JSON Lines, or one JSON array. Throws kInvalidArgument with file, line, field and fix.
-std::vector<FileRecord> ReadRecordFile(const std::string& file_name, std::string_view content);
+// Whether an identity is that of a record of webgpu-bench. Such a record is never revised.
+bool IsFromWebgpuBench(std::string_view identity);
+
+// Reads JSON Lines, or one JSON array, or a result file of webgpu-bench. `campaign` is for records
+// that name none. Throws kInvalidArgument with file, line, field and fix.
+std::vector<FileRecord> ReadRecordFile(const std::string& file_name, std::string_view content,
+                                       const std::string& campaign = "");
 
 // For two records of one identity: whether `record` says nothing new. It may revise whether the run
 // counts, and its flags. Throws kInvalidArgument where it gives the run another figure.
 bool Repeats(const FileRecord& record, const std::string& earlier_json);
 
-// From a FileRecord's `json`.
-v1::RunRecord ReadImportedRecord(const std::string& json);
+// From those fields of a FileRecord. A record of webgpu-bench has a run for each of its workloads.
+std::vector<v1::RunRecord> ReadImportedRuns(const std::string& campaign, std::string_view identity,
+                                            const std::string& json);
 
 // An export of an unfinished campaign has records of pending jobs, which a later one replaces.
 // Gives the index that each of the others had.

@@ -52,7 +52,8 @@ void SetFigures(const Series& series, v1::ResultRow& row) {
   std::vector<double> spreads;
   for (const auto& [device, rounds] : series.rounds_by_device) {
     row.set_n(row.n() + rounds.size());
-    if (rounds.size() > 1) spreads.push_back(Spread(FiguresOf(rounds, kDecode)));
+    const std::vector<double> figures = FiguresOf(rounds, kDecode);
+    if (figures.size() > 1) spreads.push_back(Spread(figures));
   }
   if (!spreads.empty()) row.set_spread(Median(spreads));
   row.set_devices(series.rounds_by_device.size());

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <optional>
 #include <set>
 #include <tuple>
 
@@ -17,7 +18,6 @@ namespace {
 
 using Records = std::vector<v1::RunRecord>;
 
-constexpr double kLeastAgreement = 0.90;
 constexpr double kFirstPositionDrop = 0.20;
 constexpr std::size_t kLaterRoundsNeeded = 3;
 
@@ -28,12 +28,14 @@ const char* FlawOf(const v1::RunRecord& run) {
   const bool whole =
       budget > 0 ? run.n_eval() > 0 && (run.n_eval() == budget - 1 || run.n_eval() == budget)
                  : run.n_eval() > 1;
-  if (run.has_n_eval() && !whole) return "wrong_token_count";
+  const bool enough = Has(flag::kShortGeneration, run) && run.n_eval() + 1 >= kFewestTellingTokens;
+  if (run.has_n_eval() && !whole && !enough) return "wrong_token_count";
   const auto sound = [](bool given, double figure) {
     return !given || (std::isfinite(figure) && figure > 0);
   };
-  const bool timed = sound(true, run.decode_tok_s()) &&
-                     sound(run.has_prefill_tok_s(), run.prefill_tok_s()) &&
+  const bool prefill_only = Has(flag::kPrefillOnly, run);
+  const bool timed = sound(run.has_decode_tok_s() || !prefill_only, run.decode_tok_s()) &&
+                     sound(run.has_prefill_tok_s() || prefill_only, run.prefill_tok_s()) &&
                      sound(run.has_t_eval_ms(), run.t_eval_ms()) &&
                      sound(run.has_t_p_eval_ms(), run.t_p_eval_ms()) &&
                      sound(run.has_wall_time_ms(), run.wall_time_ms());
@@ -81,20 +83,26 @@ void JudgeAlone(v1::RunRecord& record) {
   RaiseIf(RateContradictsCounters(record), flag::kRateMismatch, record);
 }
 
-// An arm is checked once, and the finding is about all of its runs.
+// An arm is checked once, and the finding is about all of its runs, but for those of another build.
 void ShareAgreement(Records& records) {
-  std::map<std::string, double> lowest_by_arm;
+  std::map<std::string, std::map<std::string, double>> lowest_by_arm_and_build;
   for (const v1::RunRecord& record : records) {
     if (!record.has_agreement_rate()) continue;
-    double& lowest = lowest_by_arm.emplace(record.arm(), 1).first->second;
+    double& lowest = lowest_by_arm_and_build[record.arm()]
+                         .emplace(record.subject().build_type(), 1)
+                         .first->second;
     lowest = std::min(lowest, record.agreement_rate());
   }
   for (v1::RunRecord& record : records) {
     if (record.status() != "ok") continue;
-    const auto lowest = lowest_by_arm.find(record.arm());
-    const bool checked = lowest != lowest_by_arm.end();
-    if (checked && !record.has_agreement_rate()) record.set_agreement_rate(lowest->second);
-    RaiseIf(checked && lowest->second < kLeastAgreement, flag::kInconsistent, record);
+    const std::string& own = record.subject().build_type();
+    std::optional<double> lowest;
+    for (const auto& [build, rate] : lowest_by_arm_and_build[record.arm()]) {
+      if (build == own || build.empty() || own.empty()) lowest = std::min(lowest.value_or(1), rate);
+    }
+    const bool checked = lowest.has_value();
+    if (checked && !record.has_agreement_rate()) record.set_agreement_rate(*lowest);
+    RaiseIf(checked && *lowest < kLeastAgreement, flag::kInconsistent, record);
     RaiseIf(!checked && record.subject().backend() == "webgpu", flag::kConsistencyUnavailable,
             record);
   }
@@ -245,8 +253,12 @@ void ApplyRules(Records& records) {
   }
 }
 
+bool Has(const Flag& flag, const v1::RunRecord& record) {
+  return std::ranges::count(record.flags(), flag.name) > 0;
+}
+
 void RaiseIf(bool raised, const Flag& flag, v1::RunRecord& record) {
-  if (raised && std::ranges::count(record.flags(), flag.name) == 0) record.add_flags(flag.name);
+  if (raised && !Has(flag, record)) record.add_flags(flag.name);
 }
 
 void Exclude(const char* reason, v1::RunRecord& record) {

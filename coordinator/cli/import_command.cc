@@ -21,8 +21,9 @@ void ImportRuns(const Invocation& call) {
     files.emplace_back(ValidUtf8(path), std::move(content));
   }
   v1::ImportRunsResponse response;
-  WithLab(folder, Need::kData,
-          [&](LabSession& session) { response = session.client().Import(files); });
+  WithLab(folder, Need::kData, [&](LabSession& session) {
+    response = session.client().Import(files, ValidUtf8(call.Text("--campaign")));
+  });
   for (const v1::ImportedCampaign& campaign : response.campaigns()) {
     Say(fmt::format("Campaign {} ({}) in the lab at {}: {} added, {} there already.", campaign.id(),
                     campaign.name(), folder.Where(), FormatCount(campaign.added(), "record"),
@@ -33,14 +34,18 @@ void ImportRuns(const Invocation& call) {
 }  // namespace
 
 Command ImportCommand() {
-  return {.name = "import",
-          .about = "Add files of run records to the lab, all or none",
-          .parameters = {{.name = "FILE",
-                          .about = "JSON Lines, or a JSON array",
-                          .required = true,
-                          .repeats = true}},
-          .run = ImportRuns,
-          .examples = {"paddock import runs.jsonl"}};
+  return {
+      .name = "import",
+      .about = "Add run records or webgpu-bench results to the lab, all or none",
+      .parameters = {{.name = "FILE",
+                      .about = "JSON Lines, a JSON array, or a result file of webgpu-bench",
+                      .required = true,
+                      .repeats = true},
+                     {.name = "--campaign",
+                      .about = "For records that name none (default: webgpu-bench, for its files)",
+                      .value = "NAME"}},
+      .run = ImportRuns,
+      .examples = {"paddock import quants.jsonl", "paddock import results.json --campaign april"}};
 }
 
 }  // namespace paddock

@@ -176,12 +176,15 @@ std::vector<v1::Comparison> LabClient::Comparisons(
 }
 
 v1::ImportRunsResponse LabClient::Import(
-    const std::vector<std::pair<std::string, std::string>>& files) const {
+    const std::vector<std::pair<std::string, std::string>>& files,
+    const std::string& campaign) const {
   grpc::ClientContext context;
   v1::ImportRunsResponse response;
   Stub stub(channel_);
   const auto writer = stub.ImportRuns(&context, &response);
   v1::ImportRunsRequest part;
+  part.set_campaign(campaign);
+  if (!campaign.empty()) writer->Write(part);
   for (const auto& [name, content] : files) {
     part.set_file_name(name);
     for (std::size_t sent = 0; writer->Write(part) && sent < content.size(); sent += kChunkBytes) {

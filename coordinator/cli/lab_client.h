@@ -50,9 +50,10 @@ class LabClient {
   [[nodiscard]] std::vector<v1::FailureRow> Failures(const std::string& campaign) const;
   [[nodiscard]] std::vector<v1::Comparison> Comparisons(
       const v1::StreamComparisonsRequest& request) const;
-  // Each file is a name and its content.
+  // Each file is a name and its content. `campaign` may be empty.
   [[nodiscard]] v1::ImportRunsResponse Import(
-      const std::vector<std::pair<std::string, std::string>>& files) const;
+      const std::vector<std::pair<std::string, std::string>>& files,
+      const std::string& campaign) const;
   void PutEngine(const v1::Engine& engine) const;
   [[nodiscard]] v1::ListEnginesResponse Engines() const;
   void Runs(const std::string& campaign, const Visit<v1::RunRecord>& visit) const;

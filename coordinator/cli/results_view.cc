@@ -160,8 +160,10 @@ std::string RenderResults(const std::vector<v1::ResultRow>& rows, Format format)
   std::string text;
   ForEachPart(rows, [&](Rows part) { text += RenderPart(part, legend.common(), format); });
   if (std::ranges::any_of(rows, &v1::ResultRow::has_decode_tok_s)) {
-    text +=
-        "Figures are medians of rounds. Warm is the engine's speed; the others are first runs.\n";
+    const bool unknown = std::ranges::count(rows, "unknown", &v1::ResultRow::regime) > 0;
+    text += fmt::format(
+        "Figures are medians of rounds. Warm is the engine's speed; the others {} first runs.\n",
+        unknown ? "may be" : "are");
   }
   return text + legend.Render(format) + RenderIntegration(rows, format);
 }

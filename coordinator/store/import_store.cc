@@ -41,11 +41,25 @@ bool WasExportedHere(Database& database, const FileRecord& record) {
       .Next();
 }
 
+// It may have come in another lab's export, which has its id.
+bool HasAttempt(Database& database, const FileRecord& record) {
+  return database
+      .Query(
+          "SELECT 1 FROM imported_records CROSS JOIN campaigns ON campaigns.id = campaign "
+          "WHERE attempt_id = ? AND key = ?",
+          record.attempt_id, record.campaign_key)
+      .Next();
+}
+
 std::vector<bool> WhichAreNew(Database& database, const std::vector<FileRecord>& records) {
   std::vector<bool> is_new;
   std::map<std::pair<std::string_view, std::string_view>, const FileRecord*> seen;
   for (const FileRecord& record : records) {
     const auto [first, unseen] = seen.try_emplace({record.campaign_key, record.identity}, &record);
+    if (IsFromWebgpuBench(record.identity)) {
+      is_new.push_back(unseen && !HasAttempt(database, record));
+      continue;
+    }
     if (WasMeasuredHere(database, record.campaign_key) || WasExportedHere(database, record)) {
       is_new.push_back(false);
       continue;
@@ -105,15 +119,16 @@ std::vector<ImportedDevice> ListImportedDevices(Database& database, CampaignId c
   // A step through the index for each device, where DISTINCT may take one for each record.
   for (std::string key;;) {
     Rows rows = database.Query(
-        "SELECT device, json FROM imported_records WHERE campaign = ? AND device > ? "
+        "SELECT device, identity, json FROM imported_records WHERE campaign = ? AND device > ? "
         "ORDER BY device LIMIT 1",
         campaign, key);
     if (!rows.Next()) return devices;
     key = rows.Text(0);
     // Only the record can say which of several line breaks ends the class.
-    const std::size_t end = std::ranges::count(key, '\n') == 1
-                                ? key.find('\n')
-                                : ReadImportedRecord(rows.Text(1)).device_class().size();
+    const std::size_t end =
+        std::ranges::count(key, '\n') == 1
+            ? key.find('\n')
+            : ReadImportedRuns("", rows.Text(1), rows.Text(2)).front().device_class().size();
     devices.push_back(
         {.key = key, .device_class = key.substr(0, end), .name = key.substr(end + 1)});
   }
@@ -123,14 +138,17 @@ std::vector<v1::RunRecord> LoadImportedRecords(Database& database, CampaignId ca
                                                const ImportedDevice& device) {
   std::vector<v1::RunRecord> records;
   std::unordered_map<std::string, std::size_t> index_by_identity;
-  for (Rows rows = database.Query("SELECT json, attempt_id, identity FROM imported_records "
-                                  "WHERE campaign = ? AND device = ? ORDER BY id",
-                                  campaign, device.key);
+  for (Rows rows = database.Query(
+           "SELECT json, attempt_id, identity, (SELECT name FROM campaigns WHERE id = ?1) "
+           "FROM imported_records WHERE campaign = ?1 AND device = ?2 ORDER BY id",
+           campaign, device.key);
        rows.Next();) {
+    // Only a record of one run is ever revised.
     const auto [known, is_new] = index_by_identity.try_emplace(rows.Text(2), records.size());
-    v1::RunRecord& record = is_new ? records.emplace_back() : records[known->second];
-    record = ReadImportedRecord(rows.Text(0));
-    record.set_attempt_id(rows.Text(1));
+    for (v1::RunRecord& run : ReadImportedRuns(rows.Text(3), rows.Text(2), rows.Text(0))) {
+      run.set_attempt_id(rows.Text(1));
+      (is_new ? records.emplace_back() : records[known->second]) = std::move(run);
+    }
   }
   return records;
 }

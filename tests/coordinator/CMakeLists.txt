@@ -5,7 +5,7 @@ paddock_test(coordinator_tests
           diagnosis_test.cc dispatcher_test.cc fleet_test.cc import_test.cc interleave_test.cc
           listing_test.cc migration_test.cc models_test.cc progress_view_test.cc
           queries_test.cc rules_test.cc
-          model_sweep_test.cc
+          bench_import_test.cc model_sweep_test.cc
           scheduler_test.cc table_properties_test.cc
   LINKS paddock_cli rapidcheck)
 set_source_files_properties(migration_test.cc PROPERTIES

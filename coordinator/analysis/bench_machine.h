@@ -1,0 +1,28 @@
+// What a record of webgpu-bench says of where it ran.
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+
+namespace paddock {
+
+struct BenchFields;
+
+struct BenchMachine {
+  std::string device;
+  std::string device_class;
+  // The record's own WebGPU adapter, or empty.
+  std::string adapter;
+  // "iphone", "ipad", "android" or empty. The page files these under a computer's platform.
+  std::string handheld;
+  bool software_gpu = false;
+  // Whether other hardware could have the same class.
+  bool vague = false;
+};
+
+// The record's `machine`, completed by its file's unless the two are different machines.
+nlohmann::json MergedMachine(const BenchFields& record);
+
+BenchMachine MachineOf(const BenchFields& record);
+
+}  // namespace paddock
