@@ -14,6 +14,7 @@
 #include <utility>
 
 #include "coordinator/campaign/quantities.h"
+#include "proto/common/controls.h"
 #include "proto/common/error.h"
 #include "proto/common/text.h"
 
@@ -132,7 +133,7 @@ std::string Setting::Name(std::size_t max_bytes) const {
   std::string name(absl::StripAsciiWhitespace(Text()));
   if (name.empty()) Refuse("is empty; give a value");
   if (name.size() > max_bytes) Refuse(fmt::format("is over {} bytes; shorten it", max_bytes));
-  if (Printable(name) != name) {
+  if (!IsOneLine(name)) {
     Refuse("holds a control character; write paths with /, and a backslash as \\\\");
   }
   return name;

@@ -5,12 +5,20 @@
 #include <utility>
 
 #include "coordinator/cli/flat_json.h"
+#include "proto/common/controls.h"
 
 namespace paddock {
 namespace {
 
-std::string CsvCell(const nlohmann::ordered_json& value) {
+// pandas takes a column's format from its first time, and leaves all as text if another differs.
+std::string WithFraction(std::string time) {
+  if (time.find('.') == std::string::npos) time.insert(time.size() - 1, ".000");
+  return time;
+}
+
+std::string CsvCell(const std::string& field, const nlohmann::ordered_json& value) {
   if (value.is_null()) return "";
+  if (field.ends_with("_at")) return CsvText(WithFraction(value.get<std::string>()));
   if (value.is_number() || value.is_boolean()) return value.dump();
   const auto text_of = [](const nlohmann::ordered_json& item) {
     return item.is_string() ? item.get<std::string>() : item.dump();
@@ -42,10 +50,10 @@ void Listing::Add(const google::protobuf::Message& row, std::vector<std::string>
   nlohmann::ordered_json object = FlatJson(row);
   if (format_ == Format::kCsv) {
     cells.clear();
-    for (const std::string& field : fields_) cells.push_back(CsvCell(object[field]));
+    for (const std::string& field : fields_) cells.push_back(CsvCell(field, object[field]));
     Print(absl::StrJoin(cells, ",") + "\n", out_);
   } else {
-    const std::string json = SafeOnTerminal(object.dump());
+    const std::string json = WithControlsEscaped(object.dump());
     Print(format_ == Format::kJson ? separator + json : json + "\n", out_);
   }
 }

@@ -6,7 +6,7 @@
 
 #include "coordinator/campaign/limits.h"
 #include "coordinator/store/member_store.h"
-#include "proto/common/text.h"
+#include "proto/common/controls.h"
 
 namespace paddock {
 namespace {
@@ -174,7 +174,7 @@ std::string Steering::By(const std::string& reason) const {
 }
 
 void RequireLine(const std::string& text, std::size_t max_bytes, std::string_view what) {
-  if (text.size() <= max_bytes && Printable(text) == text) return;
+  if (text.size() <= max_bytes && IsOneLine(text)) return;
   throw Error(ErrorCode::kInvalidArgument,
               fmt::format("{} is one line of at most {} bytes", what, max_bytes));
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <google/protobuf/util/json_util.h>
 
+#include "proto/common/controls.h"
 #include "proto/common/error.h"
 #include "proto/common/files.h"
 
@@ -28,7 +29,7 @@ std::string ToJson(const google::protobuf::Message& message) {
   if (const auto status = json::MessageToJsonString(message, &text, options); !status.ok()) {
     throw Error(ErrorCode::kInternal, status.ToString());
   }
-  return text;
+  return WithControlsEscaped(text);
 }
 
 void WriteJsonFile(const std::filesystem::path& path, const google::protobuf::Message& message) {

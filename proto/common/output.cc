@@ -1,5 +1,7 @@
 #include "proto/common/output.h"
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
 #include <absl/strings/str_join.h>
 #include <fmt/core.h>
 #include <unistd.h>
@@ -14,6 +16,29 @@
 #include "proto/common/text.h"
 
 namespace paddock {
+namespace {
+
+// GitHub finds mentions, issues and addresses after it has undone escapes, so only a space of no
+// width between these two parts keeps them text.
+bool WouldLink(std::string_view before, std::string_view rest) {
+  return (before.ends_with('@') && !rest.starts_with(' ')) ||
+         ((before.ends_with('#') ||
+           absl::EndsWithIgnoreCase({before.data(), before.size()}, "gh-")) &&
+          absl::ascii_isdigit(rest.front())) ||
+         (before.ends_with(':') && rest.starts_with("//")) ||
+         (absl::EndsWithIgnoreCase({before.data(), before.size()}, "www") && rest.starts_with('.'));
+}
+
+// Whether a line that starts so would be a list or a rule.
+bool WouldStartBlock(std::string_view before, std::string_view rest) {
+  if (rest.starts_with("- ") || rest.starts_with("--") || rest.starts_with("+ ")) {
+    return before.find_first_not_of(' ') == std::string_view::npos;
+  }
+  return (rest.starts_with(". ") || rest.starts_with(") ")) &&
+         before.find_first_not_of(" 0123456789") == std::string_view::npos;
+}
+
+}  // namespace
 
 void Print(std::string_view text, std::FILE* out) {
   if (std::fwrite(text.data(), 1, text.size(), out) == text.size() && std::fflush(out) == 0) return;
@@ -22,13 +47,18 @@ void Print(std::string_view text, std::FILE* out) {
 }
 
 std::string Escaped(const std::string& text, Format format) {
+  std::string line = Printable(text);
+  if (format != Format::kMarkdown) return line;
   std::string escaped;
-  for (const char letter : Printable(text)) {
-    if (format == Format::kMarkdown &&
-        std::string_view("\\`*[]<>|&~$@#!_").find(letter) != std::string_view::npos) {
+  for (std::size_t at = 0; at < line.size(); ++at) {
+    const std::string_view before = std::string_view(line).substr(0, at);
+    const std::string_view rest = std::string_view(line).substr(at);
+    if (WouldLink(before, rest)) escaped += "&#8203;";
+    if (std::string_view("\\`*[]<>|&~$@#!_").find(line[at]) != std::string_view::npos ||
+        WouldStartBlock(before, rest)) {
       escaped += '\\';
     }
-    escaped += letter;
+    escaped += line[at];
   }
   return escaped;
 }
@@ -72,8 +102,10 @@ std::string TextTable::Render(Format format) const {
 
 std::string CsvText(std::string text) {
   if (text.empty()) return "";
-  // A spreadsheet would run it as a formula.
-  if (std::string_view("=+-@\t\r").find(text.front()) != std::string_view::npos) {
+  // A spreadsheet would run it as a formula, and some trim it first.
+  const std::size_t start = text.find_first_not_of(" \n");
+  if (start != std::string::npos &&
+      std::string_view("=+-@\t\r").find(text[start]) != std::string_view::npos) {
     text.insert(0, "'");
   }
   std::ostringstream quoted;

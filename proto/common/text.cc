@@ -5,6 +5,8 @@
 
 #include <boost/locale/encoding_utf.hpp>
 
+#include "proto/common/controls.h"
+
 namespace paddock {
 
 using boost::locale::conv::utf_to_utf;
@@ -20,8 +22,10 @@ std::string Printable(std::string_view text) {
   for (const char32_t character : utf_to_utf<char32_t>(std::string(text))) {
     if (character == U'\n' || character == U'\t') {
       printable += U' ';
-    } else if (character < 0x20 || (character >= 0x7f && character < 0xa0)) {
-      printable += utf_to_utf<char32_t>(fmt::format("\\x{:02x}", static_cast<int>(character)));
+    } else if (IsControl(character)) {
+      const int code = static_cast<int>(character);
+      printable += utf_to_utf<char32_t>(code < 0x100 ? fmt::format("\\x{:02x}", code)
+                                                     : fmt::format("\\u{:04x}", code));
     } else {
       printable += character;
     }

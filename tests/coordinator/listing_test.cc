@@ -47,6 +47,36 @@ TEST(Listing, TextStaysTextInMarkdown) {
   EXPECT_THAT(Listed(WithArm("<b>|[x]"), Format::kMarkdown), HasSubstr(R"(| \<b\>\|\[x\] |)"));
 }
 
+TEST(Listing, TimesInCsvHaveOneFormat) {
+  v1::RunRecord record;
+  record.mutable_started_at()->set_seconds(1);
+  EXPECT_THAT(Listed(record, Format::kCsv), HasSubstr("1970-01-01T00:00:01.000Z"));
+  record.mutable_started_at()->set_nanos(500'000'000);
+  EXPECT_THAT(Listed(record, Format::kCsv), HasSubstr("1970-01-01T00:00:01.500Z"));
+}
+
+TEST(Listing, AFormulaAfterSpacesStaysTextToo) {
+  EXPECT_THAT(Listed(WithArm(" \n=1+2"), Format::kCsv), HasSubstr(",\"' \n=1+2\","));
+  EXPECT_THAT(Listed(WithArm(" "), Format::kCsv), HasSubstr(",\" \","));
+}
+
+TEST(Listing, TextCannotTurnItsNeighboursRound) {
+  const std::string override = "\xe2\x80\xae";  // NOLINT(misc-misleading-bidirectional)
+  EXPECT_EQ(Listed(WithArm("é" + override), Format::kTable), "arm\né\\u202e\n");
+  EXPECT_THAT(Listed(WithArm("é\u009b" + override), Format::kJsonLines),
+              HasSubstr(R"("é\u009b\u202e")"));
+}
+
+TEST(Listing, MarkdownMentionsAndLinksNothing) {
+  EXPECT_EQ(Escaped("@ada #12 https://a.example www.example", Format::kMarkdown),
+            R"(\@&#8203;ada \#&#8203;12 https:&#8203;//a.example www&#8203;.example)");
+  EXPECT_EQ(Escaped("1. a - b", Format::kMarkdown), R"(1\. a - b)");
+  EXPECT_EQ(Escaped("---", Format::kMarkdown), R"(\---)");
+  for (const char* plain : {"-", "12.5", "hf:a/b:Q8", "2026-03-01T12:00:00Z"}) {
+    EXPECT_EQ(Escaped(plain, Format::kMarkdown), plain);
+  }
+}
+
 TEST(TextTable, AlignsWideScripts) {
   TextTable table({"name", ">n"});
   table.Add({"潮汐表", "1"});
