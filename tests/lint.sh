@@ -39,7 +39,7 @@ trap 'rm -rf "$scratch"' EXIT
 
 yaml=() docker=() zsh=() fish=()
 
-cpp=() web=() harness_source=() shell=() proto=()
+cpp=() web=() harness_source=() shell=() proto=() python=()
 git --literal-pathspecs ls-files -z --cached --others --exclude-standard --deduplicate \
   -- "${paths[@]}" >"$scratch/files"
 while IFS= read -r -d '' file; do
@@ -55,6 +55,7 @@ while IFS= read -r -d '' file; do
     *.ts | *.js | *.mjs | *.json | *.jsonc | *.css) web+=("$file") ;;
     *.sh | *.bash | .ci/run) shell+=("$file") ;;
     *.proto) proto+=("$file") ;;
+    *.py) python+=("$file") ;;
   esac
   [[ $file != harness/*.ts ]] || harness_source+=("$file")
 done <"$scratch/files"
@@ -139,6 +140,21 @@ check_tsc() {
   tsc --project harness --noEmit
 }
 
+check_ruff() {
+  local tools status=0 mode=(--diff)
+  if $fix; then mode=(); fi
+  tools=$(tests/fixtures/api-clients.sh)
+  "$tools/ruff" format --no-cache --quiet "${mode[@]}" "$@" || status=1
+  "$tools/ruff" check --no-cache --quiet "$@" || status=1
+  return $status
+}
+
+check_mypy() {
+  local tools
+  tools=$(tests/fixtures/api-clients.sh)
+  "$tools/mypy" --no-error-summary --cache-dir "$PADDOCK_CACHE/mypy" "$@"
+}
+
 ran=() failed=()
 
 # run_check TOOL FILE...
@@ -167,6 +183,8 @@ run_check yamllint "${yaml[@]}"
 run_check dockerfile-utils "${docker[@]}"
 run_check biome "${web[@]}"
 run_check buf "${proto[@]}"
+run_check ruff "${python[@]}"
+run_check mypy "${python[@]}"
 run_check tsc "${harness_source[@]}"
 run_check clang-tidy "${cpp[@]}"
 

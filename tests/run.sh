@@ -49,6 +49,7 @@ node_tests() {
 }
 
 make_fixtures() {
+  tests/fixtures/api-clients.sh >/dev/null || return
   export PADDOCK_TEST_MODELS PADDOCK_TEST_NATIVE_LLAMA PADDOCK_TEST_FAULTY_LLAMA
   export PADDOCK_TEST_KUBERNETES
   PADDOCK_TEST_FAULTY_LLAMA=$(tests/fixtures/faulty-llama.sh) &&

@@ -1,7 +1,7 @@
 add_subdirectory(../backup ../backup)
 
 paddock_library(paddock_cli
-  SOURCES backup_commands.cc campaign_source.cc campaign_state.cc campaigns_command.cc
+  SOURCES api_bundle.cc backup_commands.cc campaign_source.cc campaign_state.cc campaigns_command.cc
           child_process.cc command.cc compare_command.cc demo.cc device_view.cc devices_command.cc
           engines_command.cc failures_command.cc flat_json.cc health_command.cc
           import_command.cc interrupt.cc
@@ -18,6 +18,19 @@ target_link_libraries(paddock PRIVATE paddock_cli CLI11::CLI11)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/paddock)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/wasm/build.sh ${PROJECT_BINARY_DIR}/share/paddock/build-engine
   SYMBOLIC)
+
+# `paddock invite --bundle` copies these.
+set(api ${PROJECT_BINARY_DIR}/share/paddock/api)
+file(GLOB protos CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/proto/paddock/v1/*.proto)
+add_custom_target(paddock_api_files
+  COMMAND ${CMAKE_COMMAND} -E make_directory ${api}/proto/paddock/v1
+  COMMAND ${CMAKE_COMMAND} -E copy_if_different ${protos} ${api}/proto/paddock/v1
+  COMMAND ${CMAKE_COMMAND} -E copy_if_different
+          README.md example.py paddock_api.py requirements.txt ${api}
+  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/api
+  COMMENT "Copying the files of an API bundle"
+  VERBATIM)
+add_dependencies(paddock paddock_api_files)
 
 # CLI11 is slow to compile, and runs once. Not -O0: the linker would give the whole program this
 # file's copies of std::string's methods.

@@ -44,6 +44,10 @@ class LabSession {
   ~LabSession();
 
   [[nodiscard]] const LabClient& client() const { return client_; }
+  // As HOST:PORT.
+  [[nodiscard]] const std::string& address() const {
+    return endpoint_.operator_credentials().address();
+  }
   // Whether the coordinator is in this process.
   [[nodiscard]] bool owns_lab() const { return coordinator_ != nullptr; }
   // Whether it is `serve`, which goes on with its campaigns when this command ends.

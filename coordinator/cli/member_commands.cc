@@ -1,6 +1,11 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
+#include <nlohmann/json.hpp>
+
 #include "coordinator/campaign/quantities.h"
+#include "coordinator/cli/api_bundle.h"
 #include "coordinator/cli/commands.h"
 #include "coordinator/cli/lab_session.h"
 #include "coordinator/cli/long_listing.h"
@@ -22,9 +27,38 @@ void RevokeInvite(const Invocation& call) {
                   call.folder().Where()));
 }
 
+void WriteBundle(const Invocation& call) {
+  const std::string role = call.Text("--role");
+  if (role == kAgentRole) {
+    throw Error(ErrorCode::kInvalidArgument,
+                "a bundle is for a person; add --role viewer, or --role operator");
+  }
+  const std::filesystem::path folder = std::filesystem::absolute(call.Path("--bundle"));
+  const ApiBundle bundle = WriteApiBundle(call.folder(), role, folder);
+  Say(fmt::format("Added the {} {} to the lab at {}. Its certificate lasts until {}.", role,
+                  bundle.member_name, call.folder().Where(), bundle.expires_at));
+  Say(fmt::format("{} has its key, so pass it on only by a private way. Its README says the rest.",
+                  folder.string()));
+  if (std::ranges::any_of(std::array{"127.", "localhost:", "[::1]:"},
+                          [&](const char* start) { return bundle.address.starts_with(start); })) {
+    Say(
+        fmt::format("Its address, {}, works only on the lab's own computer or through a tunnel; "
+                    "see `serve --listen`.",
+                    bundle.address));
+  }
+  Say("To end its access: " + call.folder().Command("members revoke " + bundle.member_id));
+  if (IsForPeople(call.format())) return;
+  const nlohmann::json answer = {{"member", bundle.member_id}, {"expires_at", bundle.expires_at}};
+  Print(answer.dump() + "\n");
+}
+
 void Invite(const Invocation& call) {
   if (call.Has("--revoke")) {
     RevokeInvite(call);
+    return;
+  }
+  if (call.Has("--bundle")) {
+    WriteBundle(call);
     return;
   }
   v1::CreateInviteRequest request;
@@ -103,12 +137,17 @@ Command InviteCommand() {
             .about = "Make an invite void, by its token or its id in the audit log",
             .value = "INVITE",
             .excludes = {"--role", "--uses", "--expires"}},
+           {.name = "--bundle",
+            .about = "Write credentials, protos and an example for the API into a new folder",
+            .value = "DIR",
+            .excludes = {"--uses", "--expires", "--revoke"}},
            {.name = "--format",
             .about = "json gives the token alone",
             .choices = {"table", "json"},
             .usual = "table"}},
       .run = Invite,
-      .examples = {"paddock invite --uses 20 --expires 7d", "paddock invite --role viewer"}};
+      .examples = {"paddock invite --uses 20 --expires 7d", "paddock invite --role viewer",
+                   "paddock invite --role viewer --bundle ada"}};
 }
 
 Command MembersCommand() {

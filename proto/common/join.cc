@@ -53,7 +53,8 @@ std::string FetchPinnedCa(const v1::Invite& invite) {
 
 }  // namespace
 
-v1::Credentials JoinLab(const v1::Invite& invite, const std::string& private_key) {
+v1::Credentials JoinLab(const v1::Invite& invite, const std::string& private_key,
+                        const std::string& name) {
   v1::Credentials credentials;
   credentials.set_address(invite.address());
   credentials.set_ca_certificate(FetchPinnedCa(invite));
@@ -61,7 +62,7 @@ v1::Credentials JoinLab(const v1::Invite& invite, const std::string& private_key
   v1::EnrolRequest request;
   request.set_secret(invite.secret());
   request.set_certificate_request(MakeCertificateRequest(*KeyFromPem(private_key)));
-  request.set_name(UserAtComputer());
+  request.set_name(name.empty() ? UserAtComputer() : name);
   v1::EnrolResponse response;
   grpc::ClientContext context;
   context.set_deadline(std::chrono::system_clock::now() + kTimeout);

@@ -9,7 +9,9 @@ namespace paddock {
 // Enrols `private_key` (PEM) in the invite's lab. The secret is sent only to a server that has
 // proved itself to the pinned CA. Blocks for some seconds at most.
 // Throws kFailedPrecondition, with the invite still good, for a key that the lab has revoked.
-v1::Credentials JoinLab(const v1::Invite& invite, const std::string& private_key);
+// The member's name is USER@HOST unless given.
+v1::Credentials JoinLab(const v1::Invite& invite, const std::string& private_key,
+                        const std::string& name = "");
 
 [[nodiscard]] bool IsDueForRenewal(const v1::Credentials& credentials);
 // The same credentials, with a new certificate. Blocks for some seconds at most.
