@@ -1,7 +1,7 @@
 // A colleague's bundle, and the examples in it and in docs/api.md.
 import assert from "node:assert/strict";
 import { X509Certificate } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { codeIn, outputOf, sampleRecords, startCode } from "./support/api-clients.ts";
@@ -95,7 +95,7 @@ test("a bundle is private, says when it expires, and overwrites nothing", async 
     [[member, "bundle:grace", "operator"]],
   );
 
-  const viewer = await new ServedLab(t).serve().then((other) => other.logIn("viewer"));
+  const viewer = await (await new ServedLab(t).serve()).logIn("viewer");
   await viewer.refuses(1, /needs the role operator/, ...invite("viewer", "new"));
-  assert.ok(!existsSync(join(lab.folder, "new")), readdirSync(lab.folder).join());
+  assert.ok(!existsSync(join(lab.folder, "new")));
 });

@@ -53,7 +53,13 @@ test("users' text stays text in every listing and format", async (t) => {
   await lab.paddock("import", lab.write("records", records));
   await lab.paddock("devices", "label", device, markup);
   await lab.paddock("devices", "drain", device, "--reason", markup);
-  await lab.paddock("invite", "--role", "viewer", "--bundle", join(lab.folder, evil));
+  await lab.paddock(
+    "invite",
+    "--role",
+    "viewer",
+    "--bundle",
+    join(lab.folder, evil.replaceAll("/", "")),
+  );
 
   // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what must not be there
   const controls = /[\x00-\x09\x0b-\x1f\x7f-\x9f\u202e\u2066]|^# more/m;

@@ -9,5 +9,7 @@ void Scale(int agents);
 void Throughput();
 // Tables and exports, in a lab with a campaign of this many runs.
 void StoredRuns(int runs);
+// The API's reads of a campaign of 200 arms on 20 classes, whole and for one class.
+void Filters();
 
 }  // namespace paddock::bench

@@ -27,8 +27,10 @@ int main(int argc, char** argv) try {
     bench::StoredRuns(size);
   } else if (name == "throughput" && argc == 2) {
     bench::Throughput();
+  } else if (name == "filters" && argc == 2) {
+    bench::Filters();
   } else {
-    std::fputs("Usage: fleet_bench scale AGENTS | throughput | runs RUNS\n", stderr);
+    std::fputs("Usage: fleet_bench scale AGENTS | throughput | runs RUNS | filters\n", stderr);
     return 2;
   }
   return 0;

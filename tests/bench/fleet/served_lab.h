@@ -19,6 +19,7 @@ class ServedLab {
   // With SIGKILL.
   void Kill() { server_.reset(); }
   [[nodiscard]] const Process& server() const { return *server_; }
+  [[nodiscard]] const v1::Credentials& operator_credentials() const { return operator_; }
   [[nodiscard]] std::filesystem::path folder() const { return scratch_.path() / "lab"; }
 
   // Through one invite, each with a key of its own.
