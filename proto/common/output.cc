@@ -3,6 +3,7 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_join.h>
+#include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -108,6 +109,8 @@ std::string CsvText(std::string text) {
       std::string_view("=+-@\t\r").find(text[start]) != std::string_view::npos) {
     text.insert(0, "'");
   }
+  // pandas would drop the rest of the cell.
+  absl::StrReplaceAll({{std::string(1, '\0'), "\\x00"}}, &text);
   std::ostringstream quoted;
   quoted << std::quoted(SafeOnTerminal(text), '"', '"');
   return quoted.str();

@@ -47,6 +47,10 @@ TEST(Listing, TextStaysTextInMarkdown) {
   EXPECT_THAT(Listed(WithArm("<b>|[x]"), Format::kMarkdown), HasSubstr(R"(| \<b\>\|\[x\] |)"));
 }
 
+TEST(Listing, AZeroByteDoesNotEndACell) {
+  EXPECT_THAT(Listed(WithArm({'a', '\0', 'b'}), Format::kCsv), HasSubstr(R"("a\x00b")"));
+}
+
 TEST(Listing, TimesInCsvHaveOneFormat) {
   v1::RunRecord record;
   record.mutable_started_at()->set_seconds(1);
