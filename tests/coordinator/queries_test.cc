@@ -56,7 +56,8 @@ class QueriesTest : public PlayedLab {
       for (std::string attempt; !(attempt = AskForJob(link)).empty();) {
         const std::string arm = link->jobs.back().page_job().model_files(0).file().name();
         const bool small = link->agent() == "two";
-        const double rate = (arm == "B.gguf" && !small ? 80 : 100) + (link->jobs.size() % 5 * 0.1);
+        const double rate = (arm == "B.gguf" && !small ? 80 : 100) +
+                            (static_cast<int>(link->jobs.size() % 5) * 0.1);
         Report(link->agent(), attempt,
                arm == "C.gguf" && small ? FailedReport(v1::ENDING_TIMED_OUT) : ReportAt(rate));
       }
