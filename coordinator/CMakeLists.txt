@@ -64,10 +64,12 @@ paddock_library(paddock_dispatch
 paddock_library(paddock_lab
   SOURCES lab/bundles.cc lab/engines.cc lab/import.cc lab/lab.cc
   LINKS paddock_dispatch paddock_models)
+add_subdirectory(web)
 paddock_library(paddock_rpc
-  SOURCES rpc/access.cc rpc/agent_service.cc rpc/coordinator.cc rpc/enrolment_service.cc
-          rpc/lab_queries.cc rpc/lab_service.cc rpc/metrics.cc rpc/page.cc
-  LINKS paddock_client paddock_lab gRPC::grpc++_reflection prometheus-cpp::pull spdlog::spdlog)
+  SOURCES rpc/access.cc rpc/addresses.cc rpc/agent_service.cc rpc/coordinator.cc
+          rpc/enrolment_service.cc rpc/lab_queries.cc rpc/lab_service.cc rpc/metrics.cc rpc/page.cc
+  LINKS paddock_client paddock_lab paddock_web gRPC::grpc++_reflection prometheus-cpp::pull
+        spdlog::spdlog)
 # gRPC frees on one thread what it allocated on another, which costs glibc a quarter of the
 # coordinator's time under load.
 add_library(paddock_allocator INTERFACE)

@@ -66,8 +66,9 @@ export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(affordable_job
 step "system packages"
 deploy/setup/packages.sh "${package_sets[@]}"
 
-step "the page that runs in the browser"
+step "the pages that run in browsers"
 harness/build.sh
+coordinator/web/page/build.sh
 
 step "paddock and paddock-agent, $CMAKE_BUILD_PARALLEL_LEVEL files at a time"
 cmake -S . -B build -G Ninja --log-level=WARNING "${cmake_options[@]}"

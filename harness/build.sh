@@ -3,8 +3,8 @@
 # the linters and the unit tests.
 set -euo pipefail
 
-# shellcheck source=deploy/setup/conda.sh
-source "$(dirname "${BASH_SOURCE[0]}")/../deploy/setup/conda.sh"
+# shellcheck source=deploy/setup/npm.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../deploy/setup/npm.sh"
 
 USAGE="usage: harness/build.sh [--out DIR]"
 
@@ -23,29 +23,12 @@ while (($#)); do
 done
 [[ $out == /* ]] || out=$PWD/$out
 
-# refresh FOLDER HASH COMMAND...: runs COMMAND unless FOLDER was made from inputs with that hash.
-refresh() {
-  local stamp=$1/.inputs hash=$2
-  shift 2
-  [[ -e $stamp && $(<"$stamp") == "$hash" ]] && return
-  rm -f "$stamp"
-  "$@" >&2
-  echo "$hash" >"$stamp"
-}
-
-install_packages() {
-  say "Installing the harness's npm packages into $PWD/node_modules"
-  npm ci --include=dev --ignore-scripts --no-audit --no-fund --loglevel=error
-}
-
 use_node
 cd "$PADDOCK_ROOT/harness"
 PATH=$PWD/node_modules/.bin:$PATH
 take_lock "$PADDOCK_CACHE/harness.lock"
 
-packages=$(hash_files . package.json package-lock.json)
-refresh node_modules "$packages" install_packages
-refresh gen "$packages $(hash_files . buf.gen.yaml ../proto/paddock)" buf generate
+prepare_npm_project
 
 bundle=$(mktemp -d)
 trap 'rm -rf "$bundle"' EXIT

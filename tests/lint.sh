@@ -38,8 +38,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
 yaml=() docker=() zsh=() fish=()
-
-cpp=() web=() harness_source=() shell=() proto=() python=()
+cpp=() web=() typed_source=() shell=() proto=() python=()
 git --literal-pathspecs ls-files -z --cached --others --exclude-standard --deduplicate \
   -- "${paths[@]}" >"$scratch/files"
 while IFS= read -r -d '' file; do
@@ -57,7 +56,7 @@ while IFS= read -r -d '' file; do
     *.proto) proto+=("$file") ;;
     *.py) python+=("$file") ;;
   esac
-  [[ $file != harness/*.ts ]] || harness_source+=("$file")
+  [[ $file != harness/*.ts && $file != coordinator/*.ts ]] || typed_source+=("$file")
 done <"$scratch/files"
 
 clang_tool_folder() {
@@ -138,6 +137,8 @@ check_buf() {
 check_tsc() {
   use_harness_tools
   tsc --project harness --noEmit
+  coordinator/web/page/build.sh
+  tsc --project coordinator/web/page --noEmit
 }
 
 check_ruff() {
@@ -185,7 +186,7 @@ run_check biome "${web[@]}"
 run_check buf "${proto[@]}"
 run_check ruff "${python[@]}"
 run_check mypy "${python[@]}"
-run_check tsc "${harness_source[@]}"
+run_check tsc "${typed_source[@]}"
 run_check clang-tidy "${cpp[@]}"
 
 ((${#ran[@]} > 0)) || die "no linter applies to those files"

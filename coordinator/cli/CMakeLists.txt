@@ -9,6 +9,7 @@ paddock_library(paddock_cli
           login_commands.cc long_listing.cc member_commands.cc phrases.cc plan_command.cc
           plan_view.cc progress_view.cc results_commands.cc results_view.cc run_command.cc
           serve_command.cc table_parts.cc terminal.cc
+          comparisons_view.cc lingering_session.cc report_command.cc shared_campaign.cc ui_command.cc
   LINKS paddock_backup paddock_rpc nlohmann_json::nlohmann_json)
 
 add_executable(paddock command_line.cc main.cc)

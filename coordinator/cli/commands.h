@@ -13,6 +13,8 @@ Command RunsCommand();
 Command AttemptCommand();
 Command FailuresCommand();
 Command CompareCommand();
+Command ReportCommand();
+Command UiCommand();
 Command ImportCommand();
 Command EnginesCommand();
 

@@ -259,6 +259,10 @@ v1::CreateInviteResponse LabClient::Send(const v1::CreateInviteRequest& request)
   return Call(channel_, &Stub::CreateInvite, request);
 }
 
+v1::CreateDashboardLinkResponse LabClient::DashboardLink() const {
+  return Call(channel_, &Stub::CreateDashboardLink, v1::CreateDashboardLinkRequest());
+}
+
 void LabClient::RevokeInvite(const std::string& invite) const {
   v1::RevokeInviteRequest request;
   request.set_invite(invite);

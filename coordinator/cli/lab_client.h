@@ -30,6 +30,7 @@ class LabClient {
 
   // Whether a coordinator of this lab is there. Takes a second at most.
   [[nodiscard]] bool Answers() const;
+  [[nodiscard]] const std::shared_ptr<grpc::Channel>& channel() const { return channel_; }
 
   // Without `visit`, the jobs are not read.
   v1::Plan Plan(const v1::CampaignFile& file, const Visit<v1::PlannedJob>& visit = {}) const;
@@ -69,6 +70,7 @@ class LabClient {
   [[nodiscard]] v1::RevokeDeviceResponse Send(const v1::RevokeDeviceRequest& request) const;
 
   [[nodiscard]] v1::CreateInviteResponse Send(const v1::CreateInviteRequest& request) const;
+  [[nodiscard]] v1::CreateDashboardLinkResponse DashboardLink() const;
   void RevokeInvite(const std::string& invite) const;
   [[nodiscard]] v1::ListMembersResponse Members() const;
   [[nodiscard]] v1::RevokeMemberResponse Send(const v1::RevokeMemberRequest& request) const;

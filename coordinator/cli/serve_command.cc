@@ -68,12 +68,19 @@ void SayNextSteps(const Coordinator& coordinator, const LabFolder& folder) {
   if (!coordinator.metrics_address().empty()) {
     Say(fmt::format("Metrics are at http://{}/metrics", coordinator.metrics_address()));
   }
+  if (!coordinator.dashboard_url().empty()) {
+    Say(fmt::format("The dashboard is at {}", coordinator.dashboard_url()));
+  }
+  if (coordinator.dashboard_url().starts_with("https")) {
+    Say(fmt::format("Its certificate's SHA-256 is {}", coordinator.dashboard_fingerprint()));
+  }
   Say(fmt::format("Serving the lab at {} on {}. Next:", folder.Where(),
                   coordinator.advertised_address()));
   Say(fmt::format("  Add this computer: {} run --lab {}", ShellWord(folder.program + "-agent"),
                   ShellWord(folder.path)));
   Say(fmt::format("  Add another:       {}", folder.Command("invite")));
   Say(fmt::format("  Run a campaign:    {}", folder.Command("run FILE")));
+  Say(fmt::format("  Watch it:          {}", folder.Command("ui")));
   if (coordinator.advertised_address().starts_with("127.")) {
     Say("Only this computer can reach it; for others, serve with --listen 0.0.0.0:7447.");
   }
@@ -88,6 +95,8 @@ void Serve(const Invocation& call) {
       .listen = call.Text("--listen"),
       .advertise = call.Text("--advertise"),
       .metrics = call.Text("--metrics"),
+      .dashboard = call.Text("--dashboard"),
+      .dashboard_certificate = call.Path("--dashboard-certificate"),
       .certificate_life =
           call.Time("--certificate-life", kShortestCertificateLife, kLongestCertificateLife)};
   const LabFolder folder = FolderToServe(call.folder());
@@ -117,12 +126,20 @@ Command ServeCommand() {
                      {.name = "--metrics",
                       .about = "Where to serve Prometheus metrics, over plain HTTP",
                       .value = "HOST:PORT"},
+                     {.name = "--dashboard",
+                      .about = "Where to serve the dashboard, or `off` (default: "
+                               "127.0.0.1:7448). Beyond loopback it takes TLS",
+                      .value = "HOST:PORT"},
+                     {.name = "--dashboard-certificate",
+                      .about = "Its key and certificate in PEM (default: one from the lab's CA)",
+                      .value = "FILE"},
                      {.name = "--certificate-life",
                       .about = "How long a member's certificate lasts unless it is renewed",
                       .value = "TIME",
                       .usual = "365d"}},
       .run = Serve,
-      .examples = {"paddock serve", "paddock serve --listen 0.0.0.0:7447 --advertise lab.example"}};
+      .examples = {"paddock serve", "paddock serve --listen 0.0.0.0:7447 --advertise lab.example",
+                   "paddock serve --dashboard 0.0.0.0:7448 --dashboard-certificate lab.pem"}};
 }
 
 }  // namespace paddock

@@ -64,13 +64,14 @@ std::string Authority::IssueToMember(const Member& member, EVP_PKEY& key,
                                  LeafExtensions("clientAuth"), certificate_.get(), *key_));
 }
 
-std::string Authority::IssueToServer(const std::vector<std::string>& hosts, EVP_PKEY& key) const {
+std::string Authority::IssueToServer(const std::vector<std::string>& hosts, EVP_PKEY& key,
+                                     std::chrono::seconds life) const {
   std::string names = AlternativeName(kCoordinatorName);
   for (const std::string& host : hosts) names += "," + AlternativeName(host);
   CertificateExtensions extensions = LeafExtensions("serverAuth");
   extensions.emplace_back(NID_subject_alt_name, names);
-  return ToPem(*IssueCertificate(kCoordinatorName, key, kAuthorityLife, extensions,
-                                 certificate_.get(), *key_));
+  return ToPem(
+      *IssueCertificate(kCoordinatorName, key, life, extensions, certificate_.get(), *key_));
 }
 
 }  // namespace paddock

@@ -36,10 +36,10 @@ class Authority {
   // Good for clients only, so that no member can pose as the coordinator.
   [[nodiscard]] std::string IssueToMember(const Member& member, EVP_PKEY& key,
                                           std::chrono::seconds life) const;
-  // For kCoordinatorName and `hosts`, which are names or IP addresses. It outlasts any
+  // For kCoordinatorName and `hosts`, which are names or IP addresses. By default it outlasts any
   // coordinator, whose key is never stored.
-  [[nodiscard]] std::string IssueToServer(const std::vector<std::string>& hosts,
-                                          EVP_PKEY& key) const;
+  [[nodiscard]] std::string IssueToServer(const std::vector<std::string>& hosts, EVP_PKEY& key,
+                                          std::chrono::seconds life = kAuthorityLife) const;
 
  private:
   explicit Authority(const std::string& pem);

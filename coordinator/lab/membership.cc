@@ -136,6 +136,10 @@ v1::LabMember Membership::Revoke(const Actor& actor, const std::string& member,
 v1::Credentials Membership::LocalOperator(const std::string& address) {
   const Member member = {.role = std::string(kOperatorRole), .id = local_id_};
   roster_.Admit(member.id, member.role, Actor().name);
+  return CredentialsOf(member, address);
+}
+
+v1::Credentials Membership::CredentialsOf(const Member& member, const std::string& address) const {
   const Key key = MakeKey();
   v1::Credentials credentials;
   credentials.set_address(address);

@@ -28,6 +28,10 @@ class Membership {
   // `member` is an id or a name.
   v1::LabMember Revoke(const Actor& actor, const std::string& member, const std::string& reason);
 
+  // Credentials with a new key, for this process to call the lab as the member.
+  [[nodiscard]] v1::Credentials CredentialsOf(const Member& member,
+                                              const std::string& address) const;
+
   // These two are for whoever can read the lab's folder, and are good only for this object's life.
   v1::Credentials LocalOperator(const std::string& address);
   [[nodiscard]] std::string LocalAgentToken(const std::string& address) const;

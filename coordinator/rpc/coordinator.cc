@@ -1,7 +1,6 @@
 #include "coordinator/rpc/coordinator.h"
 
-#include <absl/strings/ascii.h>
-#include <absl/strings/numbers.h>
+#include <absl/strings/escaping.h>
 #include <fmt/core.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/health_check_service_interface.h>
@@ -18,10 +17,11 @@
 
 #include "coordinator/lab/lab.h"
 #include "coordinator/rpc/access.h"
+#include "coordinator/rpc/addresses.h"
 #include "coordinator/rpc/metrics.h"
 #include "coordinator/rpc/services.h"
+#include "coordinator/web/dashboard.h"
 #include "proto/common/channel.h"
-#include "proto/common/computer.h"
 #include "proto/common/json_file.h"
 #include "proto/common/text.h"
 
@@ -35,58 +35,17 @@ constexpr int kMaxBlockingCalls = 512;
 constexpr std::chrono::seconds kShutdownGrace{5};
 // For answers that are on their way out.
 constexpr std::chrono::milliseconds kLastWords{50};
+// Apple refuses a server's certificate of over 825 days.
+constexpr std::chrono::days kBrowserCertificateLife{820};
 
-struct Hosts {
-  // How this computer, and how others, reach the listener.
-  std::string local;
-  std::string advertised;
-};
-
-std::string Unbracketed(const std::string& host) {
-  return host.starts_with('[') && host.ends_with(']') ? host.substr(1, host.size() - 2) : host;
-}
-
-bool IsHost(const std::string& host) {
-  const std::string bare = Unbracketed(host);
-  return !bare.empty() && std::ranges::all_of(bare, [&](char letter) {
-    return absl::ascii_isalnum(letter) || letter == '.' || letter == '-' || letter == '_' ||
-           (letter == ':' && bare != host);
-  });
-}
-
-// Returns the host.
-std::string CheckAddress(const std::string& address, const char* complaint) {
-  const std::size_t colon = address.rfind(':');
-  std::string host = address.substr(0, colon);
-  std::uint32_t port = 0;
-  if (colon == std::string::npos || !IsHost(host) ||
-      !absl::SimpleAtoi(address.substr(colon + 1), &port) || port > UINT16_MAX) {
-    throw Error(ErrorCode::kInvalidArgument, complaint);
-  }
-  return host;
-}
-
-Hosts HostsOf(const CoordinatorOptions& options) {
-  const std::string host =
-      CheckAddress(options.listen, "--listen takes HOST:PORT, such as 0.0.0.0:7447");
-  if (!options.metrics.empty()) {
-    CheckAddress(options.metrics, "--metrics takes HOST:PORT, such as 127.0.0.1:9447");
-  }
-  if (!options.advertise.empty() && !IsHost(options.advertise)) {
-    throw Error(ErrorCode::kInvalidArgument,
-                "--advertise takes a host with no port, such as lab.example or [fd00::1]");
-  }
-  const bool everywhere = host == "0.0.0.0" || host == "[::]";
-  const std::string usual = everywhere ? ComputerName() : host;
-  return {.local = everywhere ? "127.0.0.1" : host,
-          .advertised = options.advertise.empty() ? usual : options.advertise};
+std::vector<std::string> NamesOf(const ListenAddress& address) {
+  return {"localhost", Unbracketed(address.local_host), Unbracketed(address.advertised_host)};
 }
 
 std::shared_ptr<grpc::ServerCredentials> ServerCredentials(const Authority& authority,
-                                                           const Hosts& hosts) {
+                                                           const ListenAddress& address) {
   const Key key = MakeKey();
-  const std::string certificate = authority.IssueToServer(
-      {"localhost", Unbracketed(hosts.local), Unbracketed(hosts.advertised)}, *key);
+  const std::string certificate = authority.IssueToServer(NamesOf(address), *key);
   grpc::SslServerCredentialsOptions options(GRPC_SSL_REQUEST_CLIENT_CERTIFICATE_AND_VERIFY);
   options.pem_root_certs = authority.certificate();
   // With the CA, which a joining agent knows only by its pin.
@@ -137,7 +96,7 @@ LabOptions LabOptionsOf(const CoordinatorOptions& options) {
 }  // namespace
 
 std::unique_ptr<Coordinator> Coordinator::TryStart(const CoordinatorOptions& options) {
-  HostsOf(options);
+  AddressesOf(options);
   MakePrivateFolder(options.folder);
   File lock = File::OpenToAppend(options.folder / "lock");
   if (!lock.TryLock()) return nullptr;
@@ -147,7 +106,7 @@ std::unique_ptr<Coordinator> Coordinator::TryStart(const CoordinatorOptions& opt
 Coordinator::Coordinator(File lock, const CoordinatorOptions& options)
     : lock_(std::move(lock)), endpoint_file_(options.folder / kEndpointFile) {
   std::filesystem::remove(endpoint_file_);
-  const Hosts hosts = HostsOf(options);
+  const ListenAddress listen = AddressesOf(options).rpc;
   lab_ = std::make_unique<Lab>(LabOptionsOf(options));
   Membership& membership = lab_->membership();
   gate_ = std::make_unique<Gate>(membership.roster());
@@ -155,19 +114,29 @@ Coordinator::Coordinator(File lock, const CoordinatorOptions& options)
     metrics_ = std::make_unique<MetricsServer>(options.metrics, *lab_, *gate_);
     metrics_address_ = metrics_->address();
   }
+  if (options.dashboard != "off") StartDashboard(options);
+  std::promise<std::string> local;
   std::promise<std::string> advertised;
   advertised_ = advertised.get_future().share();
   services_.push_back(MakeAgentService(*lab_, *gate_));
   services_.push_back(MakeEnrolmentService(*lab_, *gate_));
-  services_.push_back(
-      MakeLabService(*lab_, *gate_, [address = advertised_] { return address.get(); }));
+  services_.push_back(MakeLabService(
+      *lab_, *gate_, [address = advertised_] { return address.get(); },
+      [this, address = local.get_future().share()](const Member& member) {
+        if (!dashboard_)
+          throw Error(ErrorCode::kFailedPrecondition, "this coordinator serves no dashboard");
+        // As the member, so that their role, their rate and their revocation all apply.
+        return dashboard_->Link(member.id,
+                                [channel = OpenChannel(lab_->membership().CredentialsOf(
+                                     member, address.get()))](const auto& work) { work(channel); });
+      }));
 
   if (options.purpose == v1::Endpoint::PURPOSE_SERVE) AllowManyFiles();
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
   SetLimits(builder);
-  const auto credentials = ServerCredentials(membership.authority(), hosts);
+  const auto credentials = ServerCredentials(membership.authority(), listen);
   credentials->SetAuthMetadataProcessor(gate_->GuardOfBuiltInServices());
   int port = 0;
   builder.AddListeningPort(options.listen, credentials, &port);
@@ -179,9 +148,10 @@ Coordinator::Coordinator(File lock, const CoordinatorOptions& options)
                             "computer; choose another with --listen",
                             options.listen));
   }
-  advertised.set_value(fmt::format("{}:{}", hosts.advertised, port));
+  const std::string address = fmt::format("{}:{}", listen.local_host, port);
+  local.set_value(address);
+  advertised.set_value(fmt::format("{}:{}", listen.advertised_host, port));
 
-  const std::string address = fmt::format("{}:{}", hosts.local, port);
   endpoint_.set_purpose(options.purpose);
   *endpoint_.mutable_operator_credentials() = membership.LocalOperator(address);
   if (options.takes_local_agent) endpoint_.set_agent_token(membership.LocalAgentToken(address));
@@ -193,6 +163,30 @@ Coordinator::Coordinator(File lock, const CoordinatorOptions& options)
     throw;
   }
 }
+
+void Coordinator::StartDashboard(const CoordinatorOptions& options) {
+  const ListenAddress address = AddressesOf(options).dashboard.value_or(ListenAddress{
+      .host = "127.0.0.1",
+      .local_host = "127.0.0.1",
+      .advertised_host = options.advertise.empty() ? "localhost" : options.advertise});
+  DashboardOptions dashboard = {.share_folder = options.share_folder,
+                                .host = Unbracketed(address.host),
+                                .advertised_host = Unbracketed(address.advertised_host),
+                                .always_tls = !options.dashboard_certificate.empty()};
+  if (!options.dashboard.empty()) dashboard.port = address.port;
+  if (dashboard.always_tls) {
+    dashboard.tls_pem = ReadFile(options.dashboard_certificate);
+  } else {
+    const Key key = MakeKey();
+    dashboard.tls_pem = lab_->membership().authority().IssueToServer(NamesOf(address), *key,
+                                                                     kBrowserCertificateLife) +
+                        ToPem(*key);
+  }
+  dashboard_ = std::make_unique<Dashboard>(dashboard);
+  dashboard_fingerprint_ = absl::BytesToHexString(PinOf(*CertificateFromPem(dashboard.tls_pem)));
+}
+
+std::string Coordinator::dashboard_url() const { return dashboard_ ? dashboard_->url() : ""; }
 
 Coordinator::~Coordinator() {
   std::error_code ignored;

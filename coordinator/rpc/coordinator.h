@@ -17,6 +17,7 @@ class Service;
 
 namespace paddock {
 
+class Dashboard;
 class Gate;
 class Lab;
 class MetricsServer;
@@ -34,6 +35,10 @@ struct CoordinatorOptions {
   std::string advertise;
   // HOST:PORT for Prometheus. Empty for none.
   std::string metrics;
+  // HOST:PORT, "off", or empty for the usual place on loopback.
+  std::string dashboard = "off";
+  // Its key and certificates. Empty for one from the lab's CA.
+  std::filesystem::path dashboard_certificate;
   // Of members' certificates.
   std::chrono::seconds certificate_life = std::chrono::days(365);
 };
@@ -54,13 +59,20 @@ class Coordinator {
   [[nodiscard]] const std::string& advertised_address() const { return advertised_.get(); }
   // HOST:PORT, or empty where none are served.
   [[nodiscard]] const std::string& metrics_address() const { return metrics_address_; }
+  // Empty where none is served.
+  [[nodiscard]] std::string dashboard_url() const;
+  [[nodiscard]] const std::string& dashboard_fingerprint() const { return dashboard_fingerprint_; }
 
  private:
+  void StartDashboard(const CoordinatorOptions& options);
+
   File lock_;
   std::filesystem::path endpoint_file_;
   std::unique_ptr<Lab> lab_;
   std::unique_ptr<Gate> gate_;
   std::unique_ptr<MetricsServer> metrics_;
+  std::unique_ptr<Dashboard> dashboard_;
+  std::string dashboard_fingerprint_;
   // The port is known only once the server is taking calls.
   std::shared_future<std::string> advertised_;
   std::vector<std::unique_ptr<grpc::Service>> services_;

@@ -44,8 +44,12 @@ void DescribeDevices(Dispatcher& dispatcher, const std::vector<DeviceId>& device
 
 class LabService : public v1::LabService::Service {
  public:
-  LabService(Lab& lab, Gate& gate, std::function<std::string()> advertised_address)
-      : lab_(&lab), gate_(&gate), advertised_address_(std::move(advertised_address)) {}
+  LabService(Lab& lab, Gate& gate, std::function<std::string()> advertised_address,
+             DashboardLinker link_dashboard)
+      : lab_(&lab),
+        gate_(&gate),
+        advertised_address_(std::move(advertised_address)),
+        link_dashboard_(std::move(link_dashboard)) {}
 
   Status PlanCampaign(ServerContext* context, const v1::PlanCampaignRequest* request,
                       ServerWriter<v1::PlanCampaignResponse>* writer) override {
@@ -240,6 +244,14 @@ class LabService : public v1::LabService::Service {
     });
   }
 
+  Status CreateDashboardLink(ServerContext* context,
+                             const v1::CreateDashboardLinkRequest* /*request*/,
+                             v1::CreateDashboardLinkResponse* response) override {
+    return Answer([&] {
+      *response = link_dashboard_(gate_->Authorise(*context, {kViewerRole, kOperatorRole}).member);
+    });
+  }
+
   Status CreateInvite(ServerContext* context, const v1::CreateInviteRequest* request,
                       v1::CreateInviteResponse* response) override {
     return ForOperator(context, [&](const Actor& actor) {
@@ -360,13 +372,16 @@ class LabService : public v1::LabService::Service {
   Lab* lab_;
   Gate* gate_;
   std::function<std::string()> advertised_address_;
+  DashboardLinker link_dashboard_;
 };
 
 }  // namespace
 
 std::unique_ptr<grpc::Service> MakeLabService(Lab& lab, Gate& gate,
-                                              std::function<std::string()> advertised_address) {
-  return std::make_unique<LabService>(lab, gate, std::move(advertised_address));
+                                              std::function<std::string()> advertised_address,
+                                              DashboardLinker link_dashboard) {
+  return std::make_unique<LabService>(lab, gate, std::move(advertised_address),
+                                      std::move(link_dashboard));
 }
 
 }  // namespace paddock

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "paddock/v1/results.pb.h"
+#include "proto/common/output.h"
+
+namespace paddock {
+
+// Comparisons for people: one part for each device class and workload. `rows` are in the lab's
+// order.
+std::string RenderComparisons(const std::vector<v1::Comparison>& rows, Format format);
+
+}  // namespace paddock

@@ -1,0 +1,125 @@
+#include <absl/strings/match.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <memory>
+#include <set>
+
+#include "coordinator/campaign/quantities.h"
+#include "coordinator/cli/commands.h"
+#include "coordinator/cli/comparisons_view.h"
+#include "coordinator/cli/lab_session.h"
+#include "coordinator/cli/phrases.h"
+#include "coordinator/cli/results_view.h"
+#include "coordinator/cli/shared_campaign.h"
+#include "coordinator/cli/terminal.h"
+#include "coordinator/web/report_page.h"
+
+namespace paddock {
+namespace {
+
+// The warm rows, and all rows of an arm that has no warm figure.
+template <typename Row, typename Rows, typename HasFigure>
+std::vector<Row> Headlines(const Rows& rows, HasFigure has_figure) {
+  const auto key = [](const Row& row) {
+    return std::tuple(row.device_class(), row.workload(), row.arm());
+  };
+  std::set<std::tuple<std::string, std::string, std::string>> warm;
+  for (const Row& row : rows) {
+    if (row.regime() == "warm" && has_figure(row)) warm.insert(key(row));
+  }
+  std::vector<Row> headlines;
+  for (const Row& row : rows) {
+    if (row.regime() == "warm" || !warm.contains(key(row))) headlines.push_back(row);
+  }
+  return headlines;
+}
+
+std::string Table(const v1::SharedCampaign& shared, Format format) {
+  return RenderResults(Headlines<v1::ResultRow>(
+                           shared.results(), [](const v1::ResultRow& row) { return row.n() > 0; }),
+                       format);
+}
+
+std::string Markdown(const v1::SharedCampaign& shared) {
+  const v1::CampaignSummary& summary = shared.campaign().summary();
+  std::string text =
+      fmt::format("## {}\n\nPaddock {}, {}, {}.\n\n{}", Escaped(summary.name(), Format::kMarkdown),
+                  shared.paddock_version(), FormatTime(summary.submitted_at()).substr(0, 10),
+                  summary.state(), Table(shared, Format::kMarkdown));
+  if (shared.comparisons().empty()) return text;
+  return fmt::format(
+      "{}\n## Against {}\n\n{}", text, Escaped(shared.baseline(), Format::kMarkdown),
+      RenderComparisons(Headlines<v1::Comparison>(shared.comparisons(),
+                                                  [](const v1::Comparison&) { return true; }),
+                        Format::kMarkdown));
+}
+
+void Save(const std::filesystem::path& path, const std::string& content) {
+  namespace fs = std::filesystem;
+  const bool is_new = !fs::exists(path);
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "w"),
+                                                             std::fclose);
+  if (!file) {
+    throw Error(ErrorCode::kInvalidArgument,
+                fmt::format("can't write {}: {}", path.string(), std::strerror(errno)));
+  }
+  Print(content, file.get());
+  // Unlike a lab's files, it is meant for others.
+  std::error_code ignored;
+  if (is_new) {
+    fs::permissions(path, fs::perms::group_read | fs::perms::others_read, fs::perm_options::add,
+                    ignored);
+  }
+  Say(fmt::format("Wrote {} ({}), without host names, serials, addresses, paths or logs.",
+                  path.string(), FormatSize(content.size())));
+}
+
+void Report(const Invocation& call) {
+  const bool markdown = call.Has("--format")
+                            ? call.Text("--format") == "md"
+                            : absl::EndsWithIgnoreCase(call.Path("-o").string(), ".md");
+  if (!markdown && !call.Has("-o") && isatty(STDOUT_FILENO) != 0) {
+    throw Error(ErrorCode::kInvalidArgument, "name a file with -o FILE.html, or add --format md");
+  }
+  const std::string content = AskLab(call.folder(), [&](const LabClient& lab) {
+    SharingRequest request = {.campaign = call.Text("CAMPAIGN")};
+    if (markdown || call.Has("--baseline")) request.baseline = call.Text("--baseline");
+    if (markdown) return Markdown(ReadForSharing(lab, request));
+    ReportPage page;
+    request.take_runs = [&](const v1::SharedRuns& runs) { page.AddRuns(runs); };
+    const v1::SharedCampaign shared = ReadForSharing(lab, request);
+    return page.Render(ShareFolder(), shared, Table(shared, Format::kTable));
+  });
+  if (call.Has("-o")) {
+    Save(call.Path("-o"), content);
+  } else {
+    Print(content);
+  }
+}
+
+}  // namespace
+
+Command ReportCommand() {
+  return {.name = "report",
+          .about = "Write a campaign as one page or a Markdown table, fit to share",
+          .parameters = {CampaignArgument(),
+                         {.name = "-o",
+                          .about = "The file to write (default: standard output)",
+                          .value = "FILE"},
+                         {.name = "--baseline",
+                          .about = "Compare with this arm, or KEY=VALUE (a page's default: the "
+                                   "first arm)",
+                          .value = "ARM"},
+                         {.name = "--format",
+                          .about = "A page, or a table for a pull request (default: html, or md "
+                                   "for FILE.md)",
+                          .choices = {"html", "md"}}},
+          .run = Report,
+          .examples = {"paddock report quants -o quants.html",
+                       "paddock report branch --baseline engine=main --format md"}};
+}
+
+}  // namespace paddock

@@ -1,0 +1,3 @@
+paddock_library(paddock_web
+  SOURCES dashboard.cc gateway.cc http_server.cc redaction.cc report_page.cc sign_ins.cc
+  LINKS paddock_client re2::re2)

@@ -1,0 +1,60 @@
+// Writes index.html and report.html beside the bundles in the folder that is named.
+import { createHash } from "node:crypto";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { Marked } from "marked";
+
+const [folder = "."] = process.argv.slice(2);
+const read = (...path: string[]): string => readFileSync(join(...path), "utf8");
+const manual = (name: string): string => read(import.meta.dirname, "../../../docs", name);
+
+function section(page: string, heading: string): string {
+  const found = manual(page)
+    .split(/^(?=## )/m)
+    .find((part) => part.startsWith(`## ${heading}\n`));
+  if (!found) throw new Error(`docs/${page} has no section "${heading}"`);
+  return found;
+}
+
+// The rest of the manual is not in the page, so links to it become their text.
+const markdown = new Marked({ renderer: { link: ({ text }) => text } });
+const render = (text: string): string => markdown.parse(text, { async: false });
+
+const shell = (head: string, body: string): string => `<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+${head}
+<link rel="icon" href="data:,">
+<style>${read(folder, "style.css")}</style>
+</head>
+<body>
+<div id="app"></div>
+<template id="method">${render(manual("methodology.md"))}</template>
+<template id="flags">${render(section("results.md", "Flags"))}</template>
+<template id="causes">${render(section("results.md", "Causes"))}</template>
+${body}
+</body>
+</html>
+`;
+
+writeFileSync(
+  join(folder, "index.html"),
+  shell(
+    "<title>Paddock</title>",
+    '<noscript>The dashboard needs JavaScript.</noscript><script src="dashboard.js"></script>',
+  ),
+);
+
+const script = read(folder, "report.js");
+if (/<!--|<\/script/i.test(script)) throw new Error("report.js can't stand inside a page");
+const hash = createHash("sha256").update(script).digest("base64");
+const policy = `default-src 'none'; script-src 'sha256-${hash}'; style-src 'unsafe-inline'; img-src data:`;
+writeFileSync(
+  join(folder, "report.html"),
+  shell(
+    `<meta http-equiv="Content-Security-Policy" content="${policy}">\n<title><!--title--></title>`,
+    `<noscript><pre><!--table--></pre></noscript>\n<!--data--><script>${script}</script>`,
+  ),
+);

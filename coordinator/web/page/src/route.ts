@@ -1,0 +1,32 @@
+export type Query = Record<string, string | undefined>;
+
+/** All that decides what is shown: the part of the address after #. */
+export class Route {
+  readonly path: string[];
+  readonly #query: URLSearchParams;
+
+  constructor(hash: string) {
+    const url = new URL(hash.replace(/^#?\/*/, "route:/"));
+    this.path = url.pathname.split("/").filter(Boolean);
+    this.#query = url.searchParams;
+  }
+
+  get(key: string): string {
+    return this.#query.get(key) ?? "";
+  }
+
+  /** The same place, with these changes to the query. An empty value takes its key out. */
+  with(changes: Query): string {
+    return address(this.path, { ...Object.fromEntries(this.#query), ...changes });
+  }
+
+  keep(...keys: string[]): Query {
+    return Object.fromEntries(keys.map((key) => [key, this.get(key)]));
+  }
+}
+
+/** Users' names go in the query, and never in the path. */
+export function address(path: string[], query: Query = {}): string {
+  const pairs = Object.entries(query).flatMap(([key, value]) => (value ? [[key, value]] : []));
+  return `#/${path.join("/")}${pairs.length > 0 ? `?${new URLSearchParams(pairs)}` : ""}`;
+}

@@ -1,0 +1,37 @@
+import type { GetCampaignResponse } from "../gen/paddock/v1/lab_pb.js";
+import type { Comparison, FailureRow, ResultRow, RunRecord } from "../gen/paddock/v1/results_pb.js";
+
+export interface RunsWanted {
+  device?: string;
+  deviceClass: string;
+  arm?: string;
+  workload: string;
+}
+
+/** One campaign as it was at one moment, from a lab or from a report. */
+export interface CampaignSource {
+  readonly about: GetCampaignResponse;
+  /** A report has comparisons with this baseline alone. */
+  readonly onlyBaseline?: string;
+  results(regime: string): Promise<ResultRow[]>;
+  runs(wanted: RunsWanted): Promise<RunRecord[]>;
+  failures(): Promise<FailureRow[]>;
+  comparisons(baseline: string, deviceClasses: string[]): Promise<Comparison[]>;
+}
+
+/** Remembers answers, but not failures. */
+export class Memo {
+  readonly #answers = new Map<string, Promise<unknown>>();
+  static readonly #capacity = 64;
+
+  get<T>(key: unknown[], ask: () => Promise<T>): Promise<T> {
+    const id = JSON.stringify(key);
+    const answer = (this.#answers.get(id) as Promise<T> | undefined) ?? ask();
+    this.#answers.delete(id);
+    this.#answers.set(id, answer);
+    answer.catch(() => this.#answers.delete(id));
+    const [oldest = ""] = this.#answers.keys();
+    if (this.#answers.size > Memo.#capacity) this.#answers.delete(oldest);
+    return answer;
+  }
+}

@@ -1,0 +1,86 @@
+// One campaign: its heading, its tabs, and the view that the address names.
+import { Campaign_Mode } from "../../gen/paddock/v1/campaign_pb.js";
+import type { Page } from "../app.ts";
+import { distinct } from "../collections.ts";
+import { type Child, h } from "../dom.ts";
+import { FILTER_KEYS, type Figures, figureFilters, loadFigures, REGIMES } from "../figures.ts";
+import { address, type Route } from "../route.ts";
+import type { CampaignSource } from "../source.ts";
+import { empty, filterBar, link, note, stateBadge } from "../widgets.ts";
+import { count, joined, span, when } from "../words.ts";
+import { agreementView } from "./agreement.ts";
+import { compareView } from "./compare.ts";
+import { failuresView } from "./failures.ts";
+import { figureView } from "./figure.ts";
+import { hasEnded, jobCounts, progressView } from "./progress.ts";
+import { roundsView } from "./rounds.ts";
+import { sizeView } from "./size.ts";
+import { speedView } from "./speed.ts";
+import { supportView } from "./support.ts";
+import type { View } from "./view.ts";
+
+const TABS = new Map<string, [label: string, View]>([
+  ["speed", ["Speed", speedView]],
+  ["rounds", ["Rounds", roundsView]],
+  ["compare", ["Compare", compareView]],
+  ["support", ["Support", supportView]],
+  ["size", ["Size", sizeView]],
+  ["agreement", ["Agreement", agreementView]],
+  ["failures", ["Failures", failuresView]],
+]);
+
+function heading({ about }: CampaignSource): Child {
+  const { summary, campaign, devices } = about;
+  const classes = distinct(devices.map(({ deviceClass }) => deviceClass));
+  return [
+    h("h1", summary?.name, " ", stateBadge(summary?.state ?? "")),
+    note(
+      joined([
+        when(summary?.submittedAt),
+        `${count(devices.length, "device")} in ${count(classes.length, "class", "classes")}`,
+        !!campaign?.rounds &&
+          `${count(campaign.arms.length, "arm")}, ${count(campaign.rounds, "round")} of ${count(campaign.runs, "run")}, ${span(campaign.cooldown)} cooldown`,
+        summary && jobCounts(summary),
+      ]),
+    ),
+  ];
+}
+
+async function tabBody(figures: Figures, view: View): Promise<Child> {
+  if (figures.all.length === 0 && !figures.route.get("regime"))
+    return empty("There are no results yet.");
+  const { controls, body } =
+    figures.rows.length > 0 ? await view(figures) : { controls: undefined, body: undefined };
+  return [
+    filterBar(figureFilters(figures), controls),
+    figures.regime !== "warm" && note(`Regime ${figures.regime}: ${REGIMES.get(figures.regime)}.`),
+    h(
+      "div",
+      body ?? empty("No rows match. ", link(address(figures.route.path), "Clear the filters")),
+    ),
+  ];
+}
+
+export async function campaignPage(source: CampaignSource, route: Route): Promise<Page> {
+  const { summary, campaign, progress } = source.about;
+  const usual = campaign?.mode === Campaign_Mode.SUPPORT ? "support" : "speed";
+  const tab = route.path[2] ?? usual;
+  const [label, view] = TABS.get(tab) ?? ["Figure", undefined];
+  const tabs = [...TABS].map(([name, [text]]) => {
+    const href = address(["campaigns", String(summary?.id), name], route.keep(...FILTER_KEYS));
+    return h("a", { href, "aria-current": name === tab && "page" }, text);
+  });
+  const live = !hasEnded(summary);
+  return {
+    title: `${summary?.name}: ${label}`,
+    live,
+    body: [
+      heading(source),
+      h("div", live && progress && progressView(progress)),
+      h("nav.tabs", { "aria-label": "Views" }, tabs),
+      view
+        ? await tabBody(await loadFigures(source, route), view)
+        : await figureView(source, route),
+    ],
+  };
+}

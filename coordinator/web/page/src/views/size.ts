@@ -1,0 +1,152 @@
+// Speed against model size.
+import { dot } from "@observablehq/plot";
+import type { ResultRow } from "../../gen/paddock/v1/results_pb.js";
+import {
+  COLOURS,
+  chart,
+  colourLegend,
+  colourScale,
+  FAILURE_COLOUR,
+  failedSwatch,
+} from "../charts.ts";
+import { distinct, largest, type Some } from "../collections.ts";
+import { type Child, h } from "../dom.ts";
+import {
+  FILTER_KEYS,
+  type Figures,
+  figureAddress,
+  figureTitle,
+  metricChoice,
+  metricName,
+  metricOf,
+  partCaption,
+  partsOf,
+} from "../figures.ts";
+import { flagLegend, hasWrongOutput, sharedFlags, sharedFlagsLine } from "../flags.ts";
+import { address } from "../route.ts";
+import { empty, firstOf, link, note, panel } from "../widgets.ts";
+import { backend, joined, rate, size } from "../words.ts";
+import type { View } from "./view.ts";
+
+const bytesOf = (row: ResultRow): number => Number(row.subject?.modelBytes ?? 0);
+
+/** With room around the marks, also where all have one value. */
+function logDomain(values: number[]): [number, number] {
+  if (values.length === 0) return [1, 10];
+  return [values.reduce((a, b) => Math.min(a, b)) / 1.6, largest(values) * 1.6];
+}
+
+function sizePanel(
+  rows: Some<ResultRow>,
+  { route, source }: Figures,
+  seriesOf: (row: ResultRow) => string,
+  series: string[],
+): Child {
+  const [first] = rows;
+  const id = source.about.summary?.id;
+  const metric = metricName(route);
+  const speedOf = (row: ResultRow): number | undefined => metricOf(route, row);
+  const colour = (row: ResultRow): string => colourScale(series)(seriesOf(row));
+  const measured = rows.filter((row) => speedOf(row) !== undefined);
+  const failed = rows.filter(({ failures }) => failures > 0);
+  const wrong = measured.filter(hasWrongOutput);
+  const shared = sharedFlags(measured);
+  const isFlagged = (row: ResultRow): boolean => row.flags.length > shared.length;
+  const mark = {
+    x: bytesOf,
+    r: rows.length > 60 ? 3 : 5,
+    href: (row: ResultRow) => figureAddress(id, row),
+    title: (row: ResultRow) =>
+      figureTitle(row, `${rate(speedOf(row))} tok/s, ${size(bytesOf(row))}`),
+  };
+  const asTable = {
+    ...route.keep(...FILTER_KEYS),
+    class: first.deviceClass,
+    workload: first.workload,
+    sort: "size",
+  };
+  return panel(
+    first.deviceClass,
+    partCaption(first),
+    sharedFlagsLine(shared),
+    colourLegend(
+      series,
+      measured.some(isFlagged) && "○ has flags of its own",
+      wrong.length > 0 && h("span.bad", "□ wrong output"),
+      failed.length > 0 && failedSwatch(),
+    ),
+    chart(`${metric} speed against model size`, {
+      height: 300,
+      x: {
+        type: "log",
+        domain: logDomain(rows.map(bytesOf)),
+        ticks: 5,
+        tickFormat: size,
+        label: "Model size",
+      },
+      y: {
+        type: "log",
+        domain: logDomain(measured.map((row) => speedOf(row) ?? 1)),
+        ticks: 5,
+        tickFormat: "~s",
+        grid: true,
+        label: `${metric} tok/s`,
+      },
+      marks: [
+        dot(measured, {
+          ...mark,
+          y: speedOf,
+          stroke: colour,
+          fill: (row: ResultRow) => (isFlagged(row) ? "transparent" : colour(row)),
+        }),
+        dot(wrong, {
+          ...mark,
+          r: mark.r + 3,
+          y: speedOf,
+          symbol: "square",
+          stroke: FAILURE_COLOUR,
+        }),
+        dot(failed, {
+          ...mark,
+          r: 4,
+          frameAnchor: "bottom",
+          dy: -6,
+          symbol: "times",
+          stroke: FAILURE_COLOUR,
+          strokeWidth: 2,
+        }),
+      ],
+    }),
+    h(
+      "p.more",
+      link(address(["campaigns", String(id), "speed"], asTable), "As a table, with flags"),
+    ),
+  );
+}
+
+export const sizeView: View = (figures) => {
+  const rows = figures.rows.filter((row) => bytesOf(row) > 0);
+  if (rows.length === 0) return { body: empty("No model's size is known.") };
+  const severalEngines = distinct(rows.map(({ subject }) => subject?.engine)).length > 1;
+  const finely = ({ subject }: ResultRow): string =>
+    joined([subject?.browser, backend(subject), severalEngines && subject?.engine], " ");
+  const seriesOf =
+    distinct(rows.map(finely)).length <= COLOURS
+      ? finely
+      : (row: ResultRow) => row.subject?.backend ?? "";
+  const series = distinct(rows.map(seriesOf));
+  const { items, more } = firstOf(partsOf(rows), "panel", figures.route, "panels", 4);
+  return {
+    controls: metricChoice(figures.route),
+    body: [
+      items.map((part) => sizePanel(part, figures, seriesOf, series)),
+      more,
+      note("Both axes are logarithmic. Different files are different deployment profiles."),
+      rows.length < figures.rows.length &&
+        note(
+          `${figures.rows.length - rows.length} rows have no known size, and are in the other views.`,
+        ),
+      flagLegend(rows),
+    ],
+  };
+};

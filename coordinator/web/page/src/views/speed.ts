@@ -1,0 +1,154 @@
+// Decode and prefill of each arm, in a panel for each device class and workload.
+import type { ResultRow } from "../../gen/paddock/v1/results_pb.js";
+import { distinct, largest, type Some } from "../collections.ts";
+import { type Child, h } from "../dom.ts";
+import { type Figures, figureAddress, omissionBadges, partCaption, partsOf } from "../figures.ts";
+import { flagLegend, hasWrongOutput, ownFlags, sharedFlags, sharedFlagsLine } from "../flags.ts";
+import { bar, choice, firstOf, link, note, panel, table } from "../widgets.ts";
+import {
+  backend,
+  browser,
+  byName,
+  count,
+  engine,
+  joined,
+  modelFile,
+  NONE,
+  percent,
+  rate,
+} from "../words.ts";
+import type { View } from "./view.ts";
+
+const ORDERS = new Map<string, (a: ResultRow, b: ResultRow) => number>([
+  ["name", (a, b) => byName(a.arm, b.arm)],
+  ["decode", (a, b) => (b.decodeTokS ?? 0) - (a.decodeTokS ?? 0)],
+  ["prefill", (a, b) => (b.prefillTokS ?? 0) - (a.prefillTokS ?? 0)],
+  ["size", (a, b) => Number(a.subject?.modelBytes ?? 0) - Number(b.subject?.modelBytes ?? 0)],
+]);
+
+const ROWS_OF_A_LONE_PANEL = 250;
+const ROWS_IN_ALL = 120;
+
+function speedPanel({ route, source }: Figures, rows: Some<ResultRow>, room: number): Child {
+  const [first] = rows;
+  const shared = sharedFlags(rows.filter(({ n }) => n > 0));
+  const facets = [browser, engine].map((of) => ({
+    of,
+    values: distinct(rows.map((row) => of(row.subject))),
+  }));
+  const rateCell = (of: (row: ResultRow) => number | undefined): ((row: ResultRow) => Child) => {
+    const top = largest(rows.map(of));
+    return (row) => {
+      const value = of(row);
+      if (value === undefined)
+        return row.n === 0 && row.failures > 0 ? h("span.bad", "failed") : NONE;
+      return h(
+        "span.measure",
+        h("span", rate(value)),
+        bar(value / top, hasWrongOutput(row) ? "bad" : "plain"),
+      );
+    };
+  };
+  const [decode, prefill] = [rateCell((row) => row.decodeTokS), rateCell((row) => row.prefillTokS)];
+  const sorted = rows.toSorted(ORDERS.get(route.get("sort")) ?? ORDERS.get("name"));
+  const cells = sorted
+    .slice(0, room)
+    .map((row) => [
+      [
+        link(figureAddress(source.about.summary?.id, row), row.arm),
+        h(
+          "small",
+          joined([
+            modelFile(row.subject),
+            backend(row.subject),
+            ...facets.map(({ of, values }) => values.length > 1 && of(row.subject)),
+          ]),
+        ),
+      ],
+      decode(row),
+      prefill(row),
+      percent(row.spread),
+      String(row.n),
+      [
+        omissionBadges(row),
+        ownFlags(row, row.n > 0 ? shared : []),
+        row.devices > 1 && h("small", `${row.devices} devices, ${percent(row.deviceSpread)} apart`),
+      ],
+    ]);
+  const rest = sorted.slice(room);
+  const failing = rest.filter(({ failures }) => failures > 0).length;
+  const onlyPanel = {
+    class: first.deviceClass,
+    workload: first.workload,
+    rows: String(rows.length),
+  };
+  return panel(
+    first.deviceClass,
+    joined([partCaption(first), ...facets.map(({ values }) => values.length === 1 && values[0])]),
+    sharedFlagsLine(shared),
+    table(["Arm", "Decode tok/s", "Prefill tok/s", ">Spread", ">Rounds", "Notes"], cells),
+    rest.length > 0 &&
+      h(
+        "p.more",
+        `${count(rest.length, "more row")}, ${failing} with failures. `,
+        link(route.with(onlyPanel), "Show all"),
+      ),
+  );
+}
+
+/** It stands beside the speeds, and never enters them. */
+function integration(rows: ResultRow[]): Child {
+  const lines = distinct(
+    rows.map(({ subject: it }) =>
+      it?.sdk
+        ? joined(
+            [
+              `${it.engine}: ${it.sdk}`,
+              it.glueLines !== undefined && `${it.glueLines} lines of glue`,
+              `Streaming: ${it.streaming}`,
+              `Cancellation: ${it.cancellation}`,
+              it.caveats && `Caveats: ${it.caveats}`,
+            ],
+            ". ",
+          )
+        : "",
+    ),
+  );
+  return (
+    lines.length > 0 &&
+    h(
+      "section.legend",
+      h("h2", "Engines"),
+      h(
+        "ul",
+        lines.map((line) => h("li", line)),
+      ),
+    )
+  );
+}
+
+export const speedView: View = (figures) => {
+  const { route, rows } = figures;
+  const parts = firstOf(partsOf(rows), "panel", route, "panels", 24);
+  const room =
+    parts.items.length === 1
+      ? Math.max(ROWS_OF_A_LONE_PANEL, Number(route.get("rows")) || 0)
+      : Math.max(6, Math.floor(ROWS_IN_ALL / parts.items.length));
+  return {
+    controls: choice({
+      label: "Sort by",
+      name: "sort",
+      options: [...ORDERS.keys()],
+      value: route.get("sort") || "name",
+    }),
+    body: [
+      parts.items.map((part) => speedPanel(figures, part, room)),
+      parts.more,
+      note(
+        "Figures are medians of rounds. Bars compare within a panel only. An arm's name leads to its runs and raw reports.",
+      ),
+      flagLegend(rows),
+      integration(rows),
+    ],
+  };
+};

@@ -1,0 +1,130 @@
+// What runs where: model and quantization, against device class and browser.
+import type { ResultRow } from "../../gen/paddock/v1/results_pb.js";
+import { distinct, groupBy, type Some } from "../collections.ts";
+import { type Child, h } from "../dom.ts";
+import { type Figures, figureAddress, figureTitle } from "../figures.ts";
+import { flagLegend, hasWrongOutput, sharedFlags, sharedFlagsLine } from "../flags.ts";
+import { firstOf, note, panel } from "../widgets.ts";
+import { backend, byName, joined, modelFile, modelName, NONE, rate } from "../words.ts";
+import type { View } from "./view.ts";
+
+const CELLS_AT_FIRST = 1200;
+
+function entry(row: ResultRow, { source }: Figures, shared: string[], named: boolean): Child {
+  const speed = rate(row.decodeTokS);
+  let [tone, text] = ["good", `✓ ${speed}`];
+  if (row.n === 0 && row.failures > 0) [tone, text] = ["bad", `✕ ${row.errorCauses.join(", ")}`];
+  else if (row.n === 0) [tone, text] = ["plain", "not run"];
+  else if (hasWrongOutput(row)) [tone, text] = ["bad", "✕ wrong output"];
+  else if (row.failures > 0) [tone, text] = ["warn", `! ${speed}`];
+  const flags = row.flags.filter((flag) => !shared.includes(flag));
+  return h(
+    `a.${tone}`,
+    {
+      href: figureAddress(source.about.summary?.id, row),
+      title: figureTitle(row, `${speed} tok/s`),
+    },
+    text,
+    row.n > 0 && row.failures > 0 && h("small", `${row.failures} failed`),
+    row.n > 0 && flags.map((flag) => h("small", flag)),
+    named && h("small", row.arm),
+  );
+}
+
+function matrix(rows: Some<ResultRow>, figures: Figures): Child {
+  const severalEngines = distinct(rows.map(({ subject }) => subject?.engine)).length > 1;
+  const setting = ({ subject }: ResultRow): string =>
+    joined([subject?.browser, backend(subject), severalEngines && subject?.engine], " ");
+  const classes = groupBy(rows, (row) => [row.deviceClass]).map((own) => ({
+    name: own[0].deviceClass,
+    settings: distinct(own.map((row) => setting(row) || NONE)),
+  }));
+  const columns = classes.flatMap(({ name, settings }) => settings.map((own) => `${name}\0${own}`));
+  const models = groupBy(rows, ({ subject, arm }) => [
+    subject?.model || arm,
+    subject?.quant,
+    subject?.modelSha256,
+  ]).sort(
+    ([a], [b]) =>
+      Number(a.subject?.modelBytes ?? 0) - Number(b.subject?.modelBytes ?? 0) ||
+      byName(a.arm, b.arm),
+  );
+  const { items, more } = firstOf(
+    models,
+    "model file",
+    figures.route,
+    "rows",
+    Math.max(10, Math.floor(CELLS_AT_FIRST / columns.length)),
+  );
+  const shared = sharedFlags(rows.filter(({ n }) => n > 0));
+  const line = (own: Some<ResultRow>): Child => {
+    const place = (row: ResultRow): string => `${row.deviceClass}\0${setting(row) || NONE}`;
+    const cells = new Map(
+      groupBy(own, (row) => [place(row)]).map((cell) => [place(cell[0]), cell]),
+    );
+    const [{ subject, arm }] = own;
+    return h(
+      "tr",
+      h(
+        "th",
+        { scope: "row", title: subject?.model },
+        modelName(subject) || arm,
+        h("small", modelFile(subject)),
+      ),
+      columns.map((column) =>
+        h(
+          "td",
+          cells.get(column)?.map((row, _, cell) => entry(row, figures, shared, cell.length > 1)),
+        ),
+      ),
+    );
+  };
+  return panel(
+    rows[0].workload,
+    `Decode tok/s of ${figures.regime} runs, smallest model first`,
+    sharedFlagsLine(shared),
+    h(
+      "div.scroll",
+      { tabindex: "0", role: "region", "aria-label": "Support matrix" },
+      h(
+        "table.matrix",
+        h(
+          "thead",
+          h(
+            "tr",
+            h("th", { rowspan: "2", scope: "col" }, "Model"),
+            classes.map(({ name, settings }) =>
+              h("th", { scope: "colgroup", colspan: String(settings.length) }, name),
+            ),
+          ),
+          h(
+            "tr",
+            classes.map(({ settings }) => settings.map((own) => h("th", { scope: "col" }, own))),
+          ),
+        ),
+        h("tbody", items.map(line)),
+      ),
+    ),
+    more,
+  );
+}
+
+export const supportView: View = (figures) => {
+  const { items, more } = firstOf(
+    groupBy(figures.rows, (row) => [row.workload]),
+    "workload",
+    figures.route,
+    "panels",
+    3,
+  );
+  return {
+    body: [
+      items.map((rows) => matrix(rows, figures)),
+      more,
+      note(
+        "✓ ran. ! ran, and also failed. ✕ failed, or gave wrong output. An empty cell has no run in this regime.",
+      ),
+      flagLegend(figures.rows),
+    ],
+  };
+};

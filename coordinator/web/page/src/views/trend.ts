@@ -1,0 +1,227 @@
+// One model's speed across campaigns and engine versions.
+import { timestampDate } from "@bufbuild/protobuf/wkt";
+import { dot, line, ruleX, ruleY, text } from "@observablehq/plot";
+import type { CampaignSummary } from "../../gen/paddock/v1/lab_pb.js";
+import type { ResultRow } from "../../gen/paddock/v1/results_pb.js";
+import type { Page } from "../app.ts";
+import { chart, colourLegend, colourScale, FAILURE_COLOUR, failedSwatch } from "../charts.ts";
+import { distinct, groupBy, type Some } from "../collections.ts";
+import { type Child, h } from "../dom.ts";
+import {
+  figureAddress,
+  figureTitle,
+  metricChoice,
+  metricName,
+  metricOf,
+  omissionBadges,
+  partCaption,
+  REGIMES,
+  usualRegime,
+  withOmissions,
+} from "../figures.ts";
+import { flagLegend, hasWrongOutput, ownFlags, sharedFlags, sharedFlagsLine } from "../flags.ts";
+import { lab, resultsOfModel, sourceOf } from "../lab.ts";
+import type { Route } from "../route.ts";
+import {
+  choice,
+  empty,
+  filterBar,
+  firstOf,
+  link,
+  note,
+  panel,
+  shownCount,
+  table,
+} from "../widgets.ts";
+import { backend, browser, count, engine, joined, percent, rate, when } from "../words.ts";
+
+interface Point {
+  campaign: CampaignSummary;
+  row: ResultRow;
+  at: Date;
+  flags: string[];
+}
+
+const timeOf = (row: ResultRow, campaign: CampaignSummary) => row.startedAt ?? campaign.submittedAt;
+
+/** All that must stay the same along a line. Versions may change: that is what it is for. */
+function seriesNames(points: Point[]): (point: Point) => string {
+  const facets = [
+    ({ row }: Point) => row.subject?.browser,
+    ({ row }: Point) => backend(row.subject),
+    ({ row }: Point) => row.subject?.engine,
+    ({ row }: Point) => row.subject?.buildType,
+    ({ row }: Point) => row.subject?.quant,
+    ({ row }: Point) => row.subject?.modelSha256 && `file ${row.subject.modelSha256.slice(0, 6)}`,
+  ].filter((of, at) => at < 2 || distinct(points.map(of)).length > 1);
+  return (point) =>
+    joined(
+      facets.map((of) => of(point)),
+      " ",
+    ) || point.row.arm;
+}
+
+function trendChart(points: Point[], route: Route): Child {
+  const speedOf = ({ row }: Point): number | undefined => metricOf(route, row);
+  // A sweep's speeds are never compared, and a wrong output has no speed worth a line.
+  const sound = points.filter(
+    (it) => speedOf(it) !== undefined && !it.flags.includes("support_only") && !hasWrongOutput(it),
+  );
+  const failed = points.filter((it) => it.row.failures > 0 || hasWrongOutput(it));
+  if (sound.length === 0) return note("None of these figures can be compared.");
+  const seriesOf = seriesNames(sound);
+  const series = distinct(sound.map(seriesOf));
+  const colour = (point: Point): string => colourScale(series)(seriesOf(point));
+  const versions = groupBy(sound, ({ row }) => [
+    row.subject?.engine,
+    row.subject?.engineVersion,
+  ]).map(([first]) => first);
+  const mark = {
+    x: "at",
+    r: 4,
+    href: ({ campaign, row }: Point) => figureAddress(campaign.id, row),
+    title: (point: Point) =>
+      `${point.campaign.name}, ${engine(point.row.subject)}\n${figureTitle(point.row, `${rate(speedOf(point))} tok/s`)}`,
+  };
+  const labelled = versions.length <= innerWidth / 40 ? versions : [];
+  return [
+    colourLegend(series, "┊ an engine version's first run", failed.length > 0 && failedSwatch()),
+    chart(`${metricName(route)} speed over time`, {
+      x: { type: "time", inset: 24, ticks: Math.round(innerWidth / 160), label: null },
+      y: { grid: true, zero: true, nice: true, label: `${metricName(route)} tok/s` },
+      marks: [
+        ruleY([0]),
+        ruleX(versions, { x: "at", strokeOpacity: 0.35, strokeDasharray: "2 3" }),
+        text(labelled, {
+          x: "at",
+          text: ({ row }: Point) => row.subject?.engineVersion.slice(0, 18),
+          frameAnchor: "bottom",
+          textAnchor: "start",
+          rotate: -90,
+          dx: -4,
+          dy: -12,
+          fillOpacity: 0.7,
+        }),
+        line(sound, { x: "at", y: speedOf, z: seriesOf, stroke: colour, strokeOpacity: 0.6 }),
+        dot(sound, { ...mark, y: speedOf, fill: colour }),
+        dot(failed, { ...mark, y: 0, symbol: "times", stroke: FAILURE_COLOUR, strokeWidth: 2 }),
+      ],
+    }),
+  ];
+}
+
+function trendPanel(points: Some<Point>, route: Route): Child {
+  const shared = sharedFlags(points.filter(({ row }) => row.n > 0));
+  const { items, more } = firstOf(points.toReversed(), "row", route, "rows", 20);
+  return panel(
+    points[0].row.deviceClass,
+    partCaption(points[0].row),
+    sharedFlagsLine(shared),
+    trendChart(points, route),
+    h(
+      "details",
+      h("summary", "As a table, with flags"),
+      table(
+        ["Arm", "When", "Engine", "Browser", `>${metricName(route)} tok/s`, ">Spread", "Notes"],
+        items.map(({ campaign, row }) => [
+          [
+            link(figureAddress(campaign.id, row), row.arm),
+            h("small", `${campaign.name}, campaign ${campaign.id}`),
+          ],
+          when(timeOf(row, campaign)),
+          engine(row.subject),
+          browser(row.subject),
+          rate(metricOf(route, row)),
+          percent(row.spread),
+          [omissionBadges(row), ownFlags(row, shared)],
+        ]),
+      ),
+      more,
+    ),
+  );
+}
+
+async function pointsOf(
+  campaign: CampaignSummary,
+  model: string,
+  regime: string,
+): Promise<Point[]> {
+  const rows = await resultsOfModel(campaign, model);
+  const of = (wanted: string): ResultRow[] => rows.filter((row) => row.regime === wanted);
+  return withOmissions(of(regime), of("warm"), regime).flatMap((row) => {
+    const time = timeOf(row, campaign);
+    return time ? [{ campaign, row, at: timestampDate(time), flags: row.flags }] : [];
+  });
+}
+
+export async function trendPage(route: Route): Promise<Page> {
+  const heading = h("h1", "Trend");
+  const name = route.get("name");
+  const pageSize = shownCount(route, "campaigns", 20);
+  const [recent, named] = await Promise.all([
+    lab.listCampaigns({ newestFirst: true, pageSize }),
+    name ? lab.listCampaigns({ newestFirst: true, names: [name], pageSize }) : undefined,
+  ]);
+  const { campaigns, nextPageToken } = named ?? recent;
+  const [newest] = campaigns;
+  if (!newest)
+    return { title: "Trend", body: [heading, empty("There are no campaigns to follow yet.")] };
+
+  const source = sourceOf(await lab.getCampaign({ campaign: String(newest.id) }));
+  const regime = route.get("regime") || (await usualRegime(source));
+  const latest = [...(await source.results(regime)), ...(await source.results("warm"))];
+  const models = distinct(latest.map(({ subject }) => subject?.model));
+  const model = route.get("model") || (models[0] ?? "");
+  const all = (
+    await Promise.all(campaigns.map((campaign) => pointsOf(campaign, model, regime)))
+  ).flat();
+  const points = all
+    .filter(({ row }) => [row.deviceClass, ""].includes(route.get("class")))
+    .sort((a, b) => +a.at - +b.at);
+  // Workloads of one name may have different prompts.
+  const parts = groupBy(points, ({ row }) => [
+    row.deviceClass,
+    row.workload,
+    row.subject?.workloadSha256,
+  ]);
+  const { items, more } = firstOf(parts, "panel", route, "panels", 4);
+  return {
+    title: "Trend",
+    body: [
+      heading,
+      note(
+        "This is weaker than a comparison inside one campaign: nothing was interleaved, and a device can drift by 25% between days.",
+      ),
+      filterBar(
+        choice({
+          label: "Campaigns",
+          name: "name",
+          options: distinct(recent.campaigns.map((it) => it.name)),
+          value: name,
+          any: "All",
+          clears: "model class",
+        }),
+        choice({ label: "Model", name: "model", options: models, value: model }),
+        choice({
+          label: "Device class",
+          name: "class",
+          options: distinct(all.map(({ row }) => row.deviceClass)),
+          value: route.get("class"),
+          any: "All",
+        }),
+        choice({ label: "Regime", name: "regime", options: [...REGIMES.keys()], value: regime }),
+        metricChoice(route),
+      ),
+      note(
+        joined([model, `the last ${count(campaigns.length, "campaign")}`], ", in "),
+        ". ",
+        nextPageToken && link(route.with({ campaigns: String(2 * pageSize) }), "Go further back"),
+      ),
+      items.length > 0
+        ? items.map((part) => trendPanel(part, route))
+        : empty(`These campaigns have no ${regime} figure of that model.`),
+      more,
+      flagLegend(points),
+    ],
+  };
+}

@@ -1,0 +1,55 @@
+// Numbers and names, as people read them.
+import { type Duration, type Timestamp, timestampDate } from "@bufbuild/protobuf/wkt";
+import type { Subject } from "../gen/paddock/v1/results_pb.js";
+
+export const NONE = "–";
+
+export const rate = (value?: number): string => value?.toFixed(value < 10 ? 2 : 1) ?? NONE;
+
+export const percent = (fraction?: number): string =>
+  fraction === undefined ? NONE : `${(100 * fraction).toFixed(1)}%`;
+
+export const withUnit = (value: number | undefined, unit: string, digits = 1): string =>
+  value === undefined ? NONE : `${value.toFixed(digits)} ${unit}`;
+
+export function size(bytes?: bigint | number): string {
+  if (bytes === undefined) return "";
+  const megabytes = Number(bytes) / 1e6;
+  if (megabytes >= 1000) return `${Number((megabytes / 1000).toFixed(2))} GB`;
+  return `${Number(megabytes.toFixed(megabytes < 10 ? 1 : 0))} MB`;
+}
+
+const numbers = new Intl.NumberFormat("en");
+export const count = (number: number, noun: string, plural = `${noun}s`): string =>
+  `${numbers.format(number)} ${number === 1 ? noun : plural}`;
+
+const dates = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+export const when = (time?: Timestamp): string => (time ? dates.format(timestampDate(time)) : NONE);
+
+export function span(duration?: Duration): string {
+  const seconds = Number(duration?.seconds ?? 0);
+  if (seconds < 120) return `${seconds} s`;
+  if (seconds < 7200) return `${Math.round(seconds / 60)} min`;
+  return `${(seconds / 3600).toFixed(1)} h`;
+}
+
+export const joined = (parts: (string | false | undefined)[], separator = " · "): string =>
+  parts.filter(Boolean).join(separator);
+
+/** Without the hub's prefix or a folder. */
+export const modelName = (subject?: Subject): string =>
+  subject?.model.replace(/^(hf:)?.*\/(?=[^/]+\.gguf$)/i, "") ?? "";
+
+export const modelFile = (subject?: Subject): string =>
+  joined([subject?.quant, subject?.format, size(subject?.modelBytes)], " ");
+
+export const backend = (subject?: Subject): string =>
+  joined([subject?.backend, (subject?.threads ?? 1) > 1 && `×${subject?.threads}`], " ");
+
+export const browser = (subject?: Subject): string =>
+  joined([subject?.browser, subject?.browserVersion], " ");
+
+export const engine = (subject?: Subject): string =>
+  joined([subject?.engine, subject?.engineVersion, subject?.buildType], " ");
+
+export const byName = new Intl.Collator("en", { numeric: true }).compare;
