@@ -58,7 +58,7 @@ v1::Credentials Enrol(const LabSession& session, const std::string& role, const 
   // The address that the lab gives to others may not work from here.
   const std::string advertised = invite.address();
   invite.set_address(session.address());
-  v1::Credentials credentials = JoinLab(invite, ToPem(*MakeKey()), name);
+  v1::Credentials credentials = JoinLabAs(name, invite, ToPem(*MakeKey()));
   credentials.set_address(advertised);
   return credentials;
 }

@@ -53,8 +53,12 @@ std::string FetchPinnedCa(const v1::Invite& invite) {
 
 }  // namespace
 
-v1::Credentials JoinLab(const v1::Invite& invite, const std::string& private_key,
-                        const std::string& name) {
+v1::Credentials JoinLab(const v1::Invite& invite, const std::string& private_key) {
+  return JoinLabAs(UserAtComputer(), invite, private_key);
+}
+
+v1::Credentials JoinLabAs(const std::string& name, const v1::Invite& invite,
+                          const std::string& private_key) {
   v1::Credentials credentials;
   credentials.set_address(invite.address());
   credentials.set_ca_certificate(FetchPinnedCa(invite));
@@ -62,7 +66,7 @@ v1::Credentials JoinLab(const v1::Invite& invite, const std::string& private_key
   v1::EnrolRequest request;
   request.set_secret(invite.secret());
   request.set_certificate_request(MakeCertificateRequest(*KeyFromPem(private_key)));
-  request.set_name(name.empty() ? UserAtComputer() : name);
+  request.set_name(name);
   v1::EnrolResponse response;
   grpc::ClientContext context;
   context.set_deadline(std::chrono::system_clock::now() + kTimeout);

@@ -9,9 +9,10 @@ namespace paddock {
 // Enrols `private_key` (PEM) in the invite's lab. The secret is sent only to a server that has
 // proved itself to the pinned CA. Blocks for some seconds at most.
 // Throws kFailedPrecondition, with the invite still good, for a key that the lab has revoked.
-// The member's name is USER@HOST unless given.
-v1::Credentials JoinLab(const v1::Invite& invite, const std::string& private_key,
-                        const std::string& name = "");
+v1::Credentials JoinLabAs(const std::string& name, const v1::Invite& invite,
+                          const std::string& private_key);
+// The same, as USER@HOST.
+v1::Credentials JoinLab(const v1::Invite& invite, const std::string& private_key);
 
 [[nodiscard]] bool IsDueForRenewal(const v1::Credentials& credentials);
 // The same credentials, with a new certificate. Blocks for some seconds at most.
