@@ -14,7 +14,7 @@ install(CODE "
   include([[${CMAKE_CURRENT_SOURCE_DIR}/packaging/steps.cmake]])" ALL_COMPONENTS)
 
 if(PADDOCK_COORDINATOR)
-  install(CODE "require_harness_and_engine()" COMPONENT paddock)
+  install(CODE "require_pages_and_engine()" COMPONENT paddock)
   install(CODE "install_built_folder(share/paddock)" COMPONENT paddock)
   install(CODE "install_engine_sources()" COMPONENT paddock)
   file(GLOB npm_locks ../harness/package-lock.json ../coordinator/web/*/package-lock.json)

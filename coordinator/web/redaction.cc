@@ -47,7 +47,8 @@ std::string WithoutAddresses(std::string text) {
   static const RE2 kUrl(R"(()(?i:\b[a-z][a-z0-9+.-]*://)[^\s"<>]*[^\s"<>.,;:)'])");
   // A path may have spaces, so it runs to the end of its clause.
   static const RE2 kPath(
-      R"((^|[\s"'`(\[<=,:;@])(?:(?:~[\w.-]*|\.\.?)?/|[A-Za-z]:[\\/]|\\\\)[^\s"](?:[^\n":;]|[:;]\S)*)");
+      R"((^|[\s"'`(\[=,:;@])(?:(?:/[^\s"/][^\n"/<]{0,64}|~[\w.-]*|\.\.?|/)/|[A-Za-z]:[\\/]|\\\\))"
+      R"([^\s"](?:[^\n":;]|[:;]\S)*)");
   static const RE2 kMail(R"(()\b[\w.+-]+@[A-Za-z][\w-]*(?:\.[\w-]+)+)");
   static const RE2 kNumeric(
       R"(()(?i:\b(?:\d{1,3}\.){3}\d{1,3}\b(?::\d+)?|\b(?:[0-9a-f]{2}[:-]){5}[0-9a-f]{2}\b|)"

@@ -1,12 +1,12 @@
 # What ../CMakeLists.txt does while it installs.
 cmake_policy(VERSION 3.25)
 
-function(require_harness_and_engine)
-  foreach(part IN ITEMS harness/worker.js engines/llama.cpp/*/engine.wasm)
+function(require_pages_and_engine)
+  foreach(part IN ITEMS harness/worker.js dashboard/index.html engines/llama.cpp/*/engine.wasm)
     file(GLOB found ${build_folder}/share/paddock/${part})
     if(NOT found)
-      message(FATAL_ERROR "The harness and the engine are not both built, so paddock could measure "
-        "nothing. Run deploy/build.sh, and install from build/. Missing:\n"
+      message(FATAL_ERROR "The harness, the dashboard and the engine are not all built. "
+        "Run deploy/build.sh, and install from build/. Missing:\n"
         "  ${build_folder}/share/paddock/${part}")
     endif()
   endforeach()

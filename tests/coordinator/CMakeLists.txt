@@ -6,7 +6,7 @@ paddock_test(coordinator_tests
           listing_test.cc migration_test.cc models_test.cc progress_view_test.cc
           queries_test.cc rules_test.cc
           bench_import_test.cc model_sweep_test.cc
-          scheduler_test.cc table_properties_test.cc
+          scheduler_test.cc dashboard_test.cc redaction_test.cc table_properties_test.cc
   LINKS paddock_cli rapidcheck)
 set_source_files_properties(migration_test.cc PROPERTIES
   COMPILE_DEFINITIONS PADDOCK_FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures")

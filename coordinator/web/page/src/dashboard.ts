@@ -32,7 +32,7 @@ async function page(route: Route): Promise<Page> {
   switch (section) {
     case "campaigns":
       return id
-        ? campaignPage(sourceOf(await lab.getCampaign({ campaign: id })), route)
+        ? campaignPage(sourceOf(await lab.getCampaign({ campaign: id }), route.get("class")), route)
         : campaignsPage(route);
     case "fleet":
       return fleetPage(route);

@@ -4,8 +4,8 @@ import { distinct, groupBy, type Some } from "./collections.ts";
 import { type Child, h } from "./dom.ts";
 import { address, type Route } from "./route.ts";
 import type { CampaignSource } from "./source.ts";
-import { badge, choice } from "./widgets.ts";
-import { joined } from "./words.ts";
+import { badge, choice, note } from "./widgets.ts";
+import { byName, joined, modelName } from "./words.ts";
 
 export const REGIMES = new Map([
   ["warm", "later runs in a browser process: the engine's speed"],
@@ -33,6 +33,8 @@ export interface Figures {
   all: ResultRow[];
   /** Those that the filters let through. */
   rows: ResultRow[];
+  /** An arm's name, without its model's repository or folder where that tells no arms apart. */
+  label(arm: string): string;
 }
 
 export const armKey = (row: { deviceClass: string; workload: string; arm: string }): string =>
@@ -51,7 +53,7 @@ export function withOmissions(rows: ResultRow[], warm: ResultRow[], regime: stri
     const blank = {
       n: 0,
       devices: 0,
-      flags: [],
+      flags: isUnfinished(row) ? ["unfinished"] : [],
       charging: [],
       lowPower: [],
       thermal: [],
@@ -79,10 +81,24 @@ export async function usualRegime(source: CampaignSource): Promise<string> {
   return "warm";
 }
 
+function labelsOf(rows: ResultRow[]): (arm: string) => string {
+  const arms = new Map(rows.map(({ arm, subject }) => [arm, subject]));
+  const labels = new Map(
+    [...arms].map(([arm, it]) => [
+      arm,
+      it?.model && arm.startsWith(it.model) ? modelName(it) + arm.slice(it.model.length) : arm,
+    ]),
+  );
+  const distinctive = new Set(labels.values()).size === labels.size;
+  return (arm) => (distinctive && labels.get(arm)) || arm;
+}
+
 export async function loadFigures(source: CampaignSource, route: Route): Promise<Figures> {
   const regime = REGIMES.has(route.get("regime")) ? route.get("regime") : await usualRegime(source);
   const [own, warm] = await Promise.all([source.results(regime), source.results("warm")]);
-  const all = withOmissions(own, warm, regime);
+  const all = withOmissions(own, warm, regime).toSorted((a, b) =>
+    a.deviceClass === b.deviceClass ? 0 : byName(a.deviceClass, b.deviceClass),
+  );
   const wanted = FACETS.map(([name, , of]) => ({ value: route.get(name), of })).filter(
     ({ value }) => value,
   );
@@ -92,14 +108,24 @@ export async function loadFigures(source: CampaignSource, route: Route): Promise
       wanted.every(({ value, of }) => of(row) === value) &&
       `${row.arm}\0${row.subject?.model}`.toLowerCase().includes(text),
   );
-  return { route, source, regime, all, rows };
+  return { route, source, regime, all, rows, label: labelsOf(all) };
 }
 
 const MANY_ARMS = 8;
 
-export function figureFilters({ route, regime, all }: Figures): Child {
+export function figureFilters({ route, source, regime, all }: Figures): Child {
+  const { onlyClass, about } = source;
+  const classes = distinct(about.devices.map(({ deviceClass }) => deviceClass));
   return [
-    FACETS.map(([name, label, of]) =>
+    onlyClass &&
+      choice({
+        label: "Device class",
+        name: "class",
+        options: classes,
+        value: onlyClass,
+        clears: "device",
+      }),
+    FACETS.filter(([name]) => !onlyClass || name !== "class").map(([name, label, of]) =>
       choice({
         label,
         name,
@@ -155,12 +181,21 @@ export const figureAddress = (
     regime: row.regime,
   });
 
+export const isUnfinished = (row: ResultRow): boolean => row.flags.includes("unfinished");
+
 export const omissionBadges = (row: ResultRow): Child => [
   row.failures > 0 && [
     badge(`${row.failures} failed: ${row.errorCauses.join(", ")}`, "bad", row.reasons.join("\n")),
     " ",
   ],
-  row.notRun > 0 && [badge(`${row.notRun} not run`, "plain", row.reasons.join("\n")), " "],
+  row.notRun > 0 && [
+    badge(
+      `${row.notRun} not run${isUnfinished(row) ? " yet" : ""}`,
+      "plain",
+      row.reasons.join("\n"),
+    ),
+    " ",
+  ],
 ];
 
 /** For a mark in a chart or a cell of a matrix. */
@@ -169,3 +204,17 @@ export const figureTitle = (row: ResultRow, value: string): string =>
     [row.arm, `${value}, ${row.regime}, n = ${row.n}`, row.flags.join(", "), ...row.reasons],
     "\n",
   );
+
+/** What the lab must derive afresh is shown for one class at a time past this many rows. */
+const MANY_ROWS = 400;
+
+/** Of `classes`, those to ask the lab about, and a note if that is not all. */
+export function affordableClasses({ rows }: Figures, classes: string[]): [string[], Child] {
+  if (rows.length <= MANY_ROWS || classes.length < 2) return [classes, undefined];
+  return [
+    classes.slice(0, 1),
+    note(
+      `Below is the first of ${classes.length} device classes. The filter above has the others.`,
+    ),
+  ];
+}

@@ -7,6 +7,7 @@ import {
   LabService,
 } from "../gen/paddock/v1/lab_pb.js";
 import type { ResultRow } from "../gen/paddock/v1/results_pb.js";
+import { distinct } from "./collections.ts";
 import { sessionHeaders } from "./session.ts";
 import { type CampaignSource, Memo } from "./source.ts";
 
@@ -51,16 +52,30 @@ const versionOf = (summary?: CampaignSummary, jobsDone = 0): unknown[] => [
 const campaignMemo = { version: "", memo: new Memo() };
 const trendMemo = new Memo();
 
-export function sourceOf(about: GetCampaignResponse): CampaignSource {
+/** Until a campaign ends its table is derived at each reading, which takes too long past this. */
+const MANY_JOBS = 5000;
+
+export function sourceOf(about: GetCampaignResponse, wantedClass = ""): CampaignSource {
+  const classes = distinct(about.devices.map(({ deviceClass }) => deviceClass));
+  const { jobsDone = 0, jobsLeft = 0 } = about.progress ?? {};
+  const onlyClass =
+    classes.length > 1 && jobsDone + jobsLeft > MANY_JOBS ? wantedClass || classes[0] : undefined;
   const campaign = String(about.summary?.id);
-  const version = versionOf(about.summary, about.progress?.jobsDone).join();
+  const version = versionOf(about.summary, jobsDone).join();
   if (campaignMemo.version !== version) Object.assign(campaignMemo, { version, memo: new Memo() });
   const { memo } = campaignMemo;
   return {
     about,
+    onlyClass,
     results: (regime) =>
-      memo.get(["results", regime], () =>
-        gather(lab.streamResults({ campaign, filter: { regimes: [regime] } }), ({ row }) => row),
+      memo.get(["results", regime, onlyClass], () =>
+        gather(
+          lab.streamResults({
+            campaign,
+            filter: { regimes: [regime], deviceClasses: listOf(onlyClass) },
+          }),
+          ({ row }) => row,
+        ),
       ),
     runs: (wanted) =>
       memo.get(["runs", wanted], () => {
@@ -72,8 +87,10 @@ export function sourceOf(about: GetCampaignResponse): CampaignSource {
         };
         return gather(lab.streamRuns({ campaign, filter }), ({ record }) => record);
       }),
-    failures: () =>
-      memo.get(["failures"], () => gather(lab.streamFailures({ campaign }), ({ row }) => row)),
+    failures: (deviceClasses) =>
+      memo.get(["failures", deviceClasses], () =>
+        gather(lab.streamFailures({ campaign, filter: { deviceClasses } }), ({ row }) => row),
+      ),
     comparisons: (baseline, deviceClasses) =>
       memo.get(["comparisons", baseline, deviceClasses], () =>
         gather(

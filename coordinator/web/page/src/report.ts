@@ -71,7 +71,7 @@ async function page(route: Route): Promise<Page> {
     onlyBaseline: baseline,
     results: async (regime) => results.filter((row) => row.regime === regime),
     runs: (wanted) => runs(about, wanted),
-    failures: async () => failures,
+    failures: async (classes) => failures.filter((row) => classes.includes(row.deviceClass)),
     comparisons: async (_, classes) =>
       comparisons.filter((row) => classes.includes(row.deviceClass)),
   };

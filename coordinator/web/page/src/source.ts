@@ -13,9 +13,11 @@ export interface CampaignSource {
   readonly about: GetCampaignResponse;
   /** A report has comparisons with this baseline alone. */
   readonly onlyBaseline?: string;
+  /** If present, `results` has this class alone. */
+  readonly onlyClass?: string | undefined;
   results(regime: string): Promise<ResultRow[]>;
   runs(wanted: RunsWanted): Promise<RunRecord[]>;
-  failures(): Promise<FailureRow[]>;
+  failures(deviceClasses: string[]): Promise<FailureRow[]>;
   comparisons(baseline: string, deviceClasses: string[]): Promise<Comparison[]>;
 }
 

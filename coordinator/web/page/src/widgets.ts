@@ -9,7 +9,7 @@ export const link = (href: string, ...children: Child[]): HTMLElement =>
   h("a", { href }, ...children);
 
 export const reportLink = (attemptId: string, label = "raw report"): Child =>
-  attemptId && link(address(["attempt"], { id: attemptId }), label);
+  attemptId && h("a.short", { href: address(["attempt"], { id: attemptId }) }, label);
 
 export const badge = (text: string, tone: Tone = "plain", title?: string): HTMLElement =>
   h(`span.badge.${tone}`, { title }, text);
@@ -80,10 +80,19 @@ interface Choice {
   any?: string;
   /** Other keys that a change makes stale. */
   clears?: string;
+  labelOf?: (option: string) => string;
 }
 
 /** Nothing where there is nothing to choose. */
-export function choice({ label, name, options, value, any, clears }: Choice): Child {
+export function choice({
+  label,
+  name,
+  options,
+  value,
+  any,
+  clears,
+  labelOf = String,
+}: Choice): Child {
   const all = !value || options.includes(value) ? options : [...options, value];
   if (all.length < 2 && !(any && value)) return false;
   return h(
@@ -93,7 +102,9 @@ export function choice({ label, name, options, value, any, clears }: Choice): Ch
       "select",
       { name, "data-clears": clears },
       any && h("option", { value: "" }, any),
-      all.map((option) => h("option", { value: option, selected: option === value }, option)),
+      all.map((option) =>
+        h("option", { value: option, selected: option === value }, labelOf(option)),
+      ),
     ),
   );
 }

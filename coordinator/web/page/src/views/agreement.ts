@@ -18,7 +18,7 @@ const toneOf = (row: ResultRow): Tone => TONES.get(row.agreement) ?? "bad";
 /** The strip's left end. Anything lower stands there. */
 const FLOOR = 0.8;
 
-function quantLine(rows: Some<ResultRow>, { source }: Figures): Child[] {
+function quantLine(rows: Some<ResultRow>, { source, label }: Figures): Child[] {
   // The check is made once for an arm, whatever its workloads.
   const arms = groupBy(rows, ({ arm, agreementRate }) => [arm, agreementRate]).map(([row]) => row);
   const checked = arms
@@ -48,7 +48,7 @@ function quantLine(rows: Some<ResultRow>, { source }: Figures): Child[] {
       ),
     `${distinct(checked.map(({ arm }) => arm)).length} of ${total}`,
     [
-      link(href(lowest ?? rows[0]), (lowest ?? rows[0]).arm),
+      link(href(lowest ?? rows[0]), label((lowest ?? rows[0]).arm)),
       h("div", omissionBadges(lowest ?? rows[0]), flagBadges((lowest ?? rows[0]).flags)),
       total > 1 &&
         failing.length > 0 &&

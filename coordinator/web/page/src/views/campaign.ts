@@ -53,6 +53,8 @@ async function tabBody(figures: Figures, view: View): Promise<Child> {
     figures.rows.length > 0 ? await view(figures) : { controls: undefined, body: undefined };
   return [
     filterBar(figureFilters(figures), controls),
+    figures.source.onlyClass &&
+      note("Until this large campaign ends, it is shown one device class at a time."),
     figures.regime !== "warm" && note(`Regime ${figures.regime}: ${REGIMES.get(figures.regime)}.`),
     h(
       "div",

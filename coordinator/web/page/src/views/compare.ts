@@ -4,6 +4,7 @@ import type { Comparison, ResultRow } from "../../gen/paddock/v1/results_pb.js";
 import { distinct, largest, type Some } from "../collections.ts";
 import { type Child, h } from "../dom.ts";
 import {
+  affordableClasses,
   armKey,
   type Figures,
   figureAddress,
@@ -14,11 +15,9 @@ import {
 } from "../figures.ts";
 import { flagLegend, ownFlags, sharedFlags, sharedFlagsLine } from "../flags.ts";
 import { badge, choice, empty, firstOf, link, note, panel, stateBadge, table } from "../widgets.ts";
-import { NONE } from "../words.ts";
+import { byName, NONE } from "../words.ts";
 import type { View } from "./view.ts";
 
-/** Past this, classes are compared one at a time. */
-const MANY_ROWS = 400;
 const SAME_WITHIN = 1.05;
 
 function baselineOptions(rows: ResultRow[]): string[] {
@@ -49,28 +48,28 @@ function interval(row: Comparison, reach: number): Child {
   );
 }
 
-function comparePanel(rows: Some<Comparison>, { route, source }: Figures): Child {
+function comparePanel(rows: Some<Comparison>, { route, source, label }: Figures): Child {
   const [first] = rows;
   const id = source.about.summary?.id;
-  const shared = sharedFlags(rows);
+  const shared = sharedFlags(rows.filter(({ ratio }) => ratio !== undefined));
+  const lacksRatio = (row: Comparison): number => Number(row.ratio === undefined);
+  const sorted = rows.toSorted((a, b) => lacksRatio(a) - lacksRatio(b) || byName(a.arm, b.arm));
+  const against = (row: Comparison): Child =>
+    row.baseline && [
+      "against ",
+      link(figureAddress(id, { ...row, arm: row.baseline }), label(row.baseline)),
+    ];
+  const oneBaseline = rows.every(({ baseline }) => baseline === first.baseline);
   const reach = 0.15 + 1.1 * largest(rows.map(({ ratio = 1 }) => Math.abs(Math.log(ratio))));
-  const { items, more } = firstOf(rows, "arm", route, "rows", 50);
+  const { items, more } = firstOf(sorted, "arm", route, "rows", 50);
   return panel(
     first.deviceClass,
-    `${partCaption(first)} · ${metricName(route)}`,
+    [`${partCaption(first)} · ${metricName(route)} `, oneBaseline && against(first)],
     sharedFlagsLine(shared),
     table(
       ["Arm", ">Ratio", ">95% interval", "Slower │ faster", "Verdict", ">Rounds", "Notes"],
       items.map((row) => [
-        [
-          link(figureAddress(id, row), row.arm),
-          row.baseline &&
-            h(
-              "small",
-              "against ",
-              link(figureAddress(id, { ...row, arm: row.baseline }), row.baseline),
-            ),
-        ],
+        [link(figureAddress(id, row), label(row.arm)), !oneBaseline && h("small", against(row))],
         row.ratio?.toFixed(3) ?? NONE,
         row.ciLow === undefined ? NONE : `${row.ciLow.toFixed(3)} to ${row.ciHigh?.toFixed(3)}`,
         interval(row, reach),
@@ -100,8 +99,10 @@ export const compareView: View = async (figures) => {
   if (regime === "first_ever" || source.onlyBaseline === "") {
     return { body: empty("First-ever runs and support sweeps are never compared.") };
   }
-  const classes = distinct(rows.map(({ deviceClass }) => deviceClass));
-  const shown = rows.length > MANY_ROWS ? classes.slice(0, 1) : classes;
+  const [shown, shownNote] = affordableClasses(
+    figures,
+    distinct(rows.map(({ deviceClass }) => deviceClass)),
+  );
   const there = all.filter(({ deviceClass }) => shown.includes(deviceClass));
   const measured = distinct(there.filter(({ n }) => n > 0).map(({ arm }) => arm));
   const usual =
@@ -116,6 +117,7 @@ export const compareView: View = async (figures) => {
         name: "baseline",
         options: baselineOptions(there),
         value: baseline,
+        labelOf: figures.label,
       }),
     metricChoice(route),
   ];
@@ -143,8 +145,7 @@ export const compareView: View = async (figures) => {
   return {
     controls,
     body: [
-      shown.length < classes.length &&
-        note(`This is the first of ${classes.length} device classes. Choose another above.`),
+      shownNote,
       compared.length > 0
         ? partsOf(compared).map((part) => comparePanel(part, figures))
         : empty(`Nothing here can be compared with ${baseline}.`),

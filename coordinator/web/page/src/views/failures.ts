@@ -1,8 +1,8 @@
 // Failures by cause, and the jobs that never ran.
 import type { FailureRow } from "../../gen/paddock/v1/results_pb.js";
-import { groupBy, largest, type Some, sum } from "../collections.ts";
+import { distinct, groupBy, type Some, sum } from "../collections.ts";
 import { type Child, h } from "../dom.ts";
-import { armKey, type Figures, figureAddress } from "../figures.ts";
+import { affordableClasses, armKey, type Figures, figureAddress } from "../figures.ts";
 import {
   badge,
   bar,
@@ -20,17 +20,21 @@ import type { View } from "./view.ts";
 
 const total = (rows: FailureRow[]): number => sum(rows.map(({ failures }) => failures));
 
-function causePanel(rows: Some<FailureRow>, { route, source }: Figures, room: number): Child {
+function causePanel(
+  rows: Some<FailureRow>,
+  { route, source, label }: Figures,
+  room: number,
+): Child {
   const [first] = rows;
   const { items, more } = firstOf(rows, "row", route, "rows", room);
   return panel(
     first.errorCause,
-    first.advice,
+    `${first.errorCategory} · ${count(total(rows), "failed attempt")}. ${first.advice}`,
     table(
       ["Arm", "Phase", ">Failures", "First failure", "Evidence"],
       items.map((row) => [
         [
-          link(figureAddress(source.about.summary?.id, { ...row, regime: "warm" }), row.arm),
+          link(figureAddress(source.about.summary?.id, { ...row, regime: "warm" }), label(row.arm)),
           h("small", joined([row.deviceClass, row.workload])),
         ],
         [
@@ -55,7 +59,7 @@ function causePanel(rows: Some<FailureRow>, { route, source }: Figures, room: nu
   );
 }
 
-function notRun({ route, source, rows }: Figures): Child {
+function notRun({ route, source, rows, label }: Figures): Child {
   const { items, more } = firstOf(
     rows.filter((row) => row.notRun > 0),
     "row",
@@ -67,12 +71,12 @@ function notRun({ route, source, rows }: Figures): Child {
     items.length > 0 &&
     panel(
       "Not run",
-      "These jobs never started, and are not failures.",
+      "These jobs have not started, and are not failures.",
       table(
         ["Arm", ">Jobs", "Why"],
         items.map((row) => [
           [
-            link(figureAddress(source.about.summary?.id, row), row.arm),
+            link(figureAddress(source.about.summary?.id, row), label(row.arm)),
             h("small", joined([row.deviceClass, row.workload])),
           ],
           String(row.notRun),
@@ -84,42 +88,54 @@ function notRun({ route, source, rows }: Figures): Child {
   );
 }
 
+function overview({ route, rows }: Figures): Child {
+  const hits = rows.flatMap((row) => row.errorCauses.map((cause) => ({ cause, row })));
+  const causes = groupBy(hits, ({ cause }) => [cause]).sort((a, b) => b.length - a.length);
+  return (
+    causes.length > 0 &&
+    panel(
+      "Failures by cause",
+      `Of ${count(rows.length, "row")}, each an arm on one class and workload, in any regime`,
+      table(
+        ["Cause", "Rows with it", ">Arms", ">Classes"],
+        causes.map((own) => [
+          link(route.with({ cause: own[0].cause }), own[0].cause),
+          h("span.measure", h("span", String(own.length)), bar(own.length / rows.length, "bad")),
+          String(new Set(own.map(({ row }) => row.arm)).size),
+          String(new Set(own.map(({ row }) => row.deviceClass)).size),
+        ]),
+      ),
+    )
+  );
+}
+
 export const failuresView: View = async (figures) => {
-  const { route } = figures;
+  const cause = figures.route.get("cause");
+  // A CPU baseline that failed is in no row's count, so classes that seem sound are asked too.
+  const failing = figures.rows.filter((row) =>
+    cause ? row.errorCauses.includes(cause) : row.failures > 0,
+  );
+  const failingFirst = new Set([...failing, ...figures.rows].map(({ deviceClass }) => deviceClass));
+  const [classes, classesNote] = affordableClasses(figures, [...failingFirst]);
   const wanted = new Set(figures.rows.map(armKey));
-  const unfiltered = figures.rows.length === figures.all.length;
-  const rows = (await figures.source.failures()).filter(
-    (row) => unfiltered || wanted.has(armKey(row)),
+  const filtered = figures.rows.length < figures.all.length;
+  const failures = await figures.source.failures(classes);
+  const rows = failures.filter(
+    (row) => (!filtered || wanted.has(armKey(row))) && [row.errorCause, ""].includes(cause),
   );
   const causes = groupBy(rows, (row) => [row.errorCause]).sort((a, b) => total(b) - total(a));
-  const most = largest(causes.map(total));
-  const shown = causes.filter(([{ errorCause }]) => [errorCause, ""].includes(route.get("cause")));
   return {
     controls: choice({
       label: "Cause",
       name: "cause",
-      options: causes.map(([row]) => row.errorCause),
-      value: route.get("cause"),
+      options: distinct(figures.rows.flatMap((row) => row.errorCauses)),
+      value: cause,
       any: "All",
     }),
     body: [
-      causes.length === 0
-        ? empty("Nothing failed.")
-        : panel(
-            "Failures by cause",
-            "Failed attempts, in any regime",
-            table(
-              ["Cause", "Category", "Attempts", ">Arms", ">Classes"],
-              causes.map((own) => [
-                link(route.with({ cause: own[0].errorCause }), own[0].errorCause),
-                own[0].errorCategory,
-                h("span.measure", h("span", String(total(own))), bar(total(own) / most, "bad")),
-                String(new Set(own.map(({ arm }) => arm)).size),
-                String(new Set(own.map(({ deviceClass }) => deviceClass)).size),
-              ]),
-            ),
-          ),
-      shown.map((own) => causePanel(own, figures, shown.length === 1 ? 50 : 8)),
+      overview(figures) || (causes.length === 0 && empty("Nothing failed.")),
+      causes.length > 0 && classesNote,
+      causes.map((own) => causePanel(own, figures, causes.length === 1 ? 20 : 8)),
       notRun(figures),
     ],
   };

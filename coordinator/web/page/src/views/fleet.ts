@@ -130,7 +130,7 @@ function history({ work, attempts, events }: GetDeviceResponse): Child {
                 ]),
               ),
             ],
-            when(it.endedAt),
+            h("span.short", when(it.endedAt)),
             it.errorCause ? badge(it.errorCause, "bad") : "ok",
             stateLine(it.state),
             reportLink(it.attemptId),

@@ -68,7 +68,7 @@ function scaled(jobs: Job[], relative: boolean): Job[] {
 
 function charts(jobs: Job[], figures: Figures, arms: string[], relative: boolean): Child {
   const metric = metricName(figures.route);
-  const colour = colourScale(arms);
+  const colour = colourScale(arms.map(figures.label));
   const points = scaled(jobs, relative);
   const last = largest(jobs.map(({ position }) => position));
   const x = {
@@ -97,14 +97,14 @@ function charts(jobs: Job[], figures: Figures, arms: string[], relative: boolean
         "\n",
       ),
   };
-  const stroke = (job: Job): string => colour(job.record.arm);
+  const stroke = (job: Job): string => colour(figures.label(job.record.arm));
   const heat = jobs.flatMap(({ position, record }) => [
-    { x: position - 0.3, y: record.temperatureC },
-    { x: position + 0.3, y: record.temperatureAfterC },
+    { x: position, y: record.temperatureC, when: "before" },
+    { x: position, y: record.temperatureAfterC, when: "after" },
   ]);
   return [
     colourLegend(
-      arms,
+      arms.map(figures.label),
       points.some((job) => job.value && !isCounted(job)) && "○ not counted",
       jobs.some(hasFailed) && failedSwatch(),
       "│ a new round",
@@ -113,13 +113,14 @@ function charts(jobs: Job[], figures: Figures, arms: string[], relative: boolean
       x,
       y: {
         grid: true,
-        zero: true,
+        zero: !relative,
         nice: true,
+        insetBottom: relative ? 12 : 0,
         label: relative ? `${metric}, over its arm's median` : `${metric} tok/s`,
       },
       marks: [
         rounds,
-        ruleY([0]),
+        ruleY([relative ? 1 : 0]),
         (arms.length <= COLOURS &&
           line(points.filter(isCounted), { x: "position", y: "y", stroke, strokeOpacity: 0.45 })) ||
           null,
@@ -132,7 +133,7 @@ function charts(jobs: Job[], figures: Figures, arms: string[], relative: boolean
         dot(jobs.filter(hasFailed), {
           ...mark,
           r: 4,
-          y: 0,
+          frameAnchor: "bottom",
           symbol: "times",
           stroke: FAILURE_COLOUR,
           strokeWidth: 2,
@@ -143,10 +144,17 @@ function charts(jobs: Job[], figures: Figures, arms: string[], relative: boolean
       ? chart("Temperature before and after each job", {
           height: 140,
           x,
-          y: { grid: true, nice: true, ticks: 3, label: "°C, before and after each job" },
+          y: { grid: true, nice: true, ticks: 3, label: "°C before each job, and (dotted) after" },
           marks: [
             rounds,
-            line(heat, { x: "x", y: "y", stroke: "var(--heat)" }),
+            line(
+              heat.filter(({ when }) => when === "before"),
+              { x: "x", y: "y", stroke: "var(--heat)" },
+            ),
+            line(
+              heat.filter(({ when }) => when === "after"),
+              { x: "x", y: "y", stroke: "var(--heat)", strokeDasharray: "2 3" },
+            ),
             dot(jobs.length > 200 ? [] : heat, { x: "x", y: "y", r: 1.5, fill: "var(--heat)" }),
           ],
         })
@@ -182,7 +190,7 @@ function roundsPanel(jobs: Some<Job>, figures: Figures, relative: boolean): Chil
           "Evidence",
         ],
         items.map((job) => [
-          job.record.arm,
+          figures.label(job.record.arm),
           String(job.position),
           String(job.record.round ?? NONE),
           rate(job.value),

@@ -80,7 +80,7 @@ function sizePanel(
       x: {
         type: "log",
         domain: logDomain(rows.map(bytesOf)),
-        ticks: 5,
+        ticks: innerWidth < 720 ? 2 : 5,
         tickFormat: size,
         label: "Model size",
       },

@@ -1,5 +1,5 @@
 // Decode and prefill of each arm, in a panel for each device class and workload.
-import type { ResultRow } from "../../gen/paddock/v1/results_pb.js";
+import type { ResultRow, Subject } from "../../gen/paddock/v1/results_pb.js";
 import { distinct, largest, type Some } from "../collections.ts";
 import { type Child, h } from "../dom.ts";
 import { type Figures, figureAddress, omissionBadges, partCaption, partsOf } from "../figures.ts";
@@ -29,13 +29,18 @@ const ORDERS = new Map<string, (a: ResultRow, b: ResultRow) => number>([
 const ROWS_OF_A_LONE_PANEL = 250;
 const ROWS_IN_ALL = 120;
 
-function speedPanel({ route, source }: Figures, rows: Some<ResultRow>, room: number): Child {
+function speedPanel({ route, source, label }: Figures, rows: Some<ResultRow>, room: number): Child {
   const [first] = rows;
   const shared = sharedFlags(rows.filter(({ n }) => n > 0));
-  const facets = [browser, engine].map((of) => ({
-    of,
-    values: distinct(rows.map((row) => of(row.subject))),
-  }));
+  const common: string[] = [];
+  const varying: ((subject?: Subject) => string)[] = [];
+  for (const of of [browser, engine]) {
+    // A job that failed early knows no version, which is no difference.
+    const values = distinct(rows.map((row) => of(row.subject)));
+    const fullest = values.at(-1) ?? "";
+    if (values.every((value) => `${fullest} `.startsWith(`${value} `))) common.push(fullest);
+    else varying.push(of);
+  }
   const rateCell = (of: (row: ResultRow) => number | undefined): ((row: ResultRow) => Child) => {
     const top = largest(rows.map(of));
     return (row) => {
@@ -55,13 +60,13 @@ function speedPanel({ route, source }: Figures, rows: Some<ResultRow>, room: num
     .slice(0, room)
     .map((row) => [
       [
-        link(figureAddress(source.about.summary?.id, row), row.arm),
+        link(figureAddress(source.about.summary?.id, row), label(row.arm)),
         h(
           "small",
           joined([
             modelFile(row.subject),
             backend(row.subject),
-            ...facets.map(({ of, values }) => values.length > 1 && of(row.subject)),
+            ...varying.map((of) => of(row.subject)),
           ]),
         ),
       ],
@@ -71,7 +76,7 @@ function speedPanel({ route, source }: Figures, rows: Some<ResultRow>, room: num
       String(row.n),
       [
         omissionBadges(row),
-        ownFlags(row, row.n > 0 ? shared : []),
+        ownFlags(row, shared),
         row.devices > 1 && h("small", `${row.devices} devices, ${percent(row.deviceSpread)} apart`),
       ],
     ]);
@@ -84,7 +89,7 @@ function speedPanel({ route, source }: Figures, rows: Some<ResultRow>, room: num
   };
   return panel(
     first.deviceClass,
-    joined([partCaption(first), ...facets.map(({ values }) => values.length === 1 && values[0])]),
+    joined([partCaption(first), ...common]),
     sharedFlagsLine(shared),
     table(["Arm", "Decode tok/s", "Prefill tok/s", ">Spread", ">Rounds", "Notes"], cells),
     rest.length > 0 &&

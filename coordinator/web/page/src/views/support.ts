@@ -2,7 +2,7 @@
 import type { ResultRow } from "../../gen/paddock/v1/results_pb.js";
 import { distinct, groupBy, type Some } from "../collections.ts";
 import { type Child, h } from "../dom.ts";
-import { type Figures, figureAddress, figureTitle } from "../figures.ts";
+import { type Figures, figureAddress, figureTitle, isUnfinished } from "../figures.ts";
 import { flagLegend, hasWrongOutput, sharedFlags, sharedFlagsLine } from "../flags.ts";
 import { firstOf, note, panel } from "../widgets.ts";
 import { backend, byName, joined, modelFile, modelName, NONE, rate } from "../words.ts";
@@ -14,7 +14,7 @@ function entry(row: ResultRow, { source }: Figures, shared: string[], named: boo
   const speed = rate(row.decodeTokS);
   let [tone, text] = ["good", `✓ ${speed}`];
   if (row.n === 0 && row.failures > 0) [tone, text] = ["bad", `✕ ${row.errorCauses.join(", ")}`];
-  else if (row.n === 0) [tone, text] = ["plain", "not run"];
+  else if (row.n === 0) [tone, text] = ["plain", isUnfinished(row) ? "not run yet" : "not run"];
   else if (hasWrongOutput(row)) [tone, text] = ["bad", "✕ wrong output"];
   else if (row.failures > 0) [tone, text] = ["warn", `! ${speed}`];
   const flags = row.flags.filter((flag) => !shared.includes(flag));

@@ -1,0 +1,289 @@
+import assert from "node:assert/strict";
+import { existsSync, readFileSync } from "node:fs";
+import { hostname } from "node:os";
+import { join } from "node:path";
+import { test } from "node:test";
+import { pathToFileURL } from "node:url";
+import { gunzipSync } from "node:zlib";
+import {
+  choose,
+  follow,
+  newPage,
+  openBrowser,
+  settle,
+  signInLink,
+  text,
+  visit,
+} from "./support/dashboard.ts";
+import { campaign, Lab, warm } from "./support/lab.ts";
+import { asLines, madeUpRecords } from "./support/made-up-records.ts";
+import { ServedLab, tiny } from "./support/served-lab.ts";
+
+const TABS = ["Rounds", "Compare", "Support", "Size", "Agreement", "Failures", "Speed"];
+const MARKUP = "<img src=x onerror=alert(1)></script><!--data-->";
+const shown = (rate) => rate.toFixed(rate < 10 ? 2 : 1);
+
+/** A report's text, with what is packed in it. */
+function allOf(file) {
+  const html = readFileSync(file, "utf8");
+  const blocks = [...html.matchAll(/application\/gzip[^>]*>([^<]*)</g)];
+  assert.ok(blocks.length > 1);
+  return [
+    html.match(/<noscript>.*<\/noscript>/s)[0],
+    html.match(/<title>.*?<\/title>/)[0],
+    ...blocks.map(([, data]) => gunzipSync(Buffer.from(data, "base64"))),
+  ].join("\n");
+}
+
+test("the dashboard", async (t) => {
+  const browser = await openBrowser(t);
+  const lab = await new ServedLab(t).serve();
+  const page = await newPage(browser);
+  const link = await signInLink(lab);
+  const { origin } = new URL(link);
+
+  await t.test("a link signs one browser in, on loopback, to an empty lab", async () => {
+    assert.match(origin, /^http:\/\/127\.0\.0\.1:/);
+    await visit(page, origin);
+    assert.match(await text(page), /Run paddock ui/);
+    await visit(page, link);
+    assert.match(await text(page), /no campaigns yet/);
+    assert.doesNotMatch(page.url(), /sign-in/);
+    for (const [name, words] of [
+      ["Fleet", /No device has joined/],
+      ["Trend", /no campaigns/],
+      ["Method", /first-position.*high_spread/s],
+    ]) {
+      await follow(page, name);
+      assert.match(await text(page), words);
+    }
+    const late = await newPage(browser);
+    await visit(late, link);
+    assert.match(await text(late), /has been used/);
+  });
+
+  const computer = await lab.add();
+  const arms = `[[arm]]\nname = ${JSON.stringify(MARKUP)}\nmodel = "synthetic:tiny/Q4_0"\nbackend = "cpu"\nbrowser = "chromium"\n`;
+  const id = "1";
+
+  await t.test("a campaign is followed live, with no reload", async () => {
+    computer.setBrowser("held");
+    const file = campaign(
+      { model: tiny, backend: ["cpu", "webgpu"] },
+      { name: "live", rounds: 3, consistency: false },
+    );
+    await lab.submit(file.replace("Explain tides", MARKUP) + arms);
+    await computer.browserIsHeld();
+    await follow(page, "Fleet");
+    assert.match(await text(page), /busy/);
+    await follow(page, "Campaigns");
+    await follow(page, "live");
+    assert.match(await text(page), /running.*0 of 9 jobs.*round 1/s);
+    computer.setBrowser("held", false);
+    await page.locator("h1", { hasText: "finished" }).waitFor({ timeout: 180_000 });
+  });
+
+  await t.test("its figures are the command line's, and lead to raw reports", async () => {
+    const rows = warm(await lab.json("results", id)).filter(({ n }) => n > 0);
+    assert.equal(rows.length, 2);
+    for (const row of rows) {
+      const line = await page
+        .locator("tr", { has: page.getByRole("link", { name: row.arm, exact: true }) })
+        .innerText();
+      assert.ok(
+        line.includes(shown(row.decode_tok_s)) && line.includes(shown(row.prefill_tok_s)),
+        line,
+      );
+    }
+    assert.match(await text(page), /warm runs.*synthetic.*2 failed: gpu_unsupported/s);
+    await follow(page, MARKUP);
+    await follow(page, "raw report");
+    assert.match(await text(page), /Ending\s+finished.*Browser log/s);
+    assert.ok((await text(page)).includes(`${MARKUP} to a child`));
+    assert.equal(await page.locator("main img").count(), 0);
+  });
+
+  await t.test("rounds, comparisons and failures are the lab's", async () => {
+    await visit(page, `#/campaigns/${id}/rounds`);
+    const ran = (await lab.json("runs", id)).filter(({ position }) => position);
+    const order = [...new Map(ran.map(({ position, arm }) => [position, arm])).values()];
+    assert.deepEqual(await page.locator("details tbody th").allTextContents(), order);
+    assert.equal(await page.locator("svg a").count(), order.length);
+
+    await follow(page, "Compare");
+    await choose(page, "baseline", MARKUP);
+    const { ratio, ci_low, ci_high } = warm(
+      await lab.json("compare", id, "--baseline", MARKUP),
+    ).find((row) => row.ratio && row.metric === "decode_tok_s");
+    assert.match(
+      await text(page),
+      new RegExp(
+        `${ratio.toFixed(3)}\\s+${ci_low ? `${ci_low.toFixed(3)} to ${ci_high.toFixed(3)}` : "–"}`,
+      ),
+    );
+
+    await follow(page, "Failures");
+    assert.match(await text(page), /gpu_unsupported.*Not run.*twice/s);
+    await follow(page, "Fleet");
+    await follow(page, computer.device);
+    assert.equal(await page.getByRole("link", { name: "raw report" }).count(), order.length);
+  });
+
+  await t.test("filters live in the address, and failures show in every regime", async () => {
+    await visit(page, `#/campaigns/${id}`);
+    await choose(page, "regime", "cold");
+    await choose(page, "backend", "webgpu");
+    await settle(page, () => page.reload());
+    assert.equal(await page.locator("tbody tr").count(), 1);
+    assert.match(await text(page), /cold runs.*2 failed/s);
+    await settle(page, () => page.goBack());
+    assert.equal(await page.locator("select[name=backend]").inputValue(), "");
+    assert.equal(await page.locator("tbody tr").count(), 3);
+  });
+
+  await t.test("it works by keyboard", async () => {
+    await page.getByRole("link", { name: "Speed", exact: true }).focus();
+    await page.keyboard.press("Tab");
+    await settle(page, () => page.keyboard.press("Enter"));
+    assert.match(page.url(), /rounds\?regime=cold/);
+    assert.equal(await page.locator(":focus").innerText(), "Rounds");
+  });
+
+  await t.test("a fleet's views keep classes apart, and fit a phone", async () => {
+    const records = [1, 4].flatMap((day) => [
+      ...madeUpRecords({ arms: 20, rounds: 3, runs: 2, day }),
+    ]);
+    await lab.paddock("import", lab.write("fleet.jsonl", asLines(records)));
+    await page.setViewportSize({ width: 360, height: 740 });
+    await page.emulateMedia({ colorScheme: "dark" });
+    await follow(page, "Campaigns");
+    await follow(page, "made-up");
+    const wanted = {
+      Rounds: /°C/,
+      Compare: /\d to \d.*faster/s,
+      Support: /✕ out_of_memory.*|wrong output/,
+      Agreement: /42\.0%\s+systematic_error/,
+      Size: /Model size/,
+      Failures: /OOM/,
+      Speed: /made-up-chip-1.*made-up-chip-2/s,
+    };
+    for (const tab of TABS) {
+      await follow(page, tab);
+      assert.match(await text(page), wanted[tab]);
+      assert.equal(
+        await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth),
+        true,
+        tab,
+      );
+    }
+    await follow(page, "Trend");
+    assert.equal(await page.locator("svg").count(), 2);
+    assert.match(await text(page), /v0\.8\.0.*v0\.9\.0/s);
+  });
+
+  await t.test("it asked no other host for anything", () => {
+    assert.deepEqual(
+      page.asked.filter((url) => !url.startsWith(`${origin}/`)),
+      [],
+    );
+  });
+
+  await t.test("a viewer's browser only reads, until they are revoked", async () => {
+    const viewer = await lab.logIn("viewer");
+    const theirs = await newPage(browser);
+    await visit(theirs, await signInLink(viewer));
+    assert.match(await text(theirs), /live/);
+    await lab.paddock("members", "revoke", (await lab.json("members")).at(-1).id);
+    await settle(theirs, () => theirs.reload());
+    assert.match(await text(theirs), /Sign in.*revoked/s);
+  });
+
+  await t.test("a report has the same views, offline, and names no host or path", async () => {
+    const file = join(lab.folder, "live.html");
+    await lab.paddock("report", id, "-o", file);
+    const reader = await newPage(browser, { offline: true });
+    await visit(reader, pathToFileURL(file).href);
+    for (const tab of TABS) await follow(reader, tab);
+    await visit(page, `#/campaigns/${id}`);
+    await page.setViewportSize(reader.viewportSize());
+    assert.equal(
+      await reader.locator("table").innerText(),
+      await page.locator("table").innerText(),
+    );
+    await follow(reader, MARKUP);
+    assert.match(await text(reader), /device-1/);
+    assert.ok(reader.asked.every((url) => url.startsWith(pathToFileURL(file).href)));
+    assert.ok(!allOf(file).includes(computer.folder));
+    assert.doesNotMatch(
+      allOf(file),
+      new RegExp(`127\\.0\\.0\\.1|/tmp/|[\\s\\x12]${hostname()}\\W`),
+    );
+  });
+
+  await t.test("signing out ends the session", async () => {
+    await follow(page, "Sign out");
+    await follow(page, "Fleet");
+    assert.match(await text(page), /not signed in/);
+  });
+});
+
+test("a lab that nobody serves", async (t) => {
+  const lab = new Lab(t);
+  const secrets = [
+    "Rack-7.corp.example",
+    "00008110-001A2B3C4D5E6F70",
+    "10.1.2.3",
+    "/Users/some one",
+  ];
+  const records = [
+    ...madeUpRecords({ name: "a|b @team", arms: 4, classes: 1, rounds: 3, runs: 2 }),
+  ].map((record) => ({
+    ...record,
+    device: secrets[0],
+    model: `${secrets[3]}/${record.browser}/m.gguf`,
+    arm: `${secrets[3]}/${record.browser}/m.gguf/${record.backend}`,
+  }));
+  const error_message = `${MARKUP} rack-7 lost ${secrets[1]} at ${secrets[2]}:80: can't read ${secrets[3]}/key`;
+  records.push({
+    ...records[0],
+    status: "failed",
+    run: undefined,
+    round: 4,
+    position: 13,
+    attempt_id: "f",
+    error_message,
+    console: secrets[2],
+  });
+  const file = lab.write("records.jsonl", asLines(records));
+
+  await t.test("`ui` shows it, and lets other commands have it meanwhile", async () => {
+    const page = await newPage(await openBrowser(t));
+    await visit(page, await signInLink(lab));
+    await lab.paddock("import", file);
+    await page.getByRole("link", { name: "a|b @team" }).click();
+    await follow(page, "Failures");
+    assert.ok((await text(page)).includes(error_message));
+  });
+
+  await t.test("its reports keep failures and arms, and hide whose they are", async () => {
+    const html = join(lab.folder, "r.html");
+    await lab.paddock("report", "-o", html);
+    const { stdout } = await lab.paddock("report", "--format", "md", "--baseline", "backend=cpu");
+    for (const shared of [allOf(html), stdout]) {
+      assert.doesNotMatch(shared, /rack-7|corp|00008110|10\.1\.2|Users|some one/i);
+      assert.match(shared, /device-1 lost/);
+      assert.match(shared, /m\.gguf\/cpu \(2\)/);
+    }
+    assert.match(stdout, /^## a\\\|b .*\| warm .*Against backend=cpu.*faster/s);
+    assert.doesNotMatch(stdout, /[^\\]<img|\| cold /);
+    await lab.refuses(
+      2,
+      /no campaign is/,
+      "report",
+      "nothing",
+      "-o",
+      join(lab.folder, "none.html"),
+    );
+    assert.ok(!existsSync(join(lab.folder, "none.html")));
+  });
+});
