@@ -9,6 +9,8 @@
 #include <utility>
 
 #include "engine/log.h"
+#include "ggml-backend.h"
+#include "ggml-cpu.h"
 
 namespace paddock::engine {
 namespace {
@@ -56,10 +58,23 @@ bool KeepsEveryPosition(const llama_model* model) {
          llama_model_n_swa(model) == 0;
 }
 
+// Without a pool, ggml starts and joins its threads for each token. llama-bench has one too.
+std::shared_ptr<ggml_threadpool> StartThreads(int32_t count) {
+  // The CPU backend may be a library that was loaded at run time.
+  ggml_backend_reg_t cpu =
+      ggml_backend_dev_backend_reg(ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_CPU));
+  const auto start = reinterpret_cast<decltype(&ggml_threadpool_new)>(
+      ggml_backend_reg_get_proc_address(cpu, "ggml_threadpool_new"));
+  const auto stop = reinterpret_cast<decltype(&ggml_threadpool_free)>(
+      ggml_backend_reg_get_proc_address(cpu, "ggml_threadpool_free"));
+  ggml_threadpool_params params = ggml_threadpool_params_default(count);
+  return {start(&params), stop};
+}
+
 }  // namespace
 
 Generator::Generator(const Model& model, Workload workload, int32_t threads)
-    : model_(model), workload_(std::move(workload)) {
+    : model_(model), workload_(std::move(workload)), threads_(StartThreads(threads)) {
   llama_context_params params = llama_context_default_params();
   params.n_ctx = TokensNeeded(workload_);
   params.n_threads = threads;
@@ -76,6 +91,7 @@ Generator::Generator(const Model& model, Workload workload, int32_t threads)
     throw std::runtime_error(WithLoggedErrors("llama.cpp could not make a context of " +
                                               std::to_string(params.n_ctx) + " tokens"));
   }
+  llama_attach_threadpool(context_.get(), threads_.get(), /*threadpool_batch=*/nullptr);
   depth_tokens_ = model_.FixedTokens(workload_.depth, kDepthSeed);
   // The weights may still be on their way to the GPU, and that time belongs to loading.
   llama_synchronize(context_.get());

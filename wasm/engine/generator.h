@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -75,6 +76,8 @@ class Generator {
   const Model& model_;
   Workload workload_;
   Tokens depth_tokens_;
+  // Before the context, which it must outlive.
+  std::shared_ptr<ggml_threadpool> threads_;
   llama_context_ptr context_;
 };
 

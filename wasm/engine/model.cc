@@ -5,18 +5,13 @@
 #include <random>
 
 #include "engine/log.h"
-#include "engine/piecewise_upload.h"
 #include "ggml-backend.h"
+#ifdef __EMSCRIPTEN__
+#include "engine/piecewise_upload.h"
+#endif
 
 namespace paddock::engine {
 namespace {
-
-ggml_backend_dev_t FindGpu() {
-  for (const auto type : {GGML_BACKEND_DEVICE_TYPE_GPU, GGML_BACKEND_DEVICE_TYPE_IGPU}) {
-    if (ggml_backend_dev_t device = ggml_backend_dev_by_type(type)) return device;
-  }
-  throw NoGpuError(WithLoggedErrors("llama.cpp found no GPU that it can use"));
-}
 
 std::string Piece(const llama_vocab* vocab, llama_token token) {
   const int32_t size = -llama_token_to_piece(vocab, token, nullptr, 0, 0, /*special=*/true);
@@ -31,6 +26,13 @@ bool WantsBos(const llama_vocab* vocab) {
 
 }  // namespace
 
+ggml_backend_dev_t FindGpu() {
+  for (const auto type : {GGML_BACKEND_DEVICE_TYPE_GPU, GGML_BACKEND_DEVICE_TYPE_IGPU}) {
+    if (ggml_backend_dev_t device = ggml_backend_dev_by_type(type)) return device;
+  }
+  throw NoGpuError(WithLoggedErrors("llama.cpp found no GPU that it can use"));
+}
+
 Model::Model(const std::vector<std::string>& paths, Backend backend) {
   ForgetLoggedErrors();
   llama_backend_init();
@@ -42,11 +44,13 @@ Model::Model(const std::vector<std::string>& paths, Backend backend) {
   llama_model_params params = llama_model_default_params();
   params.devices = devices.data();
   params.n_gpu_layers = on_gpu ? std::numeric_limits<int16_t>::max() : 0;
-  // Plain reads. A mapping would be a whole copy in a wasm heap, and elsewhere would leave the
-  // reading to the first timed run.
-  params.load_mode = LLAMA_LOAD_MODE_NONE;
+  // Or some of the reading would be left to the first timed run.
   params.lazy_mode = LLAMA_LAZY_MODE_OFF;
+#ifdef __EMSCRIPTEN__
+  // Plain reads. Elsewhere llama.cpp maps the file, which would be a whole copy in a wasm heap.
+  params.load_mode = LLAMA_LOAD_MODE_NONE;
   const PiecewiseUpload upload(devices.front(), params);
+#endif
 
   std::vector<const char*> c_paths;
   c_paths.reserve(paths.size());

@@ -27,6 +27,9 @@ class LoadError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// The GPU that a Model takes. Throws NoGpuError.
+ggml_backend_dev_t FindGpu();
+
 // Weights and vocabulary. Like llama.cpp underneath it, the engine reports failure by throwing.
 class Model {
  public:
