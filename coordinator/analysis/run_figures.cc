@@ -50,9 +50,10 @@ void SetRunFigures(const v1::Report& report, const v1::Run& run, v1::RunRecord& 
   }
   SetLatencies(run, record);
 
-  // A run with no decode_tok_s is never counted.
-  if (run.n_eval() + 1 != record.subject().max_tokens() ||
-      std::cmp_not_equal(run.n_p_eval(), report.model().prompt_token_ids_size())) {
+  // A run with no decode_tok_s is never counted. Some engines don't tell the prompt's ids.
+  const auto& prompt = report.model().prompt_token_ids();
+  if (run.n_eval() + 1 != record.subject().max_tokens() || run.n_p_eval() == 0 ||
+      (!prompt.empty() && std::cmp_not_equal(run.n_p_eval(), prompt.size()))) {
     Exclude("wrong_token_count", record);
     return;
   }

@@ -42,9 +42,8 @@ std::string Spell(Axis axis, const Setting& item) {
     case kBackend:
       return item.Choice({"webgpu", "cpu"});
     case kEngine:
-      return absl::AsciiStrToLower(item.Name(kMaxNameBytes));
     case kVariant:
-      return item.Choice({"auto", "jspi", "asyncify"});
+      return absl::AsciiStrToLower(item.Name(kMaxNameBytes));
     default:
       return std::to_string(item.Number(1, kMaxThreads));
   }

@@ -92,7 +92,7 @@ Command EnginesCommand() {
                      {.name = "--src", .about = "The checkout", .value = "DIR", .required = true},
                      {.name = "--variant",
                       .about = "Build only this variant",
-                      .choices = {"jspi", "asyncify"},
+                      .choices = {kBuiltInVariants.begin(), kBuiltInVariants.end()},
                       .repeats = true}},
       .run = BuildEngine};
   return {.name = "engines",

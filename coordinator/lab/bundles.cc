@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "coordinator/campaign/arms.h"
 #include "coordinator/campaign/lookup.h"
 #include "coordinator/lab/engines.h"
 #include "proto/common/error.h"
@@ -11,46 +12,113 @@
 namespace paddock {
 namespace {
 
-void CheckArm(const v1::Campaign& campaign, const v1::Arm& arm, const ArmPlaces& places,
-              const Words& engines) {
-  const std::string& name = EngineOf(campaign, arm).name();
-  const std::string build_it = fmt::format("paddock engines build {} --src DIR", name);
-  if (std::ranges::count(engines, name) == 0) {
-    if (IsReservedEngineName(name)) {
-      places.engine.Refuse(fmt::format("`engine` can't be \"{}\" in this version of Paddock; {}",
-                                       name, SuggestSpelling(name, engines)));
-    }
-    places.engine.Refuse(fmt::format("`engine` can't be \"{}\" until you run `{}`; {}", name,
-                                     build_it, SuggestSpelling(name, engines)));
+using Builds = std::vector<const v1::EngineBuild*>;
+
+bool LacksBackend(const v1::EngineBuild* build, v1::Backend backend) {
+  const auto& backends = build->manifest().backends();
+  return !backends.empty() && std::ranges::count(backends, backend) == 0;
+}
+
+std::uint32_t MaxThreads(const v1::EngineBuild* build) {
+  return std::max(build->manifest().max_threads(), 1U);
+}
+
+// Whether an engine of the campaign is the same kind as `tuned`, and has only portable kernels.
+bool HasUntunedRival(const v1::Campaign& campaign, const v1::EngineManifest& tuned) {
+  const auto is_untuned_kin = [&](const v1::EngineBuild& build) {
+    return build.manifest().adapter() == tuned.adapter() && !build.manifest().tuned_kernels();
+  };
+  return std::ranges::any_of(campaign.engines(), [&](const v1::Engine& engine) {
+    return !engine.builds().empty() && std::ranges::all_of(engine.builds(), is_untuned_kin);
+  });
+}
+
+void CheckEngineName(const std::string& name, const ArmPlaces& places, const Words& engines) {
+  if (std::ranges::count(engines, name) > 0) return;
+  const std::string command =
+      name == "wllama" ? "harness/build.sh" : "paddock engines build " + name + " --src DIR";
+  if (name == "native") {
+    places.engine.Refuse(fmt::format("`engine` can't be \"{}\" in this version of Paddock; {}",
+                                     name, SuggestSpelling(name, engines)));
   }
-  const std::vector<const v1::EngineBuild*> builds = BuildsOf(campaign, arm);
+  places.engine.Refuse(fmt::format("`engine` can't be \"{}\" until you run `{}`; {}", name, command,
+                                   SuggestSpelling(name, engines)));
+}
+
+[[noreturn]] void RefuseVariant(const v1::Engine& engine, const v1::Arm& arm,
+                                const ArmPlaces& places) {
+  const std::string variant = arm.variant() == "auto" ? "jspi" : arm.variant();
+  const bool built_in = engine.name() == kBuiltInEngine;
+  Words variants = {"auto"};
+  if (built_in || engine.builds(0).manifest().adapter() == kBuiltInEngine) {
+    if (std::ranges::count(kBuiltInVariants, variant) > 0) {
+      places.variant.Refuse(
+          fmt::format("`variant` is \"{}\", and {} is not built that way; run `{}`", arm.variant(),
+                      engine.name(),
+                      built_in ? "wasm/build.sh " + variant
+                               : "paddock engines build " + engine.name() + " --src DIR"));
+    }
+  }
+  for (const v1::EngineBuild& build : engine.builds()) {
+    variants.emplace_back(build.manifest().variant());
+  }
+  places.variant.Refuse(fmt::format("`variant` can't be \"{}\" for {}; {}", arm.variant(),
+                                    engine.name(), SuggestSpelling(arm.variant(), variants)));
+}
+
+void CheckBuilds(const v1::Campaign& campaign, const v1::Arm& arm, const ArmPlaces& places) {
+  const v1::Engine& engine = EngineOf(campaign, arm);
+  Builds builds = BuildsOf(campaign, arm);
+  if (builds.empty()) RefuseVariant(engine, arm, places);
+  std::erase_if(builds, [&](const auto* build) { return LacksBackend(build, arm.backend()); });
   if (builds.empty()) {
-    const std::string variant = arm.variant() == "auto" ? "jspi" : arm.variant();
     places.variant.Refuse(
-        fmt::format("`variant` is \"{}\", and {} is not built that way; run `{}`", arm.variant(),
-                    name, name == kBuiltInEngine ? "wasm/build.sh " + variant : build_it));
+        fmt::format("`variant` is \"{}\", and {} has no {} backend that way; change either",
+                    arm.variant(), engine.name(), BackendName(arm.backend())));
   }
-  for (const v1::EngineBuild* build : builds) {
-    if (arm.threads() > build->manifest().max_threads()) {
-      places.threads.Refuse(fmt::format("`threads` is {}, and {} can use at most {}; lower it",
-                                        arm.threads(), name, build->manifest().max_threads()));
-    }
+  const std::uint32_t most = MaxThreads(std::ranges::max(builds, {}, MaxThreads));
+  if (arm.threads() > most) {
+    const bool ours = builds.front()->manifest().adapter() == kBuiltInEngine;
+    places.threads.Refuse(fmt::format("`threads` is {}, and {} can use at most {}; lower it{}",
+                                      arm.threads(), engine.name(), most,
+                                      ours ? ", or use its simd variant" : ""));
   }
 }
 
 }  // namespace
 
-void PinBundles(const std::filesystem::path& share_folder, const std::vector<v1::Engine>& engines,
+std::vector<const v1::EngineBuild*> OfferedBuilds(const v1::Campaign& campaign,
+                                                  const v1::Arm& arm) {
+  Builds builds = BuildsOf(campaign, arm);
+  std::erase_if(builds, [&](const v1::EngineBuild* build) {
+    return LacksBackend(build, arm.backend()) || arm.threads() > MaxThreads(build);
+  });
+  // Two checkouts of llama.cpp must not differ by their kernels just because one was built without.
+  Builds like_for_like = builds;
+  std::erase_if(like_for_like, [&](const v1::EngineBuild* build) {
+    return build->manifest().tuned_kernels() && HasUntunedRival(campaign, build->manifest());
+  });
+  return like_for_like.empty() ? builds : like_for_like;
+}
+
+void PinBundles(const std::filesystem::path& share_folder, const std::vector<v1::Engine>& uploaded,
                 ArtifactFolder* artifacts, ParsedCampaign& parsed) {
   v1::Campaign& campaign = parsed.campaign;
+  const std::vector<std::string> installed = InstalledEngineNames(share_folder);
   for (v1::Engine& engine : *campaign.mutable_engines()) {
-    const auto known = std::ranges::find(engines, engine.name(), &v1::Engine::name);
-    if (known != engines.end()) engine = *known;
+    const auto known = std::ranges::find(uploaded, engine.name(), &v1::Engine::name);
+    if (known != uploaded.end()) {
+      engine = *known;
+    } else if (std::ranges::count(installed, engine.name()) > 0) {
+      engine = ReadInstalledEngine(engine.name(), share_folder, artifacts);
+    }
   }
-  Words names;
-  for (const v1::Engine& engine : engines) names.emplace_back(engine.name());
-  for (int arm = 0; arm < campaign.arms_size(); ++arm) {
-    CheckArm(campaign, campaign.arms(arm), parsed.arm_places.at(arm), names);
+  Words names(installed.begin(), installed.end());
+  for (const v1::Engine& engine : uploaded) names.emplace_back(engine.name());
+  for (int index = 0; index < campaign.arms_size(); ++index) {
+    const v1::Arm& arm = campaign.arms(index);
+    CheckEngineName(EngineOf(campaign, arm).name(), parsed.arm_places.at(index), names);
+    CheckBuilds(campaign, arm, parsed.arm_places.at(index));
   }
 
   *campaign.mutable_harness() = ReadBundle(share_folder / "harness", artifacts);

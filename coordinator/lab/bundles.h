@@ -8,10 +8,13 @@
 
 namespace paddock {
 
-// Pins each arm's engine to one of `engines`, and the harness to what `share_folder` has now. The
-// harness is copied into `artifacts` unless that is null. Refuses an arm that needs what is not
-// built, with the command that builds it.
-void PinBundles(const std::filesystem::path& share_folder, const std::vector<v1::Engine>& engines,
+// Pins each arm's engine to one of `uploaded` or else to what `share_folder` has now, and the
+// harness too. What is read there is copied into `artifacts` unless that is null. Refuses an arm
+// that needs what is not built, with the command that builds it.
+void PinBundles(const std::filesystem::path& share_folder, const std::vector<v1::Engine>& uploaded,
                 ArtifactFolder* artifacts, ParsedCampaign& parsed);
+
+// The builds that the arm's page gets to choose from, best first.
+std::vector<const v1::EngineBuild*> OfferedBuilds(const v1::Campaign& campaign, const v1::Arm& arm);
 
 }  // namespace paddock

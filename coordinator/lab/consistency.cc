@@ -44,6 +44,10 @@ const char* PrepareCheck(Database& database, const LaneContext& context, const J
     return build.bundle().sha256() != subject.engine_sha256();
   });
   builds.erase(others.begin(), builds.end());
+  const auto is_uncheckable = [](const v1::EngineBuild& build) {
+    return build.manifest().no_forced_decoding() || build.manifest().tuned_kernels();
+  };
+  if (std::ranges::any_of(builds, is_uncheckable)) return not_run::kNothingToCheck;
 
   if (job.pass == Pass::kBaseline) {
     page.set_backend(v1::BACKEND_CPU);

@@ -3,7 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
+#include <set>
+#include <tuple>
 
 #include "proto/common/error.h"
 #include "proto/common/json_file.h"
@@ -13,8 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// JSPI is the faster, so it goes first.
-constexpr std::array<std::string_view, 2> kVariants = {"jspi", "asyncify"};
 constexpr const char* kManifest = "manifest.json";
 constexpr std::size_t kMaxEngineNameBytes = 64;
 
@@ -34,6 +33,26 @@ void Seal(v1::Bundle& bundle) {
   bundle.set_sha256(Sha256Hex(listing));
 }
 
+// The folders in `parent` whose names could be an engine's or a variant's, in order.
+std::set<std::string> PlainFolders(const fs::path& parent) {
+  std::set<std::string> names;
+  std::error_code missing;
+  for (const fs::directory_entry& entry : fs::directory_iterator(parent, missing)) {
+    const std::string name = entry.path().filename();
+    if (IsPlainName(name) && entry.is_directory()) names.insert(name);
+  }
+  return names;
+}
+
+// Ties go by name, backwards, which puts jspi before asyncify.
+void PutBestFirst(v1::Engine& engine) {
+  const auto rank = [](const v1::EngineBuild& build) {
+    return std::tuple(build.manifest().preference(), build.manifest().variant());
+  };
+  std::sort(engine.mutable_builds()->begin(), engine.mutable_builds()->end(),
+            [&](const auto& one, const auto& other) { return rank(one) > rank(other); });
+}
+
 void Require(bool holds, const char* rule) {
   if (!holds) throw Error(ErrorCode::kInvalidArgument, rule);
 }
@@ -50,7 +69,7 @@ v1::EngineBuild CheckUploadedBuild(const v1::Bundle& bundle, const ArtifactFolde
     }
   }
   const v1::EngineManifest& manifest = build.manifest();
-  Require(std::ranges::count(kVariants, manifest.variant()) > 0 &&
+  Require(IsPlainName(manifest.variant()) && manifest.variant() != "auto" &&
               !manifest.engine_version().empty() && !manifest.build_config().empty() &&
               !manifest.integration().sdk().empty(),
           "each bundle needs a manifest.json with its variant, engine version, build "
@@ -77,13 +96,28 @@ v1::Bundle ReadBundle(const fs::path& folder, ArtifactFolder* artifacts) {
 v1::Engine ReadEngine(const std::string& name, const fs::path& folder, ArtifactFolder* artifacts) {
   v1::Engine engine;
   engine.set_name(name);
-  for (const std::string_view variant : kVariants) {
+  for (const std::string& variant : PlainFolders(folder)) {
     if (!fs::exists(folder / variant / kManifest)) continue;
     v1::EngineBuild& build = *engine.add_builds();
     ReadJsonFile(folder / variant / kManifest, *build.mutable_manifest());
     *build.mutable_bundle() = ReadBundle(folder / variant, artifacts);
   }
+  PutBestFirst(engine);
   return engine;
+}
+
+std::vector<std::string> InstalledEngineNames(const fs::path& share_folder) {
+  std::vector<std::string> names = {kBuiltInEngine};
+  const fs::path engines = share_folder / "engines";
+  for (const std::string& name : PlainFolders(engines)) {
+    const auto is_built = [&](const std::string& variant) {
+      return fs::exists(engines / name / variant / kManifest);
+    };
+    if (name != kBuiltInEngine && std::ranges::any_of(PlainFolders(engines / name), is_built)) {
+      names.push_back(name);
+    }
+  }
+  return names;
 }
 
 void RequireEngineName(const std::string& name) {
@@ -95,20 +129,17 @@ void RequireEngineName(const std::string& name) {
 
 v1::Engine CheckUploadedEngine(const v1::Engine& uploaded, const ArtifactFolder& artifacts) {
   RequireEngineName(uploaded.name());
-  std::vector<v1::EngineBuild> builds;
-  for (const v1::EngineBuild& build : uploaded.builds()) {
-    builds.push_back(CheckUploadedBuild(build.bundle(), artifacts));
-  }
   v1::Engine engine;
   engine.set_name(uploaded.name());
-  for (const std::string_view variant : kVariants) {
-    const auto build = std::ranges::find(builds, variant, [](const v1::EngineBuild& candidate) {
-      return candidate.manifest().variant();
-    });
-    if (build != builds.end()) *engine.add_builds() = *build;
+  std::set<std::string> variants;
+  for (const v1::EngineBuild& build : uploaded.builds()) {
+    const v1::EngineBuild& checked = *engine.add_builds() =
+        CheckUploadedBuild(build.bundle(), artifacts);
+    variants.insert(checked.manifest().variant());
   }
-  Require(!builds.empty() && engine.builds_size() == uploaded.builds_size(),
+  Require(!variants.empty() && std::ssize(variants) == uploaded.builds_size(),
           "an engine has one bundle for each of its variants");
+  PutBestFirst(engine);
   return engine;
 }
 

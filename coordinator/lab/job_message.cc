@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "coordinator/campaign/lookup.h"
+#include "coordinator/lab/bundles.h"
 #include "coordinator/scheduler/lease.h"
 
 namespace paddock {
@@ -16,7 +17,7 @@ std::vector<const v1::Artifact*> FilesOf(const v1::Campaign& campaign, const v1:
   if (const v1::Model& model = ModelOf(campaign, arm); model.hub_urls().empty()) {
     for (const v1::Artifact& file : model.files()) files.push_back(&file);
   }
-  for (const v1::EngineBuild* build : BuildsOf(campaign, arm)) {
+  for (const v1::EngineBuild* build : OfferedBuilds(campaign, arm)) {
     for (const v1::Artifact& file : build->bundle().files()) files.push_back(&file);
   }
   return files;
@@ -25,7 +26,7 @@ std::vector<const v1::Artifact*> FilesOf(const v1::Campaign& campaign, const v1:
 v1::PageJob PageJobOf(const v1::Campaign& campaign, const Job& job) {
   const v1::Arm& arm = ArmAt(campaign, job.arm);
   v1::PageJob page;
-  for (const v1::EngineBuild* build : BuildsOf(campaign, arm)) {
+  for (const v1::EngineBuild* build : OfferedBuilds(campaign, arm)) {
     // The notes for readers would be a third of the message.
     (*page.add_engine_builds() = *build).mutable_manifest()->clear_integration();
   }

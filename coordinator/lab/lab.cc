@@ -104,22 +104,28 @@ v1::Campaign Lab::Prepare(const v1::CampaignFile& file, bool submitting) {
                        model);
     }
   }
-  PinBundles(options_.share_folder, Engines(submitting), submitting ? &artifacts_ : nullptr,
-             parsed);
+  Database snapshot = Snapshot();
+  PinBundles(options_.share_folder, store::ListEngines(snapshot),
+             submitting ? &artifacts_ : nullptr, parsed);
   return std::move(parsed.campaign);
 }
 
-std::vector<v1::Engine> Lab::Engines(bool store_files) {
+std::vector<v1::Engine> Lab::Engines() {
+  std::vector<v1::Engine> engines;
+  for (const std::string& name : InstalledEngineNames(options_.share_folder)) {
+    engines.push_back(ReadInstalledEngine(name, options_.share_folder, nullptr));
+  }
   Database snapshot = Snapshot();
-  std::vector<v1::Engine> engines = store::ListEngines(snapshot);
-  engines.insert(engines.begin(),
-                 ReadEngine(kBuiltInEngine, options_.share_folder / "engines" / kBuiltInEngine,
-                            store_files ? &artifacts_ : nullptr));
+  for (v1::Engine& uploaded : store::ListEngines(snapshot)) engines.push_back(std::move(uploaded));
   return engines;
 }
 
 void Lab::PutEngine(const Actor& actor, const v1::Engine& uploaded) {
   const v1::Engine engine = CheckUploadedEngine(uploaded, artifacts_);
+  if (std::ranges::count(InstalledEngineNames(options_.share_folder), engine.name()) > 0) {
+    throw Error(ErrorCode::kInvalidArgument,
+                engine.name() + " is installed with the coordinator; choose another name");
+  }
   thread_.Call([&](Dispatcher& dispatcher) {
     store::PutEngine(dispatcher.database(), engine);
     Steering(dispatcher, actor)

@@ -39,8 +39,8 @@ class Lab {
   CampaignId Submit(const Actor& actor, const v1::SubmitCampaignRequest& request,
                     const TransferObserver& observer);
 
-  // The built-in one, as it is built now, and then those that operators have put.
-  std::vector<v1::Engine> Engines(bool store_files = false);
+  // The installed ones, as they are built now, and then those that operators have put.
+  std::vector<v1::Engine> Engines();
   void PutEngine(const Actor& actor, const v1::Engine& uploaded);
 
   // Ends the agents' streams, and gives out no more jobs. Long calls are to end too.
