@@ -16,13 +16,13 @@ USAGE
 case $* in
   '')
     package_sets=(build browser)
-    variants=(jspi)
+    variants=(jspi simd)
     cmake_options=()
     targets=(paddock paddock-agent)
     ;;
   --tests)
     package_sets=(build test)
-    variants=(jspi asyncify)
+    variants=(jspi simd asyncify)
     cmake_options=(-DPADDOCK_TESTS=ON -DPADDOCK_WERROR=ON)
     targets=(all)
     ;;
@@ -32,7 +32,7 @@ esac
 
 if on_mac; then
   # Safari before 27 has no JSPI.
-  variants=(jspi asyncify)
+  variants=(jspi simd asyncify)
   cmake_options+=("-DCMAKE_PREFIX_PATH=${PADDOCK_HOMEBREW:-}")
 fi
 

@@ -2,26 +2,51 @@
 cmake_minimum_required(VERSION 3.24)
 project(paddock_engine C CXX)
 
+# For manifest.json.in. A variant changes what differs for it.
+set(backends [["BACKEND_CPU", "BACKEND_WEBGPU"]])
+set(max_threads 1)
+set(tuned_kernels false)
+set(caveats [["WebGPU needs shader-f16", "4 GiB wasm heap", "one CPU thread"]])
+
 if(PADDOCK_VARIANT STREQUAL "jspi")
+  set(preference 1)
+  set(needs [["jspi"]])
+  set(GGML_WEBGPU ON CACHE BOOL "")
   set(GGML_WEBGPU_JSPI ON CACHE BOOL "")
-  set(exception_model -fwasm-exceptions)
-  set(suspend_options -sJSPI)
+  set(code_options -fwasm-exceptions)
+  set(variant_link_options -sJSPI -Wl,--wrap=ggml_backend_webgpu_reg)
 elseif(PADDOCK_VARIANT STREQUAL "asyncify")
+  set(preference 0)
+  set(GGML_WEBGPU ON CACHE BOOL "")
   set(GGML_WEBGPU_JSPI OFF CACHE BOOL "")
   # Asyncify can't unwind through wasm's own exceptions.
-  set(exception_model -fexceptions)
-  set(suspend_options -sASYNCIFY -sASYNCIFY_STACK_SIZE=262144)
+  set(code_options -fexceptions)
+  set(variant_link_options
+    -sASYNCIFY -sASYNCIFY_STACK_SIZE=262144 -Wl,--wrap=ggml_backend_webgpu_reg)
+elseif(PADDOCK_VARIANT STREQUAL "simd")
+  set(preference 2)
+  set(needs [["shared-memory"]])
+  set(backends [["BACKEND_CPU"]])
+  set(max_threads 256)
+  set(tuned_kernels true)
+  set(caveats [["CPU only", "4 GiB wasm heap", "needs a cross-origin isolated page"]])
+  # This selects ggml's wasm kernels. They round differently from the portable ones, and give other
+  # tokens, so the variants that check consistency leave it alone.
+  set(CMAKE_SYSTEM_PROCESSOR wasm)
+  set(code_options -fwasm-exceptions -pthread)
+  # A thread can't start while its maker computes, so the page says how many to have ready.
+  set(variant_link_options -sPTHREAD_POOL_SIZE=Module.helperThreads -sPTHREAD_POOL_SIZE_STRICT=2
+    -sDEFAULT_PTHREAD_STACK_SIZE=1MB -Wno-pthreads-mem-growth)
+  # This leaves out Binaryen, which takes longer than a minute and makes no kernel faster.
+  list(APPEND variant_link_options -O1)
 else()
-  message(FATAL_ERROR "PADDOCK_VARIANT must be jspi or asyncify. Build with wasm/build.sh.")
+  message(FATAL_ERROR "PADDOCK_VARIANT must be jspi, asyncify or simd. Build with wasm/build.sh.")
 endif()
 
 cmake_path(GET CMAKE_SOURCE_DIR PARENT_PATH tree)
-add_compile_options(-msimd128 ${exception_model} "-ffile-prefix-map=${tree}/=")
-add_link_options(-msimd128 ${exception_model})
+add_compile_options(-msimd128 ${code_options} "-ffile-prefix-map=${tree}/=")
+add_link_options(-msimd128 ${code_options})
 
-# EMSCRIPTEN_SYSTEM_PROCESSOR is left alone, which selects ggml's portable CPU kernels. Its wasm
-# kernels round differently, and give other tokens.
-set(GGML_WEBGPU ON CACHE BOOL "")
 set(GGML_CCACHE OFF CACHE BOOL "")
 set(GGML_OPENMP OFF CACHE BOOL "")
 set(LLAMA_WASM_MEM64 OFF CACHE BOOL "")
@@ -48,9 +73,10 @@ target_compile_definitions(engine PRIVATE
   PADDOCK_ENGINE_VERSION="${PADDOCK_ENGINE_VERSION}"
   PADDOCK_BUILD_CONFIG="$<CONFIG>"
   PADDOCK_VARIANT="${PADDOCK_VARIANT}"
+  PADDOCK_WEBGPU=$<BOOL:${GGML_WEBGPU}>
   PADDOCK_JSPI=$<BOOL:${GGML_WEBGPU_JSPI}>)
 target_link_options(engine PRIVATE
-  ${suspend_options}
+  ${variant_link_options}
   --no-entry
   -sMODULARIZE -sEXPORT_ES6 -sENVIRONMENT=worker
   -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=5MB
@@ -58,7 +84,7 @@ target_link_options(engine PRIVATE
   # Binaryen is older than this Emscripten expects, and works.
   -Wno-version-check
   # These are how web/ steps in while llama.cpp stays unpatched.
-  -Wl,--wrap=ggml_fopen,--wrap=ggml_backend_webgpu_reg,--wrap=sbrk,--wrap=posix_memalign
+  -Wl,--wrap=ggml_fopen,--wrap=sbrk,--wrap=posix_memalign
   -Wl,--wrap=ggml_backend_alloc_ctx_tensors_from_buft)
 
 configure_file(manifest.json.in manifest.json @ONLY)

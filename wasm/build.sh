@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds the llama.cpp engine into one bundle per variant. See docs/engine.md.
+# Builds the llama.cpp engine into one bundle per variant. See docs/llama-cpp.md.
 set -euo pipefail
 
 # shellcheck source=deploy/setup/conda.sh
@@ -11,7 +11,7 @@ source "$PADDOCK_ROOT/wasm/toolchain/emscripten.sh"
 # shellcheck source=wasm/toolchain/emdawnwebgpu.sh
 source "$PADDOCK_ROOT/wasm/toolchain/emdawnwebgpu.sh"
 
-USAGE="usage: [LLAMA_CPP_DIR=DIR] wasm/build.sh [jspi] [asyncify] [--out DIR]"
+USAGE="usage: [LLAMA_CPP_DIR=DIR] wasm/build.sh [jspi] [asyncify] [simd] [--out DIR]"
 
 # The compiler sees copies of these and nothing else, so their hash covers all that it reads.
 ENGINE_INPUTS=(CMakeLists.txt manifest.json.in engine web)
@@ -92,7 +92,7 @@ variants=()
 out=$PADDOCK_ROOT/build/share/paddock/engines/llama.cpp
 while (($#)); do
   case $1 in
-    jspi | asyncify) variants+=("$1") ;;
+    jspi | asyncify | simd) variants+=("$1") ;;
     --out)
       [[ -n ${2:-} ]] || usage_error "--out needs a folder" "$USAGE"
       out=$2
@@ -103,7 +103,7 @@ while (($#)); do
   esac
   shift
 done
-((${#variants[@]})) || variants=(jspi asyncify)
+((${#variants[@]})) || variants=(jspi asyncify simd)
 
 need cmake ninja git
 # Inside a git hook, these would point git at the caller's repository.

@@ -170,6 +170,7 @@ EMSCRIPTEN_BINDINGS(engine) {
   ExportSuspending("force", &Force);
 }
 
+#if PADDOCK_WEBGPU
 // ggml opens a GPU device as soon as it registers the WebGPU backend, so the linker's --wrap keeps
 // that backend from a CPU arm.
 // NOLINTBEGIN(*-reserved-identifier,cert-dcl*,readability-identifier-naming)
@@ -178,5 +179,6 @@ extern "C" ggml_backend_reg_t __wrap_ggml_backend_webgpu_reg() {
   return TheSession().backend == engine::Backend::kGpu ? __real_ggml_backend_webgpu_reg() : nullptr;
 }
 // NOLINTEND(*-reserved-identifier,cert-dcl*,readability-identifier-naming)
+#endif
 
 }  // namespace paddock::web

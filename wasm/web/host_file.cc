@@ -90,10 +90,14 @@ class Stream {
   bool Fetch(void* into, size_t length) const {
     // As doubles, since an address past 2 GB must not turn negative.
     const auto address = static_cast<double>(reinterpret_cast<uintptr_t>(into));
-    return file_
-        .call<val>("read", static_cast<double>(position_), static_cast<double>(length), address)
-        .await()
-        .isTrue();
+    const val done = file_.call<val>("read", static_cast<double>(position_),
+                                     static_cast<double>(length), address);
+#if PADDOCK_WEBGPU
+    return done.await().isTrue();
+#else
+    // With no GPU to wait for, this build has no way to suspend.
+    return done.isTrue();
+#endif
   }
 
   bool Copy(char* into, size_t length) {
