@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Bundles the page and its worker. It also leaves harness/node_modules and harness/gen ready for
-# the linters and the unit tests.
+# Bundles the page and its workers, and beside them the engines that come from npm. It also leaves
+# harness/node_modules and harness/gen ready for the linters and the unit tests.
 set -euo pipefail
 
 # shellcheck source=deploy/setup/conda.sh
@@ -51,8 +51,14 @@ bundle=$(mktemp -d)
 trap 'rm -rf "$bundle"' EXIT
 chmod a+rx "$bundle"
 # Not minified, so that the stack in a failure report can be read.
-esbuild src/page.ts src/worker.ts --bundle --format=esm --target=es2022 --log-level=warning \
-  --outdir="$bundle"
+esbuild src/{page,worker,engine-worker}.ts --bundle --format=esm --target=es2022 \
+  --log-level=warning --outdir="$bundle"
 cp src/index.html "$bundle"
 install_folder "$bundle" "$out"
 say "The harness is in $out"
+
+rm -r "${bundle:?}"/*
+node pack-engines.ts "$bundle"
+for engine in "$bundle"/*; do
+  install_folder "$engine" "$(dirname "$out")/engines/${engine##*/}"
+done

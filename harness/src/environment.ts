@@ -1,3 +1,4 @@
+import { hasJspi } from "./engines/needs.ts";
 import { findAdapter } from "./gpu/adapter.ts";
 
 const CLOCK_TICKS = 20;
@@ -23,7 +24,7 @@ export async function probeEnvironment(needsGpu: boolean) {
   const webgpu: GPU | undefined = navigator.gpu;
   return {
     userAgent: navigator.userAgent,
-    jspiAvailable: "Suspending" in WebAssembly && "promising" in WebAssembly,
+    jspiAvailable: hasJspi(),
     crossOriginIsolated: globalThis.crossOriginIsolated === true,
     timerResolutionMs: timerResolutionMs(() => performance.now()),
     webgpuExposed: webgpu !== undefined,

@@ -7,8 +7,10 @@ import {
   type PageJob,
   Phase,
 } from "../gen/paddock/v1/page_pb.js";
+import type { Workload } from "../gen/paddock/v1/workload_pb.js";
 import { type Choice, chooseBuild } from "./engines/choose-build.ts";
 import type { Engine, EngineAdapter } from "./engines/engine.ts";
+import { needsMet } from "./engines/needs.ts";
 import { probeEnvironment } from "./environment.ts";
 import type { EventSink } from "./events.ts";
 import { JobFailure, Kind } from "./failure.ts";
@@ -16,7 +18,7 @@ import { requireUsableAdapter } from "./gpu/adapter.ts";
 import type { GpuWatch } from "./gpu/watch.ts";
 import { agentFile } from "./model/agent-file.ts";
 import { applyChatTemplate } from "./model/chat-template.ts";
-import type { ModelFile } from "./model/file.ts";
+import type { SourceFile } from "./model/file.ts";
 import { downloadHubFile } from "./model/hub-file.ts";
 import { pacedFiles } from "./model/paced-files.ts";
 import { startUpRestMs } from "./start-up.ts";
@@ -32,16 +34,18 @@ export interface JobContext {
 
 /** Sends every event but the last. Throws if the job fails. */
 export async function runJob(job: PageJob, context: JobContext): Promise<void> {
+  const { workload } = job;
+  if (!workload) throw new Error("the job has no workload");
   const choice = await probe(job, context);
   if (!job.baseline) await sleep(startUpRestMs(navigator.userAgent));
 
   if (job.modelFiles.some(({ source }) => source.case === "hubUrl")) {
     startPhase(context, Phase.DOWNLOAD);
   }
-  const files: ModelFile[] = [];
+  const files: SourceFile[] = [];
   for (const location of job.modelFiles) files.push(await openModelFile(location));
 
-  const engine = await compile(choice, context);
+  const engine = await compile(choice, workload, context);
   await load(job, engine, files, choice.threads, context);
   if (job.baseline) return force(job, engine, job.baseline, context);
   for (let run = 1; run <= job.runs; run++) await measure(job, engine, run, context);
@@ -61,14 +65,17 @@ async function probe(job: PageJob, context: JobContext): Promise<Choice> {
     const reason = globalThis.isSecureContext === false ? " outside HTTPS and localhost" : "";
     throw new JobFailure(Kind.NO_USABLE_GPU, `this browser has no WebGPU${reason}`);
   }
-  const choice = chooseBuild(job, context.adapters, environment.jspiAvailable);
+  const choice = chooseBuild(job, context.adapters, needsMet());
   const needs = { features: choice.adapter.gpuFeatures, allowSoftware: job.allowSoftwareGpu };
   if (needsGpu) requireUsableAdapter(environment.adapter, needs);
-  if (environment.webgpuExposed) context.gpu.install(needsGpu ? needs : undefined);
+  if (environment.webgpuExposed) {
+    context.gpu.install(needsGpu ? needs : undefined);
+    if (choice.adapter.startsWorker) context.gpu.followWorkers(needsGpu ? needs : undefined);
+  }
   return choice;
 }
 
-async function openModelFile({ file, source }: ModelLocation): Promise<ModelFile> {
+async function openModelFile({ file, source }: ModelLocation): Promise<SourceFile> {
   if (!file || !source.case) throw new Error("the job has a model file with no source");
   const size = Number(file.sizeBytes);
   return source.case === "hubUrl"
@@ -76,10 +83,19 @@ async function openModelFile({ file, source }: ModelLocation): Promise<ModelFile
     : agentFile(source.value, file.name, size);
 }
 
-async function compile({ adapter, bundleSha256 }: Choice, context: JobContext): Promise<Engine> {
+async function compile(
+  { adapter, manifest, bundleSha256, threads }: Choice,
+  workload: Workload,
+  context: JobContext,
+): Promise<Engine> {
   startPhase(context, Phase.COMPILE);
   const [engine, compileMs] = await timed(() =>
-    adapter.compile(`/bundles/${bundleSha256}/`, context.fail),
+    adapter.compile(`/bundles/${bundleSha256}/`, {
+      manifest,
+      threads,
+      workload,
+      fail: context.fail,
+    }),
   );
   context.events.send({ case: "engine", value: { ...engine.build, bundleSha256, compileMs } });
   return engine;
@@ -88,7 +104,7 @@ async function compile({ adapter, bundleSha256 }: Choice, context: JobContext): 
 async function load(
   { backend, workload }: PageJob,
   engine: Engine,
-  files: ModelFile[],
+  files: SourceFile[],
   threads: number,
   context: JobContext,
 ): Promise<void> {
@@ -113,18 +129,24 @@ async function load(
     return facts;
   });
   await gpu.requireNoFault();
-  const { description, cpuWeightBytes } = model;
+  const { description, cpuWeightBytes, notLoadingMs = 0 } = model;
   const memory = {
-    heapBytes: BigInt(engine.heapBytes()),
-    gpuBufferBytes: BigInt(gpu.buffers.peakBytes),
+    ...memoryOf(engine, gpu),
     ...(cpuWeightBytes === undefined ? {} : { cpuWeightBytes: BigInt(Math.round(cpuWeightBytes)) }),
   };
   const formattedPrompt = typeof prompt === "string" ? prompt : "";
-  const loadMs = weightsMs + contextMs;
+  const loadMs = weightsMs - notLoadingMs + contextMs;
   context.events.send({
     case: "model",
     value: { description, layers, gpuLayers, formattedPrompt, loadMs, ...memory, ...prepared },
   });
+}
+
+function memoryOf(engine: Engine, gpu: GpuWatch) {
+  return {
+    ...(engine.heapBytes && { heapBytes: BigInt(engine.heapBytes()) }),
+    gpuBufferBytes: BigInt(gpu.peakBytes),
+  };
 }
 
 async function measure(job: PageJob, engine: Engine, run: number, context: JobContext) {
@@ -140,24 +162,22 @@ async function measure(job: PageJob, engine: Engine, run: number, context: JobCo
     timedSince = phase === Phase.DEPTH ? undefined : gpu.submissions;
     startPhase(context, phase, run);
   });
-  endPhase();
   await gpu.requireNoFault();
+  endPhase();
   requireBackend(job.backend, `run ${run}`, gpuSubmissions);
 
-  const memory = {
-    heapBytes: BigInt(engine.heapBytes()),
-    gpuBufferBytes: BigInt(gpu.buffers.peakBytes),
-  };
+  const memory = memoryOf(engine, gpu);
   context.events.send({ case: "run", value: { ...figures, ...memory, gpuSubmissions } });
 }
 
 async function force(job: PageJob, engine: Engine, baseline: Baseline, context: JobContext) {
   const { gpu } = context;
+  if (!engine.force) throw new Error("this engine can't be fed a baseline's tokens");
   startPhase(context, Phase.FORCED_DECODE);
   const submissionsBefore = gpu.submissions;
   const choices = await engine.force(baseline.tokenIds);
-  const gpuSubmissions = gpu.submissions - submissionsBefore;
   await gpu.requireNoFault();
+  const gpuSubmissions = gpu.submissions - submissionsBefore;
   requireBackend(job.backend, "forced decoding", gpuSubmissions);
   context.events.send({ case: "forcedDecoding", value: { ...choices, gpuSubmissions } });
 }

@@ -9,6 +9,17 @@ export async function request(what: string, url: string, init?: RequestInit): Pr
   return response;
 }
 
+/** import(), with a failed request as KIND_REQUEST_FAILED. */
+export async function importScript(what: string, url: string) {
+  try {
+    return await import(url);
+  } catch (error) {
+    // import() doesn't give the HTTP status.
+    await request(what, url);
+    throw error instanceof TypeError ? requestFailure(what, messageOf(error)) : error;
+  }
+}
+
 export function requestFailure(what: string, reason: string, httpStatus = 0): JobFailure {
   return new JobFailure(Kind.REQUEST_FAILED, `could not fetch ${what}: ${reason}`, { httpStatus });
 }

@@ -3,7 +3,7 @@
 import { fromBinary } from "@bufbuild/protobuf";
 import { PageJobSchema } from "../gen/paddock/v1/page_pb.js";
 import { ConsoleRelay } from "./console-relay.ts";
-import { adapters } from "./engines/adapters.ts";
+import { adaptersOf } from "./engines/adapters.ts";
 import { EventStream } from "./events.ts";
 import { describeFailure, onUncaught } from "./failure.ts";
 import { GpuWatch } from "./gpu/watch.ts";
@@ -18,14 +18,15 @@ async function fail(error: unknown): Promise<void> {
   failing = true;
   // A fault of the GPU often shows first as the engine's abort, and is the better evidence.
   await gpu.awaitFaults();
-  gpu.destroyDevices();
+  await gpu.destroyDevices();
   events.send({ case: "failure", value: describeFailure(gpu.fault ?? error) });
 }
 
-async function work(job: ArrayBuffer): Promise<void> {
-  await runJob(fromBinary(PageJobSchema, new Uint8Array(job)), { adapters, events, gpu, fail });
+async function work(bytes: ArrayBuffer): Promise<void> {
+  const job = fromBinary(PageJobSchema, new Uint8Array(bytes));
+  await runJob(job, { adapters: await adaptersOf(job.engineBuilds), events, gpu, fail });
   if (failing) return;
-  gpu.destroyDevices();
+  await gpu.destroyDevices();
   events.send({ case: "finished", value: {} });
 }
 
@@ -33,8 +34,7 @@ new ConsoleRelay((line) => events.send({ case: "console", value: line })).captur
 onUncaught(fail);
 addEventListener("message", ({ data }: MessageEvent<ArrayBuffer | "stop">) => {
   if (data === "stop") {
-    gpu.destroyDevices();
-    close();
+    gpu.destroyDevices().then(() => close());
   } else {
     work(data).catch(fail);
   }

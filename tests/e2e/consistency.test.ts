@@ -52,7 +52,7 @@ test("consistency", async (t) => {
   });
 
   await t.test("a baseline from other weights is found out", async () => {
-    await lab.run(campaign({ model: other }, { tokens: TOKENS, runs: 1 }));
+    await lab.run(campaign({ model: other, variant: "jspi" }, { tokens: TOKENS, runs: 1 }));
     plantBaseline((await lab.report((await lab.json("runs"))[0])).runs[0].token_ids);
     const planted = await check();
     assert.equal(planted.report.baseline.attempt_id, report.baseline.attempt_id, "it was cached");

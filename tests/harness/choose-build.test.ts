@@ -1,23 +1,24 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Backend } from "../../harness/gen/paddock/v1/engine_pb.js";
+import { adaptersOf } from "../../harness/src/engines/adapters.ts";
 import { chooseBuild } from "../../harness/src/engines/choose-build.ts";
 import { Kind } from "../../harness/src/failure.ts";
 import { engineBuild, pageJob, scriptedAdapters } from "./scripted-job.ts";
 import { assertFails } from "./support.ts";
 
-function choose(fields: object, jspiAvailable = true) {
-  return chooseBuild(pageJob(fields), scriptedAdapters(), jspiAvailable).bundleSha256;
+function choose(fields: object, needsMet = ["jspi", "shared-memory"]) {
+  return chooseBuild(pageJob(fields), scriptedAdapters(), new Set(needsMet)).bundleSha256;
 }
 
 test("the first build that the browser can run is taken", () => {
   const engineBuilds = [engineBuild("jspi"), engineBuild("asyncify")];
-  assert.equal(choose({ engineBuilds }, true), "jspi-hash");
-  assert.equal(choose({ engineBuilds }, false), "asyncify-hash");
+  assert.equal(choose({ engineBuilds }), "jspi-hash");
+  assert.equal(choose({ engineBuilds }, []), "asyncify-hash");
 });
 
 test("a browser without JSPI is told how to get a build", async () => {
-  const work = () => choose({ engineBuilds: [engineBuild("jspi")] }, false);
+  const work = () => choose({ engineBuilds: [engineBuild("jspi")] }, []);
   await assertFails(work, Kind.NO_USABLE_BUILD, /run `wasm\/build\.sh asyncify`/);
 });
 
@@ -33,4 +34,25 @@ test("a build needs its adapter and the job's backend", async () => {
   ];
   const work = () => choose({ engineBuilds });
   await assertFails(work, Kind.NO_USABLE_BUILD, /no adapter "other".*no WEBGPU backend/);
+});
+
+test("a build is passed over where the browser lacks what it needs", async () => {
+  const simd = engineBuild("simd", { needs: ["shared-memory"], maxThreads: 8 });
+  const job = {
+    engineBuilds: [simd, engineBuild("jspi", { needs: ["jspi"] })],
+    backend: Backend.CPU,
+  };
+  assert.equal(choose(job), "simd-hash");
+  assert.equal(choose(job, ["jspi"]), "jspi-hash");
+  const work = () => choose({ ...job, threads: 2 }, ["jspi"]);
+  await assertFails(work, Kind.UNSPECIFIED, /no shared memory/);
+});
+
+test("an adapter is found by its file's name", async (t) => {
+  t.mock.method(console, "warn", () => {});
+  const names = ["llama.cpp", "wllama", "other"];
+  const { engineBuilds } = pageJob({
+    engineBuilds: names.map((adapter) => engineBuild("jspi", { adapter })),
+  });
+  assert.deepEqual([...(await adaptersOf(engineBuilds)).keys()], ["llama.cpp", "wllama"]);
 });

@@ -6,7 +6,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { EngineAdapter } from "../../harness/src/engines/engine.ts";
-import { llamaCpp } from "../../harness/src/engines/llama-cpp.ts";
+import llamaCpp from "../../harness/src/engines/llama-cpp.adapter.ts";
 import type { JobEvent } from "../../harness/src/events.ts";
 import { GpuWatch } from "../../harness/src/gpu/watch.ts";
 import { runJob } from "../../harness/src/job.ts";
@@ -69,7 +69,7 @@ for (const name of ["caches", "indexedDB"]) watchStorage(globalThis, name);
 
 const adapter: EngineAdapter = {
   ...llamaCpp,
-  compile: (_, fail) => llamaCpp.compile(`${pathToFileURL(bundle)}/`, fail),
+  compile: (_, setup) => llamaCpp.compile(`${pathToFileURL(bundle)}/`, setup),
 };
 const job = pageJob({
   engineBuilds: [engineBuild(variant, { adapter: "real" })],

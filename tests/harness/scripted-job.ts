@@ -22,7 +22,7 @@ export interface Script {
 export function engineBuild(variant: string, manifest: object = {}) {
   const backends = [Backend.CPU, Backend.WEBGPU];
   return {
-    manifest: { adapter: "scripted", variant, backends, maxThreads: 1, ...manifest },
+    manifest: { adapter: "scripted", variant, backends, maxThreads: 1, needs: [], ...manifest },
     bundle: { sha256: `${variant}-hash` },
   };
 }

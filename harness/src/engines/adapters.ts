@@ -1,5 +1,20 @@
+import type { EngineBuild } from "../../gen/paddock/v1/engine_pb.js";
 import type { EngineAdapter } from "./engine.ts";
-import { llamaCpp } from "./llama-cpp.ts";
 
-/** By the `adapter` in a bundle's manifest. */
-export const adapters: ReadonlyMap<string, EngineAdapter> = new Map([["llama.cpp", llamaCpp]]);
+/** An adapter is the default export of NAME.adapter.ts, where dots in the name become hyphens. */
+async function importAdapter(name: string): Promise<EngineAdapter> {
+  // esbuild bundles every file that this pattern can match.
+  return (await import(`./${name.replaceAll(".", "-")}.adapter.ts`)).default;
+}
+
+/** Those of the builds' adapters that this harness has, by the `adapter` in their manifests. */
+export async function adaptersOf(builds: EngineBuild[]): Promise<Map<string, EngineAdapter>> {
+  const adapters = new Map<string, EngineAdapter>();
+  for (const name of new Set(builds.flatMap(({ manifest }) => manifest?.adapter ?? []))) {
+    await importAdapter(name).then(
+      (adapter) => adapters.set(name, adapter),
+      (error) => console.warn(error),
+    );
+  }
+  return adapters;
+}

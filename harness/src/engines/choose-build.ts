@@ -1,10 +1,11 @@
-import { Backend, type EngineBuild } from "../../gen/paddock/v1/engine_pb.js";
+import { Backend, type EngineBuild, type EngineManifest } from "../../gen/paddock/v1/engine_pb.js";
 import type { PageJob } from "../../gen/paddock/v1/page_pb.js";
 import { JobFailure, Kind } from "../failure.ts";
 import type { EngineAdapter } from "./engine.ts";
 
 export interface Choice {
   adapter: EngineAdapter;
+  manifest: EngineManifest;
   bundleSha256: string;
   threads: number;
 }
@@ -13,9 +14,13 @@ export interface Choice {
 export function chooseBuild(
   job: PageJob,
   adapters: ReadonlyMap<string, EngineAdapter>,
-  jspiAvailable: boolean,
+  needsMet: ReadonlySet<string>,
 ): Choice {
   const threads = job.backend === Backend.CPU ? Math.max(job.threads, 1) : 1;
+  // No other build would mend this, so it is the arm's result and not the lab's fault.
+  if (threads > 1 && !needsMet.has("shared-memory")) {
+    throw new Error(`this browser has no shared memory, and so can't use ${threads} threads`);
+  }
 
   const consider = ({ manifest, bundle }: EngineBuild): Choice | string => {
     if (!manifest || !bundle) return "a build has no manifest or no files";
@@ -28,10 +33,13 @@ export function chooseBuild(
     if (threads > Math.max(manifest.maxThreads, 1)) {
       return `${subject} can't use ${threads} threads, only ${manifest.maxThreads}`;
     }
-    if (manifest.variant === "jspi" && !jspiAvailable) {
+    if (manifest.variant === "jspi" && !needsMet.has("jspi")) {
       return "this browser has no JSPI; run `wasm/build.sh asyncify` for a build that needs none";
     }
-    return { adapter, bundleSha256: bundle.sha256, threads };
+    const unmet = manifest.needs.filter((need) => !needsMet.has(need));
+    if (unmet.length > 0)
+      return `${subject} needs ${unmet.join(" and ")}, which this browser lacks`;
+    return { adapter, manifest, bundleSha256: bundle.sha256, threads };
   };
 
   const verdicts = job.engineBuilds.map(consider);

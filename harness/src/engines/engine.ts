@@ -1,18 +1,28 @@
 // What the harness asks of an inference engine. The names of fields are those in page.proto.
+// What an engine can't give is optional here, and is then left out.
 
-import type { Backend } from "../../gen/paddock/v1/engine_pb.js";
+import type { Backend, EngineManifest } from "../../gen/paddock/v1/engine_pb.js";
 import type { Phase } from "../../gen/paddock/v1/page_pb.js";
+import type { Workload } from "../../gen/paddock/v1/workload_pb.js";
 import type { ChatFormat } from "../model/chat-template.ts";
-import type { ModelFile } from "../model/file.ts";
+import type { SourceFile } from "../model/file.ts";
 
 export interface EngineAdapter {
   /** The features that a WebGPU adapter must have. */
   readonly gpuFeatures: readonly string[];
-  /**
-   * Fetches and compiles the bundle in the folder at `bundleUrl`. `fail` ends the job from
-   * anywhere, for an engine that dies without rejecting its promise.
-   */
-  compile(bundleUrl: string, fail: (error: unknown) => void): Promise<Engine>;
+  /** Whether the engine does its work in a module worker that it starts itself. */
+  readonly startsWorker?: boolean;
+  /** Fetches and compiles the bundle in the folder at `bundleUrl`. */
+  compile(bundleUrl: string, setup: Setup): Promise<Engine>;
+}
+
+/** What an engine may need to know before it has a model. */
+export interface Setup {
+  manifest: EngineManifest;
+  threads: number;
+  workload: Workload;
+  /** Ends the job from anywhere, for an engine that dies without rejecting its promise. */
+  fail: (error: unknown) => void;
 }
 
 /** Called in this order: `loadModel` and `prepare` once, then `generate` or `force`. */
@@ -20,16 +30,16 @@ export interface Engine {
   /** As the compiled code states it, whatever its manifest says. */
   readonly build: { variant: string; engineVersion: string; buildConfig: string };
   /** The size of the wasm heap. It never shrinks, so this is its peak so far. */
-  heapBytes(): number;
-  loadModel(files: ModelFile[], backend: Backend): Promise<ModelFacts>;
-  prepare(task: Task): Promise<{ contextTokens: number; promptTokenIds: number[] }>;
+  heapBytes?(): number;
+  loadModel(files: SourceFile[], backend: Backend): Promise<ModelFacts>;
+  prepare(task: Task): Promise<{ contextTokens: number; promptTokenIds?: number[] }>;
   /**
    * `onPhase` hears of depth, prefill and decode as each starts. After a prompt of fixed tokens,
    * decoding starts from the depth again, which may take a second depth phase.
    */
   generate(onPhase: (phase: Phase) => void): Promise<RunFigures>;
   /** Feeds the prompt, and then these tokens one at a time, whatever it would have chosen. */
-  force(tokenIds: number[]): Promise<Choices>;
+  force?(tokenIds: number[]): Promise<Choices>;
 }
 
 export interface ModelFacts extends ChatFormat {
@@ -38,6 +48,8 @@ export interface ModelFacts extends ChatFormat {
   gpuLayers: number;
   /** The weights that stay in the heap. Engines built by an earlier Paddock don't say. */
   cpuWeightBytes?: number;
+  /** How much of `loadModel` was no part of loading, such as compiling the wasm. */
+  notLoadingMs?: number;
 }
 
 export interface Task {
@@ -59,7 +71,7 @@ export interface RunFigures {
   tEvalMs: number;
   nEval: number;
   wallTimeMs: number;
-  tokenTimesMs: number[];
-  tokenIds: number[];
+  tokenTimesMs?: number[];
+  tokenIds?: number[];
   text: string;
 }

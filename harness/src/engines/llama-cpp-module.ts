@@ -1,8 +1,12 @@
 // The module that wasm/build.sh makes. wasm/web/bindings.cc is the other side of these types.
 
-import { messageOf } from "../failure.ts";
-import { request, requestFailure } from "../request.ts";
+import { importScript, request } from "../request.ts";
 import type { Choices, Engine, ModelFacts, RunFigures } from "./engine.ts";
+
+// In wasm's pages of 64 KiB.
+const FIRST_HEAP_PAGES = 256;
+const MAX_HEAP_PAGES = 65536;
+const HEAP_STEP_PAGES = 4096;
 
 /** A C++ exception. */
 export interface Thrown {
@@ -16,7 +20,8 @@ export type Answer<T> = T | Thrown | Promise<T | Thrown>;
 export interface HostFile {
   name: string;
   size: number;
-  read(offset: number, length: number, heapAddress: number): Promise<boolean>;
+  /** A build without WebGPU can't wait for a promise. */
+  read(offset: number, length: number, heapAddress: number): boolean | Promise<boolean>;
 }
 
 export interface LlamaModule {
@@ -47,19 +52,24 @@ export interface ModuleHooks {
   onAbort(reason: unknown): void;
 }
 
-async function importScript(url: string) {
+/** iOS refuses a shared memory that could grow larger than it has room for. */
+function sharedHeap(maximum = MAX_HEAP_PAGES): WebAssembly.Memory {
   try {
-    return await import(url);
+    return new WebAssembly.Memory({ initial: FIRST_HEAP_PAGES, maximum, shared: true });
   } catch (error) {
-    // import() doesn't give the HTTP status.
-    await request("engine.js", url);
-    throw error instanceof TypeError ? requestFailure("engine.js", messageOf(error)) : error;
+    if (maximum <= HEAP_STEP_PAGES) throw error;
+    return sharedHeap(maximum - HEAP_STEP_PAGES);
   }
 }
 
-export async function instantiate(bundleUrl: string, hooks: ModuleHooks): Promise<LlamaModule> {
+/** `threads` is for a build with shared memory, which starts them all at once. */
+export async function instantiate(
+  bundleUrl: string,
+  hooks: ModuleHooks,
+  threads?: number,
+): Promise<LlamaModule> {
   const [script, wasm] = await Promise.all([
-    importScript(`${bundleUrl}engine.js`),
+    importScript("engine.js", `${bundleUrl}engine.js`),
     request("engine.wasm", `${bundleUrl}engine.wasm`),
   ]);
   return new Promise((resolve, reject) => {
@@ -73,6 +83,7 @@ export async function instantiate(bundleUrl: string, hooks: ModuleHooks): Promis
         .then(({ instance, module }) => receive(instance, module))
         .catch(reject);
     };
-    script.default({ ...hooks, instantiateWasm }).then(resolve, reject);
+    const pool = threads && { helperThreads: threads - 1, wasmMemory: sharedHeap() };
+    script.default({ ...hooks, ...pool, instantiateWasm }).then(resolve, reject);
   });
 }

@@ -2,6 +2,7 @@ import { JobFailure, Kind, messageOf } from "../failure.ts";
 import { sleep, within } from "../timing.ts";
 import { describeAdapter, type GpuNeeds, requireUsableAdapter } from "./adapter.ts";
 import { BufferMeter } from "./buffer-meter.ts";
+import { type Order, WatchedWorker } from "./watched-worker.ts";
 
 /** How long a failing job waits for the GPU's side of the story. */
 const FAULT_PATIENCE_MS = 1000;
@@ -13,18 +14,44 @@ function failureOf(error: GPUError): JobFailure {
 
 /** Watches what any engine does with WebGPU, from outside it, by wrapping the browser's API. */
 export class GpuWatch {
-  /** Calls of GPUQueue.submit() so far. */
-  submissions = 0;
-  readonly buffers = new BufferMeter();
   /** The first error or loss of a device. WebGPU skips the work concerned, and carries on. */
   fault: JobFailure | undefined;
 
   readonly #onFault: (fault: JobFailure) => void;
   readonly #devices = new Set<GPUDevice>();
+  readonly #buffers = new BufferMeter();
+  readonly #workers: WatchedWorker[] = [];
+  #submissions = 0;
   #ended = false;
 
   constructor(onFault: (fault: JobFailure) => void) {
     this.#onFault = onFault;
+  }
+
+  /** Calls of GPUQueue.submit() so far. An engine's own worker is counted up to the last wait. */
+  get submissions(): number {
+    return this.#workers.reduce((sum, { counts }) => sum + counts.submissions, this.#submissions);
+  }
+
+  /** The most that was in GPU buffers at one time. */
+  get peakBytes(): number {
+    const own = this.#buffers.peakBytes;
+    return this.#workers.reduce((sum, { counts }) => sum + counts.peakBytes, own);
+  }
+
+  /** Extends the watch to each worker that is started from now on, as if by `install` there. */
+  followWorkers(needs?: GpuNeeds): void {
+    const watch = this;
+    globalThis.Worker = class extends Worker {
+      constructor(url: string | URL, options?: WorkerOptions) {
+        super(WatchedWorker.scriptFor(url), options);
+        watch.#workers.push(
+          new WatchedWorker(this, needs, ({ kind, message }) =>
+            watch.#record(new JobFailure(kind, message)),
+          ),
+        );
+      }
+    };
   }
 
   /** With `needs`, the adapter that the engine picks must meet them as the probed one did. */
@@ -32,7 +59,7 @@ export class GpuWatch {
     const watch = this;
     const { submit } = GPUQueue.prototype;
     GPUQueue.prototype.submit = function (commands: GPUCommandBuffer[]) {
-      watch.submissions++;
+      watch.#submissions++;
       return submit.call(this, commands);
     };
 
@@ -44,13 +71,13 @@ export class GpuWatch {
         watch.#record(new JobFailure(Kind.OUT_OF_MEMORY, message));
       }
       const buffer = createBuffer.call(this, descriptor);
-      watch.buffers.created(buffer);
+      watch.#buffers.created(buffer);
       return buffer;
     };
 
     const { destroy } = GPUBuffer.prototype;
     GPUBuffer.prototype.destroy = function () {
-      watch.buffers.destroyed(this);
+      watch.#buffers.destroyed(this);
       return destroy.call(this);
     };
 
@@ -75,24 +102,27 @@ export class GpuWatch {
       // It may be a rejection if the device is gone, which `lost` reports.
       await queue.onSubmittedWorkDone().catch(() => {});
     }
+    await this.#orderWorkers("finishWork");
   }
 
   /** Throws if any work so far went wrong. Errors arrive late, so a figure must wait for this. */
   async requireNoFault(): Promise<void> {
-    await this.#drain();
+    await this.drain();
     if (this.fault) throw this.fault;
   }
 
   /** Gives faults that are on their way a short while to arrive. */
   async awaitFaults(): Promise<void> {
-    if (!this.fault) await within(FAULT_PATIENCE_MS, this.#drain());
+    if (!this.fault) await within(FAULT_PATIENCE_MS, this.drain());
   }
 
   /** On iOS, GPU memory outlives its worker unless the device is destroyed. */
-  destroyDevices(): void {
+  async destroyDevices(): Promise<void> {
     this.#ended = true;
     for (const device of this.#devices) device.destroy();
     this.#devices.clear();
+    // A worker that is stuck or gone never answers.
+    await within(FAULT_PATIENCE_MS, this.#orderWorkers("destroyDevices"));
   }
 
   #adopt(device: GPUDevice): GPUDevice {
@@ -114,7 +144,8 @@ export class GpuWatch {
     this.#onFault(fault);
   }
 
-  async #drain(): Promise<void> {
+  /** Resolves once every fault of the work so far has arrived. */
+  async drain(): Promise<void> {
     for (const device of this.#devices) {
       // The answer to an empty error scope queues behind every earlier error. It may be a
       // rejection if the device is gone, which `lost` reports.
@@ -122,5 +153,10 @@ export class GpuWatch {
       await device.popErrorScope().catch(() => null);
       await sleep(0);
     }
+    await this.#orderWorkers("drain");
+  }
+
+  #orderWorkers(method: Order): Promise<unknown> {
+    return Promise.all(this.#workers.map((worker) => worker.order(method)));
   }
 }

@@ -1,9 +1,12 @@
 import { createSHA256 } from "hash-wasm";
 import { readExactly, request, requestFailure } from "../request.ts";
-import type { ModelFile } from "./file.ts";
+import { piecesOf, type SourceFile } from "./file.ts";
 
 /** The download moves into Blobs in parts of this size. A browser may keep Blobs on disk. */
 const PART_BYTES = 16 * 1024 * 1024;
+
+// Only workers have it.
+declare const FileReaderSync: new () => { readAsArrayBuffer(blob: Blob): ArrayBuffer };
 
 /** Downloads all of a public file, and checks it. */
 export async function downloadHubFile(
@@ -11,7 +14,7 @@ export async function downloadHubFile(
   name: string,
   size: number,
   sha256: string,
-): Promise<ModelFile> {
+): Promise<SourceFile> {
   const what = `${name} from the hub`;
   const response = await request(what, url, {
     mode: "cors",
@@ -40,9 +43,13 @@ export async function downloadHubFile(
     name,
     size,
     async read(offset, length, sink) {
-      for (let done = 0; done < length; done += PART_BYTES) {
-        const part = blob.slice(offset + done, offset + Math.min(done + PART_BYTES, length));
-        sink(new Uint8Array(await part.arrayBuffer()), done);
+      for (const { start, end, at } of piecesOf(offset, length)) {
+        sink(new Uint8Array(await blob.slice(start, end).arrayBuffer()), at);
+      }
+    },
+    readSync(offset, length, sink) {
+      for (const { start, end, at } of piecesOf(offset, length)) {
+        sink(new Uint8Array(new FileReaderSync().readAsArrayBuffer(blob.slice(start, end))), at);
       }
     },
   };

@@ -1,4 +1,4 @@
-import type { ModelFile } from "./file.ts";
+import type { SourceFile } from "./file.ts";
 
 const BATCH_BYTES = 32 * 2 ** 20;
 
@@ -7,12 +7,11 @@ const BATCH_BYTES = 32 * 2 ** 20;
  * written to a queue until the GPU has taken it, and an engine that never waits for the queue while
  * it loads would leave a second copy of the model there.
  */
-export function pacedFiles(files: ModelFile[], finishGpuWork: () => Promise<void>): ModelFile[] {
+export function pacedFiles(files: SourceFile[], finishGpuWork: () => Promise<void>): SourceFile[] {
   let batchBytes = 0;
   let previousBatch = Promise.resolve();
   return files.map((file) => ({
-    name: file.name,
-    size: file.size,
+    ...file,
     async read(offset, length, sink) {
       if (batchBytes >= BATCH_BYTES) {
         const toAwait = previousBatch;

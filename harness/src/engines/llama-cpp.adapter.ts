@@ -3,9 +3,15 @@
 import { Backend } from "../../gen/paddock/v1/engine_pb.js";
 import { Phase } from "../../gen/paddock/v1/page_pb.js";
 import { JobFailure, Kind, messageOf } from "../failure.ts";
-import type { ModelFile } from "../model/file.ts";
-import type { Engine, EngineAdapter } from "./engine.ts";
-import { type Answer, type HostFile, instantiate, type Thrown } from "./llama-cpp-module.ts";
+import type { ModelFile, SourceFile } from "../model/file.ts";
+import type { Engine, EngineAdapter, Setup } from "./engine.ts";
+import {
+  type Answer,
+  type HostFile,
+  instantiate,
+  type ModuleHooks,
+  type Thrown,
+} from "./llama-cpp-module.ts";
 import { addressableFiles } from "./llama-cpp-split.ts";
 
 const PHASE_OF_STEP = [Phase.DEPTH, Phase.PREFILL, Phase.DECODE] as const;
@@ -27,7 +33,7 @@ function requireRoomInHeap(files: ModelFile[]): void {
   throw new JobFailure(Kind.OUT_OF_MEMORY, message);
 }
 
-async function compile(bundleUrl: string, fail: (error: unknown) => void): Promise<Engine> {
+async function compile(bundleUrl: string, { manifest, threads, fail }: Setup): Promise<Engine> {
   let shortage = "";
   let lastWords = "";
   let readError: unknown;
@@ -39,7 +45,7 @@ async function compile(bundleUrl: string, fail: (error: unknown) => void): Promi
     return new JobFailure(Kind.OUT_OF_MEMORY, `${shortage}: ${messageOf(error)}`, { cause: error });
   };
 
-  const module = await instantiate(bundleUrl, {
+  const hooks: ModuleHooks = {
     onLog: (isError, line) => (isError ? console.error(line) : console.warn(line)),
     onFatal: (message) => {
       lastWords = message;
@@ -55,7 +61,9 @@ async function compile(bundleUrl: string, fail: (error: unknown) => void): Promi
       const detail = lastWords || String(reason ?? "") || "no reason given";
       fail(explain(new JobFailure(Kind.WASM_TRAP, `the engine aborted: ${detail}`)));
     },
-  });
+  };
+  const shared = manifest.needs.includes("shared-memory");
+  const module = await instantiate(bundleUrl, hooks, shared ? threads : undefined);
 
   const call = async <T extends object>(enter: () => Answer<T>): Promise<T> => {
     try {
@@ -82,13 +90,29 @@ async function compile(bundleUrl: string, fail: (error: unknown) => void): Promi
     },
   });
 
+  const blockingHostFile = (file: SourceFile): HostFile => ({
+    name: file.name,
+    size: file.size,
+    read(offset, length, heapAddress) {
+      try {
+        file.readSync(offset, length, (chunk, at) => module.HEAPU8.set(chunk, heapAddress + at));
+        return true;
+      } catch (error) {
+        readError ??= error;
+        return false;
+      }
+    },
+  });
+
   return {
     build: module.buildInfo(),
     heapBytes: () => module.HEAPU8.length,
     async loadModel(files, backend) {
       if (backend === Backend.CPU) requireRoomInHeap(files);
-      const parts = await addressableFiles(files);
-      return call(() => module.loadModel(parts.map(hostFile), backend === Backend.WEBGPU));
+      const parts = manifest.backends.includes(Backend.WEBGPU)
+        ? (await addressableFiles(files)).map(hostFile)
+        : files.map(blockingHostFile);
+      return call(() => module.loadModel(parts, backend === Backend.WEBGPU));
     },
     prepare: ({ prompt, depth, maxTokens, threads }) =>
       call(() => module.prepare(prompt, depth, maxTokens, threads)),
@@ -104,4 +128,4 @@ async function compile(bundleUrl: string, fail: (error: unknown) => void): Promi
   };
 }
 
-export const llamaCpp: EngineAdapter = { gpuFeatures: ["shader-f16"], compile };
+export default { gpuFeatures: ["shader-f16"], compile } satisfies EngineAdapter;

@@ -1,0 +1,185 @@
+// The adapter for npm's @wllama/wllama, through its public API.
+
+import type * as Library from "@wllama/wllama";
+import { Backend } from "../../gen/paddock/v1/engine_pb.js";
+import { Phase } from "../../gen/paddock/v1/page_pb.js";
+import { JobFailure, Kind, messageOf } from "../failure.ts";
+import { applyChatTemplate } from "../model/chat-template.ts";
+import type { ModelFile } from "../model/file.ts";
+import { chatFormatOf, type GgufHeader, readGgufHeader } from "../model/gguf-header.ts";
+import { importScript, request } from "../request.ts";
+import type { Engine, EngineAdapter, RunFigures, Setup } from "./engine.ts";
+import { inspectOffload } from "./wllama-offload.ts";
+
+/** What wllama logs once its wasm is compiled, which it does as a part of loading. */
+const COMPILED_LINE = "Calling wllamaStart...";
+
+/** As much of a Blob as wllama uses. A real one would be a whole copy of the model in the tab. */
+function lazyBlob(file: ModelFile, fail: Setup["fail"]): Blob {
+  const slice = (start: number, end: number) => ({
+    async arrayBuffer() {
+      const bytes = new Uint8Array(Math.max(Math.min(end, file.size) - start, 0));
+      try {
+        await file.read(start, bytes.length, (chunk, at) => bytes.set(chunk, at));
+      } catch (error) {
+        // wllama would pass on only its text.
+        fail(error);
+        throw error;
+      }
+      return bytes.buffer;
+    },
+  });
+  return { size: file.size, slice } as Blob;
+}
+
+async function complete(
+  wllama: Library.Wllama,
+  prompt: string,
+  maxTokens: number,
+  onPhase: (phase: Phase) => void,
+): Promise<RunFigures> {
+  const chunks: Library.RawCompletionChunk[] = [];
+  // wllama hands these to llama.cpp's server as they are, though its types don't list them.
+  const serverOptions = { cache_prompt: false, timings_per_token: true, samplers: ["top_k"] };
+  onPhase(Phase.PREFILL);
+  await wllama.createCompletion({
+    prompt,
+    max_tokens: maxTokens,
+    top_k: 1,
+    ignore_eos: true,
+    ...serverOptions,
+    stream: true,
+    onData: (chunk) => {
+      if (chunks.push(chunk) === 1) onPhase(Phase.DECODE);
+    },
+  });
+  const totals = chunks.at(-1)?.timings;
+  if (!totals) throw new Error("wllama gave no timings");
+  if (totals.cache_n > 0) throw new Error(`wllama took ${totals.cache_n} tokens from its cache`);
+
+  const tokenTimesMs = chunks
+    .slice(0, -1)
+    .flatMap(({ timings }) => (timings ? timings.prompt_ms + timings.predicted_ms : []));
+  return {
+    tPEvalMs: totals.prompt_ms,
+    nPEval: totals.prompt_n,
+    // Its clock starts at the first token, and its count includes that token.
+    tEvalMs: totals.predicted_ms,
+    nEval: totals.predicted_n - 1,
+    wallTimeMs: totals.prompt_ms + totals.predicted_ms,
+    // A token that ends inside a character has no chunk, and so no time.
+    ...(tokenTimesMs.length === totals.predicted_n && { tokenTimesMs }),
+    text: chunks.map(({ choices }) => choices[0]?.text).join(""),
+  };
+}
+
+async function compile(bundleUrl: string, setup: Setup): Promise<Engine> {
+  const { manifest, threads, workload, fail } = setup;
+  if (workload.input.case !== "prompt" || workload.depth > 0) {
+    throw new Error("wllama takes no token ids, so its workloads need a `prompt` and no `depth`");
+  }
+  const message = workload.input.value;
+
+  const library: typeof Library = await importScript("wllama.js", `${bundleUrl}wllama.js`);
+  const log: string[] = [];
+  const errors: string[] = [];
+  let compiledAt: number | undefined;
+  const note = (line: unknown) => {
+    if (line === COMPILED_LINE) compiledAt = performance.now();
+    if (typeof line === "string") log.push(line);
+  };
+  const error = (problem: unknown) => {
+    // After an error of its worker, wllama would wait for ever.
+    if (problem instanceof Event) {
+      fail(new Error(`wllama's worker failed: ${Reflect.get(problem, "message")}`));
+    }
+    errors.push(messageOf(problem));
+    console.error(problem);
+  };
+  const wasm = `${bundleUrl}wllama.wasm`;
+  const wllama = new library.Wllama(
+    { default: wasm },
+    {
+      logger: { debug: note, log: note, warn: console.warn, error },
+      // Its own cache insists on OPFS, which nothing here uses and Safari under automation may lack.
+      cacheManager: {} as Library.CacheManager,
+    },
+  );
+  // By default it would get its Asyncify build from a CDN.
+  wllama.setCompat(null);
+  if (manifest.variant === "asyncify") {
+    const code = await (await request("compat.js", `${bundleUrl}compat.js`)).text();
+    wllama.setCompat({ wasm, worker: { code } }, "firefox_safari");
+    // It takes that build only where it finds no JSPI.
+    Reflect.deleteProperty(WebAssembly, "Suspending");
+  }
+
+  const explain = (cause: unknown, otherwise: Kind): JobFailure => {
+    const trapped = cause instanceof library.WllamaRuntimeError;
+    const text = trapped || errors.length === 0 ? messageOf(cause) : errors.slice(0, 5).join("; ");
+    return new JobFailure(trapped ? Kind.WASM_TRAP : otherwise, `wllama: ${text}`, { cause });
+  };
+
+  let bos = "";
+  let prompt = "";
+  return {
+    build: {
+      variant: wllama.getWorkerResources().compat ? "asyncify" : "jspi",
+      engineVersion: `${manifest.engineVersion}+llama.cpp-${library.Wllama.getLibllamaVersion()}`,
+      buildConfig: manifest.buildConfig,
+    },
+    async loadModel(files, backend) {
+      const start = performance.now();
+      const headers: GgufHeader[] = [];
+      for (const file of files) headers.push(await readGgufHeader(file));
+      const chat = chatFormatOf(headers.flatMap(({ metadata }) => metadata));
+      const text = applyChatTemplate(chat, message);
+      try {
+        await wllama.loadModel(
+          files.map((file) => lazyBlob(file, fail)),
+          {
+            n_gpu_layers: backend === Backend.WEBGPU ? undefined : 0,
+            n_threads: threads,
+            // It can't count tokens beforehand. Each but BOS and a leading space has a byte or more.
+            n_ctx: new TextEncoder().encode(text).length + workload.maxTokens + 3,
+            n_parallel: 1,
+            swa_full: false,
+            warmup: false,
+          },
+        );
+        // It doesn't throw when llama.cpp refuses the model.
+        if (!(wllama.getLoadedContextInfo().n_vocab > 0)) throw new Error("no model was loaded");
+      } catch (cause) {
+        throw explain(cause, Kind.MODEL_REFUSED);
+      }
+      if (wllama.getNumThreads() !== threads) {
+        throw new Error(`wllama can't use ${threads} threads in this browser`);
+      }
+      if (wllama.mustAddBosToken()) bos = chat.bosToken;
+      const { hparams, meta } = wllama.getModelMetadata();
+      const tensors = headers.flatMap((header) => header.tensors);
+      return {
+        description: `${meta["general.architecture"]} ${meta["general.size_label"] ?? ""}`.trim(),
+        ...inspectOffload(log, tensors, hparams.nLayer),
+        ...chat,
+        notLoadingMs: (compiledAt ?? start) - start,
+      };
+    },
+    async prepare(task) {
+      prompt = String(task.prompt);
+      // wllama adds BOS even where the template has written it.
+      if (prompt.startsWith(bos)) prompt = prompt.slice(bos.length);
+      return { contextTokens: wllama.getLoadedContextInfo().n_ctx };
+    },
+    generate: (onPhase) =>
+      complete(wllama, prompt, workload.maxTokens, onPhase).catch((cause) => {
+        throw explain(cause, Kind.UNSPECIFIED);
+      }),
+  };
+}
+
+export default {
+  gpuFeatures: ["shader-f16"],
+  startsWorker: true,
+  compile,
+} satisfies EngineAdapter;
