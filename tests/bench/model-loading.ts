@@ -4,12 +4,12 @@
 // The default models need 20 GB of disk, which --data keeps for the next time.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { bin } from "../e2e/support/lab.ts";
-import { descendants } from "../e2e/support/processes.ts";
+import { browserMegabytes } from "./browser-memory.ts";
 
 const MODELS = ["135m/Q8_0", "1b/Q4_0", "1b/F16", "1b/F32"].map((name) => `synthetic:${name}`);
 const HEAP_ALLOWANCE_MB = 256;
@@ -29,23 +29,6 @@ const program = join(bin, "paddock");
 const data = options.data ?? join(scratch, "lab");
 
 const paddock = (...args) => JSON.parse(execFileSync(program, ["--data", data, ...args]));
-
-/** Memory that no file backs, with shared pages counted once. */
-function megabytesOf({ pid }) {
-  try {
-    const lines = readFileSync(`/proc/${pid}/smaps_rollup`, "utf8");
-    const sizes = [...lines.matchAll(/^Pss_(?:Anon|Shmem): +(\d+) kB/gm)];
-    return sizes.reduce((sum, [, kibibytes]) => sum + (kibibytes * 1024) / 1e6, 0);
-  } catch {
-    return 0;
-  }
-}
-
-function browserMegabytes(root) {
-  return descendants(root)
-    .filter(({ command }) => !command.startsWith(bin))
-    .reduce((sum, member) => sum + megabytesOf(member), 0);
-}
 
 /** Runs a job up to the end of its loading, and gives the browser's peak memory until then. */
 async function load(model) {

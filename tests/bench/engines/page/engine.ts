@@ -1,0 +1,48 @@
+// The least that a worker must do to run Paddock's wasm.
+import { CallTimer } from "./call-timer.ts";
+import { saveCalls } from "./save-calls.ts";
+
+const DECODE_STEP = 2;
+
+function check(answer) {
+  if (answer.error) throw new Error(answer.message);
+  return answer;
+}
+
+const post = (name) => fetch(`/${name}`, { method: "POST", body: "{}" });
+
+async function work({ variant, backend, threads, modelBytes, prompt, tokens, runs, probe }) {
+  if (probe === "fewer calls") saveCalls();
+  const timer = probe === "timed calls" ? new CallTimer() : undefined;
+
+  const { default: start } = await import(`/engines/llama.cpp/${variant}/engine.js`);
+  const ignore = () => {};
+  const module = await start({ helperThreads: threads - 1, onLog: ignore, onFatal: ignore });
+  const read = (offset, length, address) => {
+    const call = new XMLHttpRequest();
+    call.open("GET", "/model.gguf", false);
+    call.responseType = "arraybuffer";
+    call.setRequestHeader("Range", `bytes=${offset}-${offset + length - 1}`);
+    call.send();
+    module.HEAPU8.set(new Uint8Array(call.response), address);
+    return true;
+  };
+  const file = { name: "model.gguf", size: modelBytes, read };
+  check(await module.loadModel([file], backend === "webgpu"));
+  check(await module.prepare(prompt, 0, tokens, threads));
+
+  const done = [];
+  while (done.length < runs) {
+    if (probe && done.length === 1) await post("warm");
+    const { tEvalMs, tPEvalMs, nEval, tokenIds } = check(
+      await module.generate((step) => step === DECODE_STEP && timer?.reset()),
+    );
+    done.push({ tEvalMs, tPEvalMs, nEval, tokenIds, calls: timer?.totals() });
+  }
+  if (probe) await post("ran");
+  return done;
+}
+
+addEventListener("message", ({ data }) =>
+  work(data).then(postMessage, (error) => postMessage({ error: String(error) })),
+);

@@ -1,0 +1,40 @@
+// Does the task in the page's address, and posts the result.
+const task = JSON.parse(decodeURIComponent(location.hash.slice(1)));
+
+const tasks = {
+  nothing() {},
+
+  engine: () =>
+    new Promise((resolve, reject) => {
+      const worker = new Worker("engine.ts", { type: "module" });
+      worker.onmessage = ({ data }) => (data.error ? reject(data.error) : resolve(data));
+      worker.onerror = ({ message }) => reject(message);
+      worker.postMessage(task);
+    }),
+
+  /** As wllama's README has it: on the main thread, with the model in its own cache. */
+  async wllama() {
+    const start = performance.now();
+    const { Wllama } = await import("/engines/wllama/jspi/wllama.js");
+    const wllama = new Wllama({ default: "/engines/wllama/jspi/wllama.wasm" });
+    wllama.setCompat(null);
+    await wllama.loadModelFromUrl(`${location.origin}/model.gguf`, {
+      n_gpu_layers: task.backend === "cpu" ? 0 : undefined,
+      n_threads: task.threads,
+      n_ctx: task.contextTokens,
+      n_parallel: 1,
+      warmup: false,
+    });
+    const readyMs = performance.now() - start;
+    await wllama.createCompletion({ prompt: task.prompt, max_tokens: task.tokens, top_k: 1 });
+    return { readyMs };
+  },
+};
+
+let outcome = {};
+try {
+  outcome = { result: await tasks[task.kind]() };
+} catch (error) {
+  outcome = { error: String(error) };
+}
+await fetch("/done", { method: "POST", body: JSON.stringify(outcome) });

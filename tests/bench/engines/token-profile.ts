@@ -1,0 +1,89 @@
+// Splits the time of one WebGPU token, in a bare page. Run it with --backend webgpu.
+import assert from "node:assert/strict";
+import { descendants } from "../../e2e/support/processes.ts";
+import { BareBrowser, sameWork } from "./bare-browser.ts";
+import { posts } from "./bare-site.ts";
+import { describeSetUp, runJobs } from "./jobs.ts";
+import { options } from "./options.ts";
+import { formatMean, formatRatio, interleave, mean } from "./statistics.ts";
+
+const RUNS = 3;
+const PROCESSES = { renderer: "--type=renderer", "GPU process": "--type=gpu-process" };
+
+function cpuSeconds(type) {
+  const found = descendants(process.pid).filter(({ command }) => command.includes(type));
+  return found.reduce((sum, one) => sum + one.cpuSeconds, 0);
+}
+
+assert.equal(options.backend, "webgpu", "this profile needs --backend webgpu");
+const [report] = await runJobs({ runs: 1 });
+const browser = new BareBrowser(report);
+
+/** The warm runs of one browser, with the cores that each of its processes kept busy meanwhile. */
+async function measure(probe) {
+  const marks = {};
+  for (const name of ["warm", "ran"]) {
+    posts.once(name, () => {
+      marks[name] = { at: performance.now(), seconds: Object.values(PROCESSES).map(cpuSeconds) };
+    });
+  }
+  const runs = (await browser.run({ ...sameWork(report, RUNS), probe })).slice(1);
+  assert.deepEqual(runs[0].tokenIds, report.runs[0].token_ids, `${probe} gave other tokens`);
+  const { warm, ran } = marks;
+  const cores = ran.seconds.map(
+    (end, index) => (1e3 * (end - warm.seconds[index])) / (ran.at - warm.at),
+  );
+  const perToken = (figure) => mean(runs.map((run) => figure(run) / run.nEval));
+  return {
+    keys: Object.keys(runs[0].calls ?? {}),
+    perToken,
+    ms: perToken((run) => run.tEvalMs),
+    cores,
+  };
+}
+
+const { plain, timed, fewer } = await interleave(options.rounds, {
+  plain: () => measure("nothing"),
+  timed: () => measure("timed calls"),
+  fewer: () => measure("fewer calls"),
+});
+const msOf = (rounds) => rounds.map(({ ms }) => ms);
+const keys = timed[0].keys.toSorted();
+const tally = (chosen, figure) =>
+  timed.map(({ perToken }) =>
+    perToken(({ calls }) => chosen.reduce((sum, key) => sum + (calls[key]?.[figure] ?? 0), 0)),
+  );
+const printRow = (label, chosen) =>
+  console.log(
+    `| ${label} | ${mean(tally(chosen, "count")).toFixed(1)} | ${formatMean(tally(chosen, "ms"))} |`,
+  );
+
+console.log(`${describeSetUp(report)}
+
+| For each token | Count | ms |
+|---|---:|---:|
+| All, unprofiled | | ${formatMean(msOf(plain))} |
+| All, profiled | | ${formatMean(msOf(timed))} |
+| wasm, and Dawn's JavaScript | | ${formatMean(tally(keys, "ms").map((ms, round) => timed[round].ms - ms))} |`);
+const GROUPS = {
+  call: "WebGPU calls",
+  wait: "Waiting for the GPU process and the GPU",
+  "read-back": "Read-back",
+};
+for (const [group, label] of Object.entries(GROUPS)) {
+  const members = keys.filter((key) => key.startsWith(`${group}: `));
+  printRow(label, members);
+  for (const key of members) printRow(`- ${key.split(": ")[1]}`, [key]);
+}
+console.log();
+for (const [index, name] of Object.keys(PROCESSES).entries()) {
+  console.log(
+    `Cores busy in the ${name}: ${formatMean(
+      plain.map(({ cores }) => cores[index]),
+      2,
+    )}`,
+  );
+}
+console.log(
+  `Speed with bind groups reused and parameters written once for each submission, over plain: ${formatRatio(msOf(plain), msOf(fewer))}`,
+);
