@@ -51,7 +51,7 @@ bundle=$(mktemp -d)
 trap 'rm -rf "$bundle"' EXIT
 chmod a+rx "$bundle"
 # Not minified, so that the stack in a failure report can be read.
-esbuild src/{page,worker,engine-worker}.ts --bundle --format=esm --target=es2022 \
+esbuild src/{page,worker,engine-worker,reader-worker}.ts --bundle --format=esm --target=es2022 \
   --log-level=warning --outdir="$bundle"
 cp src/index.html "$bundle"
 install_folder "$bundle" "$out"

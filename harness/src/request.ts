@@ -24,17 +24,45 @@ export function requestFailure(what: string, reason: string, httpStatus = 0): Jo
   return new JobFailure(Kind.REQUEST_FAILED, `could not fetch ${what}: ${reason}`, { httpStatus });
 }
 
-/** Takes a piece of some bytes, and the piece's offset among them. */
+/** Takes a piece of some bytes, which lasts only for the call, and the piece's offset among them. */
 export type ChunkSink = (chunk: Uint8Array<ArrayBuffer>, offset: number) => void;
+
+type Body = ReadableStream<Uint8Array<ArrayBuffer>>;
+
+const CHUNK_BYTES = 2 ** 20;
+let spareBuffer: ArrayBuffer | undefined;
+
+/** Reads into one buffer again and again, since fresh chunks pile up faster than they are collected. */
+function readerOf(
+  body: Body,
+): Pick<ReadableStreamDefaultReader<Uint8Array<ArrayBuffer>>, "read" | "cancel"> {
+  let reader: ReadableStreamBYOBReader;
+  try {
+    reader = body.getReader({ mode: "byob" });
+  } catch {
+    // Safari's responses are not byte streams.
+    return body.getReader();
+  }
+  return {
+    cancel: () => reader.cancel(),
+    async read() {
+      const buffer = spareBuffer ?? new ArrayBuffer(CHUNK_BYTES);
+      spareBuffer = undefined;
+      const result = await reader.read(new Uint8Array(buffer));
+      spareBuffer = result.value?.buffer;
+      return result;
+    },
+  };
+}
 
 /** Streams a body that must have exactly `length` bytes. `sink` never gets more than that. */
 export async function readExactly(
   what: string,
-  body: ReadableStream<Uint8Array<ArrayBuffer>> | null,
+  body: Body | null,
   length: number,
   sink: ChunkSink,
 ): Promise<void> {
-  const reader = body?.getReader();
+  const reader = body && readerOf(body);
   let received = 0;
   while (reader) {
     const { done, value } = await reader.read().catch((cause) => {

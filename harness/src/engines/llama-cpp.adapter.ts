@@ -3,6 +3,7 @@
 import { Backend } from "../../gen/paddock/v1/engine_pb.js";
 import { Phase } from "../../gen/paddock/v1/page_pb.js";
 import { JobFailure, Kind, messageOf } from "../failure.ts";
+import { BlockingReader } from "../model/blocking-reader.ts";
 import type { ModelFile, SourceFile } from "../model/file.ts";
 import type { Engine, EngineAdapter, Setup } from "./engine.ts";
 import {
@@ -62,8 +63,12 @@ async function compile(bundleUrl: string, { manifest, threads, fail }: Setup): P
       fail(explain(new JobFailure(Kind.WASM_TRAP, `the engine aborted: ${detail}`)));
     },
   };
-  const shared = manifest.needs.includes("shared-memory");
-  const module = await instantiate(bundleUrl, hooks, shared ? threads : undefined);
+  // The build with threads has no way to suspend.
+  const reader = manifest.needs.includes("shared-memory") ? new BlockingReader() : undefined;
+  const [module] = await Promise.all([
+    instantiate(bundleUrl, hooks, reader && threads),
+    reader?.ready,
+  ]);
 
   const call = async <T extends object>(enter: () => Answer<T>): Promise<T> => {
     try {
@@ -90,29 +95,26 @@ async function compile(bundleUrl: string, { manifest, threads, fail }: Setup): P
     },
   });
 
-  const blockingHostFile = (file: SourceFile): HostFile => ({
-    name: file.name,
-    size: file.size,
-    read(offset, length, heapAddress) {
-      try {
-        file.readSync(offset, length, (chunk, at) => module.HEAPU8.set(chunk, heapAddress + at));
-        return true;
-      } catch (error) {
-        readError ??= error;
-        return false;
-      }
-    },
-  });
+  const loadBlocking = (files: SourceFile[], reader: BlockingReader) => {
+    const parts = files.map(
+      (file): HostFile => ({
+        name: file.name,
+        size: file.size,
+        read: (offset, length, address) =>
+          reader.read(file, offset, length, module.HEAPU8.buffer as SharedArrayBuffer, address),
+      }),
+    );
+    return call(() => module.loadModel(parts, false)).finally(() => reader.close());
+  };
 
   return {
     build: module.buildInfo(),
     heapBytes: () => module.HEAPU8.length,
     async loadModel(files, backend) {
       if (backend === Backend.CPU) requireRoomInHeap(files);
-      const parts = manifest.backends.includes(Backend.WEBGPU)
-        ? (await addressableFiles(files)).map(hostFile)
-        : files.map(blockingHostFile);
-      return call(() => module.loadModel(parts, backend === Backend.WEBGPU));
+      if (reader) return loadBlocking(files, reader);
+      const parts = await addressableFiles(files);
+      return call(() => module.loadModel(parts.map(hostFile), backend === Backend.WEBGPU));
     },
     prepare: ({ prompt, depth, maxTokens, threads }) =>
       call(() => module.prepare(prompt, depth, maxTokens, threads)),

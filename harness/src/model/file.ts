@@ -10,23 +10,6 @@ export interface ModelFile {
 
 /** A file as the job has it. */
 export interface SourceFile extends ModelFile {
-  /** The same as `read`, for an engine that can't wait for a promise. It blocks the worker. */
-  readSync(offset: number, length: number, sink: ChunkSink): void;
-}
-
-/** A browser may buffer all of a response, however slowly the page reads it. */
-const MAX_PIECE_BYTES = 16 * 2 ** 20;
-
-/** From `start` up to `end` in a file, and from `at` in what is being read. */
-export interface Piece {
-  start: number;
-  end: number;
-  at: number;
-}
-
-/** Cuts a read into pieces that are small enough to hold. */
-export function* piecesOf(offset: number, length: number): Generator<Piece> {
-  for (let at = 0; at < length; at += MAX_PIECE_BYTES) {
-    yield { start: offset + at, end: offset + Math.min(at + MAX_PIECE_BYTES, length), at };
-  }
+  /** Its address on the agent, or its content. Another worker can open it by this. */
+  readonly source: string | Blob;
 }

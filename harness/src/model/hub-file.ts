@@ -1,12 +1,10 @@
 import { createSHA256 } from "hash-wasm";
 import { readExactly, request, requestFailure } from "../request.ts";
-import { piecesOf, type SourceFile } from "./file.ts";
+import { blobFile } from "./blob-file.ts";
+import type { SourceFile } from "./file.ts";
 
 /** The download moves into Blobs in parts of this size. A browser may keep Blobs on disk. */
 const PART_BYTES = 16 * 1024 * 1024;
-
-// Only workers have it.
-declare const FileReaderSync: new () => { readAsArrayBuffer(blob: Blob): ArrayBuffer };
 
 /** Downloads all of a public file, and checks it. */
 export async function downloadHubFile(
@@ -29,7 +27,7 @@ export async function downloadHubFile(
   let pending: Uint8Array<ArrayBuffer>[] = [];
   await readExactly(what, response.body, size, (chunk, offset) => {
     hash.update(chunk);
-    pending.push(chunk);
+    pending.push(chunk.slice());
     if (offset >= (parts.length + 1) * PART_BYTES) {
       parts.push(new Blob(pending));
       pending = [];
@@ -38,19 +36,5 @@ export async function downloadHubFile(
   const actual = hash.digest("hex");
   if (actual !== sha256) throw requestFailure(what, `its SHA-256 is ${actual}, not ${sha256}`);
 
-  const blob = new Blob([...parts, ...pending]);
-  return {
-    name,
-    size,
-    async read(offset, length, sink) {
-      for (const { start, end, at } of piecesOf(offset, length)) {
-        sink(new Uint8Array(await blob.slice(start, end).arrayBuffer()), at);
-      }
-    },
-    readSync(offset, length, sink) {
-      for (const { start, end, at } of piecesOf(offset, length)) {
-        sink(new Uint8Array(new FileReaderSync().readAsArrayBuffer(blob.slice(start, end))), at);
-      }
-    },
-  };
+  return blobFile(new Blob([...parts, ...pending]), name);
 }
