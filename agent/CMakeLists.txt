@@ -4,6 +4,7 @@ paddock_library(paddock_agent_core
     browser/chromium.cc browser/discovery.cc browser/environment.cc browser/firefox.cc
     browser/local_browser.cc browser/process_tree.cc browser/supervisor.cc
     hardware/class_key.cc hardware/sysfs.cc
+    host_engine/engine_process.cc host_engine/installed.cc
     link/artifact_cache.cc link/byte_size.cc link/cache_space.cc link/courier.cc link/identity.cc
     link/ledger.cc link/refusal.cc link/renewer.cc link/spool.cc
     probe/findings.cc probe/findings_view.cc probe/probe_page.cc

@@ -7,6 +7,7 @@
 
 #include "agent/browser/discovery.h"
 #include "agent/hardware/host.h"
+#include "agent/host_engine/installed.h"
 #include "agent/iphone/phone_dock.h"
 #include "agent/log.h"
 #include "agent/mac_device.h"
@@ -60,6 +61,14 @@ Device FindHost(const fs::path& folder, const std::stop_token& stop) {
     installed.set_name(browser->name());
     installed.set_version(version);
     host.browsers.push_back(browser);
+  }
+  host.engine_host = {.folder = HostEnginesFolder(),
+                      .supervisor = tools.supervisor,
+                      .environment = tools.environment};
+  for (const v1::HostEngine& engine : FindHostEngines(host.engine_host.folder)) {
+    LogInfo(fmt::format("{}: engine {} {}", description.key(), engine.name(),
+                        engine.manifest().engine_version()));
+    *description.add_host_engines() = engine;
   }
   if (host.browsers.empty()) {
     LogWarning(

@@ -76,7 +76,9 @@ void Work(const Device& device, const Workshop& workshop, const std::stop_token&
   while (std::optional<Lease> lease = AwaitLease(device, workshop.ledger, job_waits, stop)) {
     if (!awake) awake = workshop.keep_awake();
     const std::string& id = lease->job.attempt_id();
-    LogInfo(fmt::format("{}: attempt {} starts, in {}", key, id, lease->job.browser()));
+    const v1::Job& job = lease->job;
+    LogInfo(fmt::format("{}: attempt {} starts, in {}", key, id,
+                        job.host_engine().empty() ? job.browser() : job.host_engine()));
     const v1::Report report = RunLease(*lease, runner, device.tether.get(), workshop, stop);
     LogInfo(fmt::format("{}: attempt {} ended: {}", key, id, Summarise(report)));
     if (describer) describer->Update(report.browser());

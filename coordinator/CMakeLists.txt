@@ -22,7 +22,7 @@ endblock()
 
 # These three are pure: they know neither gRPC nor SQLite, and time and chance are passed in.
 paddock_library(paddock_campaign
-  SOURCES campaign/arms.cc campaign/campaign_file.cc campaign/job_order.cc
+  SOURCES campaign/arms.cc campaign/campaign_file.cc campaign/host_arms.cc campaign/job_order.cc
           campaign/model_reference.cc campaign/not_run.cc campaign/placement.cc
           campaign/quantities.cc campaign/settings.cc campaign/spelling.cc
   LINKS paddock_common absl::time re2::re2 tomlplusplus::tomlplusplus)

@@ -71,6 +71,12 @@ check_clang_tidy() {
     tests/lint/configure-wasm.sh "$scratch/wasm"
     wasm_build=(--wasm-build "$scratch/wasm")
   fi
+  if [[ " $*" == *' wasm/native/'* ]]; then
+    cmake -G Ninja -S wasm/native -B "$scratch/native" -DCMAKE_BUILD_TYPE=Release \
+      -DLLAMA_CPP_DIR="$(wasm/llama-cpp-source.sh)" >"$scratch/native.log" 2>&1 ||
+      die "could not configure wasm/native/: $(<"$scratch/native.log")"
+    wasm_build+=(--wasm-build "$scratch/native")
+  fi
   use_node
   node tests/lint/clang-tidy.ts --clang "$tools/clang-${clang_version%%.*}" --build "$build_dir" \
     "${wasm_build[@]}" --cache "$PADDOCK_CACHE/clang-tidy" "$@"

@@ -76,6 +76,7 @@ for part in "${parts[@]}"; do
     e2e)
       unset PADDOCK_TEST_MODELS
       timed fixtures make_fixtures
+      timed 'native engine' wasm/native/build.sh --no-vulkan
       # These tests measure, and only one agent at a time may measure a computer.
       [[ -z ${PADDOCK_TEST_MODELS:-} ]] || timed 'end-to-end tests' node_tests tests/e2e --test-concurrency=1
       ;;

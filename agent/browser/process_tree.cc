@@ -27,7 +27,8 @@ std::vector<char*> Pointers(std::vector<std::string>& strings) {
 }
 
 pid_t SpawnSupervisor(const std::filesystem::path& supervisor, const Command& command,
-                      const Descriptor& control, const Descriptor& output) {
+                      const Descriptor& control, const Descriptor& output,
+                      const Descriptor& errors) {
   std::vector<std::string> arguments = {"paddock-watch", kSuperviseCommand, command.program};
   arguments.insert(arguments.end(), command.arguments.begin(), command.arguments.end());
   std::vector<std::string> environment;
@@ -40,7 +41,7 @@ pid_t SpawnSupervisor(const std::filesystem::path& supervisor, const Command& co
   posix_spawn_file_actions_init(&files);
   posix_spawn_file_actions_adddup2(&files, control.get(), STDIN_FILENO);
   posix_spawn_file_actions_adddup2(&files, output.get(), STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&files, output.get(), STDERR_FILENO);
+  posix_spawn_file_actions_adddup2(&files, errors.get(), STDERR_FILENO);
 
   // In a session of its own, it is spared what is sent to the agent's process group.
   posix_spawnattr_t attributes;
@@ -59,6 +60,22 @@ pid_t SpawnSupervisor(const std::filesystem::path& supervisor, const Command& co
   return id;
 }
 
+// Returns the end to write to. Reading from `ours` never blocks.
+Descriptor MakePipe(Descriptor& ours) {
+  std::array<int, 2> ends{};
+  if (pipe(ends.data()) != 0) ThrowSystemError("make a pipe");
+  ours = Descriptor(ends[0]);
+  fcntl(ours.get(), F_SETFL, O_NONBLOCK);
+  return Descriptor(ends[1]);
+}
+
+// Takes all that a pipe can hold.
+std::string ReadPipe(const Descriptor& pipe) {
+  std::array<char, std::size_t{64} << 10> buffer{};
+  const ssize_t count = read(pipe.get(), buffer.data(), buffer.size());
+  return count > 0 ? std::string(buffer.data(), count) : "";
+}
+
 ProcessExit FromWaitStatus(int status) {
   if (WIFSIGNALED(status)) return {.by_signal = true, .number = WTERMSIG(status)};
   return {.by_signal = false, .number = WEXITSTATUS(status)};
@@ -72,17 +89,18 @@ std::string ProcessExit::Describe() const {
 
 ProcessTree::ProcessTree(const std::filesystem::path& supervisor, const Command& command,
                          std::function<void(ProcessExit)> on_exit)
-    : on_exit_(std::move(on_exit)), output_bytes_(command.output_bytes) {
+    : on_exit_(std::move(on_exit)),
+      on_stdout_(command.on_stdout),
+      output_bytes_(command.output_bytes) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()) != 0) ThrowSystemError("make a socket");
   control_ = Descriptor(ends[0]);
   const Descriptor their_control(ends[1]);
-  if (pipe(ends.data()) != 0) ThrowSystemError("make a pipe");
-  output_pipe_ = Descriptor(ends[0]);
-  const Descriptor their_output(ends[1]);
-  fcntl(output_pipe_.get(), F_SETFL, O_NONBLOCK);
+  const Descriptor their_output = MakePipe(output_pipe_);
+  const Descriptor their_stdout = on_stdout_ ? MakePipe(stdout_pipe_) : Descriptor();
 
-  supervisor_ = SpawnSupervisor(supervisor, command, their_control, their_output);
+  supervisor_ = SpawnSupervisor(supervisor, command, their_control,
+                                on_stdout_ ? their_stdout : their_output, their_output);
   listener_ = std::thread([this] { Listen(); });
 }
 
@@ -125,12 +143,14 @@ std::string ProcessTree::output() const {
 }
 
 void ProcessTree::Listen() {
-  std::array<pollfd, 2> sources = {
-      {{.fd = control_.get(), .events = POLLIN}, {.fd = output_pipe_.get(), .events = POLLIN}}};
-  auto& [control, output] = sources;
+  std::array<pollfd, 3> sources = {{{.fd = control_.get(), .events = POLLIN},
+                                    {.fd = output_pipe_.get(), .events = POLLIN},
+                                    {.fd = stdout_pipe_.get(), .events = POLLIN}}};
+  auto& [control, output, standard_output] = sources;
   for (;;) {
     if (poll(sources.data(), sources.size(), /*timeout=*/-1) < 0) continue;
     if (output.revents != 0 && !ReadOutput()) output.fd = -1;
+    if (standard_output.revents != 0 && !PassOnStdout()) standard_output.fd = -1;
     if (control.revents == 0) continue;
     int status = 0;
     if (recv(control.fd, &status, sizeof status, MSG_WAITALL) != sizeof status) break;
@@ -144,18 +164,25 @@ void ProcessTree::Listen() {
   changed_.notify_all();
 }
 
-// Takes all that a pipe can hold. Returns false if there was nothing.
+// This and the next return false if there was nothing.
 bool ProcessTree::ReadOutput() {
-  std::array<char, std::size_t{64} << 10> buffer{};
-  const ssize_t count = read(output_pipe_.get(), buffer.data(), buffer.size());
-  if (count <= 0) return false;
+  const std::string bytes = ReadPipe(output_pipe_);
+  if (bytes.empty()) return false;
   const std::scoped_lock lock(mutex_);
-  output_.append(buffer.data(), count);
+  output_ += bytes;
   if (output_.size() > output_bytes_) output_.erase(0, output_.size() - output_bytes_);
   return true;
 }
 
+bool ProcessTree::PassOnStdout() {
+  std::string bytes = on_stdout_ ? ReadPipe(stdout_pipe_) : "";
+  if (bytes.empty()) return false;
+  on_stdout_(std::move(bytes));
+  return true;
+}
+
 void ProcessTree::NoteExit(ProcessExit exit) {
+  PassOnStdout();
   {
     const std::scoped_lock lock(mutex_);
     if (exit_ || killed_) return;

@@ -27,6 +27,9 @@ struct Command {
   Environment environment;
   // How much of the end of its output is kept.
   std::size_t output_bytes = std::size_t{32} << 10;
+  // If set, it gets standard output, on another thread, and only standard error is kept. All that
+  // the program wrote comes before its exit.
+  std::function<void(std::string bytes)> on_stdout;
 };
 
 struct ProcessExit {
@@ -65,12 +68,15 @@ class ProcessTree {
  private:
   void Listen();
   bool ReadOutput();
+  bool PassOnStdout();
   void NoteExit(ProcessExit exit);
 
   std::function<void(ProcessExit)> on_exit_;
+  std::function<void(std::string)> on_stdout_;
   std::size_t output_bytes_;
   Descriptor control_;
   Descriptor output_pipe_;
+  Descriptor stdout_pipe_;
   pid_t supervisor_ = 0;
 
   mutable std::mutex mutex_;

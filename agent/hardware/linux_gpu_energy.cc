@@ -22,7 +22,7 @@ class GpuCounter final : public EnergyCounter {
   [[nodiscard]] std::string source() const override { return gpu_->energy_source(); }
 
   [[nodiscard]] bool Covers(v1::Backend backend) const override {
-    return backend == v1::BACKEND_WEBGPU;
+    return backend != v1::BACKEND_CPU;
   }
 
   void Start() override {

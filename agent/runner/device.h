@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "agent/browser/browser.h"
+#include "agent/browser/process_tree.h"
 #include "agent/hardware/energy_counter.h"
 #include "agent/hardware/readings.h"
 #include "agent/runner/disk_watch.h"
@@ -16,11 +17,22 @@
 
 namespace paddock::agent {
 
+// What it takes to run the engines that need no browser.
+struct EngineHost {
+  // It has a folder for each.
+  std::filesystem::path folder;
+  // The agent's program.
+  std::filesystem::path supervisor;
+  // The agent's own. An engine sees what a browser would.
+  Environment environment;
+};
+
 // Something that the agent measures, and the means to.
 struct Device {
   v1::DeviceDescription description;
   // Those that the description lists.
   std::vector<std::shared_ptr<Browser>> browsers;
+  EngineHost engine_host;
   std::function<v1::HardwareState()> read_state;
   // A running total.
   std::function<std::uint64_t()> count_oom_kills;

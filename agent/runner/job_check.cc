@@ -54,9 +54,13 @@ void CheckJob(const v1::Job& job) {
   Require(job.page_job().baseline().ByteSizeLong() <= kMaxBaselineBytes, "baseline");
   Require(IsWait(job.timeout()) && (job.timeout().seconds() > 0 || job.timeout().nanos() > 0),
           "timeout");
-  CheckBundle(job.harness());
-  Require(std::ranges::count(job.harness().files(), "index.html", &v1::Artifact::name) > 0,
-          "harness, with no index.html");
+  if (job.host_engine().empty()) {
+    CheckBundle(job.harness());
+    Require(std::ranges::count(job.harness().files(), "index.html", &v1::Artifact::name) > 0,
+            "harness, with no index.html");
+  } else {
+    Require(IsPlainName(job.host_engine()) && !job.has_harness(), "host engine");
+  }
   for (const v1::EngineBuild& build : job.page_job().engine_builds()) CheckBundle(build.bundle());
   for (const v1::ModelLocation& model : job.page_job().model_files()) {
     Require(IsSha256Hex(model.file().sha256()), "model hash");

@@ -9,16 +9,23 @@
 #include <utility>
 #include <vector>
 
+#include "agent/browser/environment.h"
+#include "agent/host_engine/engine_process.h"
+#include "agent/host_engine/installed.h"
 #include "agent/log.h"
+#include "agent/platform.h"
 #include "agent/runner/arm_caches.h"
 #include "agent/runner/job_check.h"
 #include "agent/runner/job_files.h"
 #include "agent/runner/machine_lock.h"
 #include "agent/runner/rest.h"
+#include "proto/common/json_file.h"
 #include "proto/common/proto_time.h"
 
 namespace paddock::agent {
 namespace {
+
+namespace fs = std::filesystem;
 
 // Phones run side by side, but never while their computer is measured.
 std::vector<MachineLock> TakeTurn(const Device& device, Evidence& evidence,
@@ -63,24 +70,22 @@ v1::Report Runner::Run(const v1::Job& job, const PhaseCallback& on_phase,
   try {
     CheckJob(job);
     if (job.page_job().has_baseline()) *report.mutable_baseline() = job.page_job().baseline();
-    Browser& browser = FindBrowser(job.browser());
+    const Runtime runtime =
+        job.host_engine().empty() ? InBrowser(job, evidence, stop) : OnHost(job, evidence, stop);
     const std::vector<MachineLock> locks = TakeTurn(device_, evidence, stop);
     // Under the lock, so that the deleting disturbs no other agent's measurement.
     const absl::Cleanup drop_caches = [&] {
-      if (!job.last_of_arm()) return;
-      if (const auto root = browser.CacheRoot(device_.cache_root)) DeleteArmCaches(*root, job);
+      if (job.last_of_arm() && runtime.cache_root) DeleteArmCaches(*runtime.cache_root, job);
     };
 
     ending_on_error = v1::ENDING_FETCH_FAILED;
     evidence.StartPhase(v1::PHASE_FETCH);
     const CacheSpace::Claim files = FetchJobFiles(job, artifacts_, report, on_moved, stop);
     Rest(job, device_, evidence, stop);
-    if (const auto root = browser.CacheRoot(device_.cache_root)) {
-      RequireRoomForBrowser(*root, device_.read_disk);
-    }
+    if (runtime.cache_root) RequireRoomForBrowser(*runtime.cache_root, device_.read_disk);
 
     ending_on_error = v1::ENDING_BROWSER_NOT_STARTED;
-    Measure(job, browser, evidence, stop);
+    Measure(job, runtime, evidence, stop);
   } catch (const std::exception& error) {
     if (stop.stop_requested()) {
       evidence.End(v1::ENDING_INTERRUPTED);
@@ -96,6 +101,39 @@ void Runner::KeepOnlyCachesOf(const std::set<std::string>& campaign_keys) const 
   for (const std::shared_ptr<Browser>& browser : device_.browsers) {
     if (const auto root = browser->CacheRoot(device_.cache_root)) PruneCaches(*root, campaign_keys);
   }
+  if (!device_.description.host_engines().empty()) PruneCaches(device_.cache_root, campaign_keys);
+}
+
+Runner::Runtime Runner::InBrowser(const v1::Job& job, Evidence& evidence,
+                                  const std::stop_token& stop) {
+  Browser& browser = FindBrowser(job.browser());
+  const auto identify = [&] {
+    const std::string version = browser.ReadVersion(stop);
+    evidence.report().mutable_browser()->set_version(version);
+    // Another version, or another origin, would find nothing in them that it can use.
+    return fmt::format("{} {} {}", browser.name(), version, site_.origin());
+  };
+  return {
+      .cache_root = browser.CacheRoot(device_.cache_root),
+      .identify = identify,
+      .run = [&](const fs::path& caches) { return RunPage(job, browser, caches, evidence, stop); }};
+}
+
+Runner::Runtime Runner::OnHost(const v1::Job& job, Evidence& evidence,
+                               const std::stop_token& stop) {
+  const std::string& name = job.host_engine();
+  if (std::ranges::count(device_.description.host_engines(), name, &v1::HostEngine::name) == 0) {
+    throw Error(ErrorCode::kNotFound, fmt::format("this device has no engine named {}", name));
+  }
+  // Each time, as it may be upgraded under a running agent.
+  const auto identify = [&] {
+    v1::HostEngine& engine = *evidence.report().mutable_host_engine();
+    engine = ReadHostEngine(device_.engine_host.folder / name);
+    return fmt::format("{} {}", name, engine.sha256());
+  };
+  return {.cache_root = device_.cache_root,
+          .identify = identify,
+          .run = [&](const fs::path& caches) { return RunEngine(job, caches, evidence, stop); }};
 }
 
 Browser& Runner::FindBrowser(const std::string& name) const {
@@ -105,24 +143,21 @@ Browser& Runner::FindBrowser(const std::string& name) const {
   throw Error(ErrorCode::kNotFound, fmt::format("this device has no browser named {}", name));
 }
 
-void Runner::Measure(const v1::Job& job, Browser& browser, Evidence& evidence,
+void Runner::Measure(const v1::Job& job, const Runtime& runtime, Evidence& evidence,
                      const std::stop_token& stop) {
   v1::Report& report = evidence.report();
   evidence.StartPhase(v1::PHASE_LAUNCH);
-  const std::string version = browser.ReadVersion(stop);
-  report.mutable_browser()->set_version(version);
+  const std::string setting = runtime.identify();
 
-  const std::optional<std::filesystem::path> root = browser.CacheRoot(device_.cache_root);
+  const std::optional<fs::path>& root = runtime.cache_root;
   if (!root) {
-    RunPage(job, browser, "", evidence, stop);
+    RunMetered(job, runtime, "", evidence);
     return;
   }
-  // Another version, or another origin, would find nothing in them that it can use.
-  const ArmCaches caches(*root, job,
-                         fmt::format("{} {} {}", browser.name(), version, site_.origin()));
+  const ArmCaches caches(*root, job, setting);
   // A new profile then doesn't mean that no shader is compiled yet.
   const bool may_find_shaders =
-      device_.shares_shader_cache && job.page_job().backend() == v1::BACKEND_WEBGPU;
+      device_.shares_shader_cache && job.page_job().backend() != v1::BACKEND_CPU;
   if (caches.facts().earlier_launches() > 0 || !may_find_shaders) {
     *report.mutable_caches() = caches.facts();
   }
@@ -136,23 +171,50 @@ void Runner::Measure(const v1::Job& job, Browser& browser, Evidence& evidence,
     evidence.Overrule(v1::ENDING_FETCH_FAILED,
                       fmt::format("the disk of {} was full while the browser ran", root->string()));
   };
-  if (RunPage(job, browser, caches.folder(), evidence, stop) && report.runs_size() > 0) {
+  if (RunMetered(job, runtime, caches.folder(), evidence) && report.runs_size() > 0) {
     caches.CountAsFilled();
   }
 }
 
-bool Runner::RunPage(const v1::Job& job, Browser& browser, const std::filesystem::path& caches,
-                     Evidence& evidence, const std::stop_token& stop) {
+bool Runner::RunMetered(const v1::Job& job, const Runtime& runtime, const fs::path& caches,
+                        Evidence& evidence) {
   v1::Report& report = evidence.report();
   const auto counter = std::ranges::find_if(device_.energy_counters, [&](const auto& candidate) {
     return candidate->Covers(job.page_job().backend());
   });
   if (counter != device_.energy_counters.end()) evidence.MeterRuns(**counter);
-  if (job.page_job().backend() == v1::BACKEND_WEBGPU) {
+  if (job.page_job().backend() != v1::BACKEND_CPU) {
     evidence.VetAdapter(device_.object_to_adapter);
   }
 
   const std::uint64_t earlier_oom_kills = device_.count_oom_kills();
+  const absl::Cleanup read_the_device = [&] {
+    const std::uint64_t oom_kills = std::max(device_.count_oom_kills(), earlier_oom_kills);
+    report.set_system_oom_kills(oom_kills - earlier_oom_kills);
+    *report.mutable_state_after() = device_.read_state();
+  };
+  return runtime.run(caches);
+}
+
+bool Runner::RunEngine(const v1::Job& job, const fs::path& caches, Evidence& evidence,
+                       const std::stop_token& stop) {
+  const EngineHost& host = device_.engine_host;
+  const fs::path job_file = caches / "job.json";
+  WriteJsonFile(job_file, job.page_job());
+  Command command = {
+      .program = host.folder / job.host_engine() / kHostEngineProgram,
+      .arguments = {job_file},
+      .environment = BrowserEnvironment(host.environment, caches, /*keeps_home=*/kOnMac)};
+  for (const v1::ModelLocation& model : job.page_job().model_files()) {
+    command.arguments.push_back(artifacts_.folder().PathOf(model.file().sha256()));
+  }
+  return RunEngineProcess(host.supervisor, std::move(command), FromProto(job.timeout()), evidence,
+                          stop);
+}
+
+bool Runner::RunPage(const v1::Job& job, Browser& browser, const fs::path& caches,
+                     Evidence& evidence, const std::stop_token& stop) {
+  v1::Report& report = evidence.report();
   const auto watch = std::make_shared<PageWatch>(limits_, FromProto(job.timeout()));
   const std::shared_ptr<Site> own_site = device_.tether ? device_.tether->OpenSite(stop) : nullptr;
   const auto publication = (own_site ? *own_site : site_).Publish(job, artifacts_.folder(), watch);
@@ -165,9 +227,6 @@ bool Runner::RunPage(const v1::Job& job, Browser& browser, const std::filesystem
   const absl::Cleanup end_browser = [&] {
     running->Kill();
     running->Record(*report.mutable_browser());
-    const std::uint64_t oom_kills = std::max(device_.count_oom_kills(), earlier_oom_kills);
-    report.set_system_oom_kills(oom_kills - earlier_oom_kills);
-    *report.mutable_state_after() = device_.read_state();
   };
 
   watch->Follow(evidence, stop);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <set>
 #include <stop_token>
 #include <string>
@@ -18,8 +20,9 @@ class Runner {
   Runner(const Device& device, ArtifactCache& artifacts, Site& site, const PageLimits& limits = {})
       : device_(device), artifacts_(artifacts), site_(site), limits_(limits) {}
 
-  // Whatever goes wrong is told in the report. When it returns, the browser is gone. After a stop
-  // the ending is ENDING_INTERRUPTED, and its detail is left to the caller, who knows why.
+  // Whatever goes wrong is told in the report. When it returns, the browser or engine is gone.
+  // After a stop the ending is ENDING_INTERRUPTED, and its detail is left to the caller, who knows
+  // why.
   v1::Report Run(const v1::Job& job, const PhaseCallback& on_phase, const MovedCallback& on_moved,
                  const std::stop_token& stop);
 
@@ -27,12 +30,27 @@ class Runner {
   void KeepOnlyCachesOf(const std::set<std::string>& campaign_keys) const;
 
  private:
+  // What a job runs in: a browser, or an engine on the host.
+  struct Runtime {
+    // Nothing where its caches are beyond our control.
+    std::optional<std::filesystem::path> cache_root;
+    // Notes its version in the report, and says what its caches are good for.
+    std::function<std::string()> identify;
+    // Takes the arm's caches, and returns whether it saved them. Nothing is then left of it.
+    std::function<bool(const std::filesystem::path&)> run;
+  };
+
+  Runtime InBrowser(const v1::Job& job, Evidence& evidence, const std::stop_token& stop);
+  Runtime OnHost(const v1::Job& job, Evidence& evidence, const std::stop_token& stop);
   [[nodiscard]] Browser& FindBrowser(const std::string& name) const;
-  void Measure(const v1::Job& job, Browser& browser, Evidence& evidence,
+  void Measure(const v1::Job& job, const Runtime& runtime, Evidence& evidence,
                const std::stop_token& stop);
-  // Returns whether the browser saved its caches.
+  bool RunMetered(const v1::Job& job, const Runtime& runtime, const std::filesystem::path& caches,
+                  Evidence& evidence);
   bool RunPage(const v1::Job& job, Browser& browser, const std::filesystem::path& caches,
                Evidence& evidence, const std::stop_token& stop);
+  bool RunEngine(const v1::Job& job, const std::filesystem::path& caches, Evidence& evidence,
+                 const std::stop_token& stop);
 
   const Device& device_;
   ArtifactCache& artifacts_;

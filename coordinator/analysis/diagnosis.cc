@@ -15,6 +15,10 @@ namespace {
 
 // Whatever the page says of itself, a WebGPU figure needs proof that the GPU did the work.
 std::string MissingGpuProof(const v1::Campaign& campaign, const v1::Report& report) {
+  if (report.has_host_engine() && report.engine().backend() != v1::BACKEND_VULKAN &&
+      report.engine().backend() != v1::BACKEND_METAL) {
+    return "the engine did not open a GPU backend";
+  }
   if (!report.environment().has_adapter()) return "the browser gave no WebGPU adapter";
   if (report.environment().adapter().software() && !campaign.allow_software_gpu()) {
     return "the WebGPU adapter is a software one, and allow_software_gpu is not set";
@@ -113,6 +117,17 @@ bool DiedForMemory(const v1::Report& report) {
              &cause::kOutOfMemory;
 }
 
+// With no browser around it, an engine's crash is the arm's own, and nothing is a wasm trap.
+Diagnosis DiagnoseHostEngine(const v1::Report& report) {
+  if (report.ending() == v1::ENDING_BROWSER_EXITED) {
+    return {.cause = DiedForMemory(report) ? &cause::kOutOfMemory : &cause::kUnknown,
+            .message = report.ending_detail()};
+  }
+  Diagnosis diagnosis = DiagnosePage(report);
+  if (diagnosis.cause == &cause::kWasmTrap) diagnosis.cause = &cause::kUnknown;
+  return diagnosis;
+}
+
 }  // namespace
 
 std::optional<Diagnosis> Diagnose(const v1::Campaign& campaign, const Job& job,
@@ -123,6 +138,10 @@ std::optional<Diagnosis> Diagnose(const v1::Campaign& campaign, const Job& job,
   const auto lab_fault = [&](const Cause& cause) {
     return Diagnosis{.cause = &cause, .message = report.ending_detail(), .lab_fault = true};
   };
+  if (report.has_host_engine() &&
+      (report.ending() == v1::ENDING_PAGE_FAILED || report.ending() == v1::ENDING_BROWSER_EXITED)) {
+    return DiagnoseHostEngine(report);
+  }
   switch (report.ending()) {
     case v1::ENDING_FINISHED:
       return DiagnoseFinished(campaign, job, report);

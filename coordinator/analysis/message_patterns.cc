@@ -38,7 +38,7 @@ const auto& NamingPatterns() {
        R"(NS_ERROR_DOM_QUOTA|NO_(DEVICE_)?SPACE|no space left|ENOSPC|(storage|disk) (is )?full|)"
        R"((not enough|insufficient) (\w+ )?((storage|disk) space|space on))"},
       {cause::kOutOfMemory,
-       R"(out[ _-]?of[ _-]?((device|host|pool|gpu|video)[ _])?memory|\bOOM\b|bad_alloc|\bENOMEM|)"
+       R"(out[ _-]?of[ _-]?((device|host|pool|gpu|video)[ _]?)?memory|\bOOM\b|bad_alloc|\bENOMEM|)"
        R"((allocation|alloc) (has )?fail|fail\w* to (allocate|grow)|allocation size overflow|)"
        R"((cannot|can't|could not|couldn't|unable to) (allocate|enlarge|grow)|0x8007000E|)"
        R"((not enough|insufficient|significant) ?(\w+ )?memory|maximum memory size|jetsam|)"

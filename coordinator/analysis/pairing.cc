@@ -8,6 +8,7 @@
 #include <map>
 #include <set>
 
+#include "coordinator/campaign/host_arms.h"
 #include "coordinator/campaign/spelling.h"
 #include "proto/common/error.h"
 
@@ -20,12 +21,16 @@ using Axes = std::map<std::string, std::set<std::string>>;
 void AddAxes(const v1::Subject& subject, Axes& axes) {
   for (const auto& [key, value] :
        {std::pair<const char*, std::string>{"model", subject.model()},
-        {"browser", subject.browser()},
+        {"browser", subject.browser() == kNoBrowser ? "" : subject.browser()},
         {"backend", subject.backend()},
         {"engine", subject.engine()},
         {"variant", subject.build_type()},
         {"threads", subject.has_threads() ? std::to_string(subject.threads()) : ""}}) {
     if (std::set<std::string>& values = axes[key]; !value.empty()) values.insert(value);
+  }
+  // That is how a matrix asks for them.
+  if (subject.backend() == "vulkan" || subject.backend() == "metal") {
+    axes["backend"].insert("webgpu");
   }
 }
 

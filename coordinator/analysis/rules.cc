@@ -69,8 +69,8 @@ void JudgeAlone(v1::RunRecord& record) {
   RaiseIf(record.low_power() == "yes" || record.low_power_after() == "yes", flag::kLowPower,
           record);
   const std::string& throttle = record.gpu_throttle();
-  RaiseIf(subject.backend() == "webgpu" && !throttle.empty() && throttle != "none" &&
-              throttle != "unknown",
+  RaiseIf(!subject.backend().empty() && subject.backend() != "cpu" && !throttle.empty() &&
+              throttle != "none" && throttle != "unknown",
           flag::kGpuThrottled, record);
   if (const char* flaw = FlawOf(record)) {
     RaiseIf(true, flag::kInvalidRun, record);

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "coordinator/campaign/arms.h"
+#include "coordinator/campaign/host_arms.h"
 #include "coordinator/campaign/lookup.h"
 #include "coordinator/campaign/model_reference.h"
 #include "proto/common/digest.h"
@@ -59,11 +60,17 @@ v1::Subject SubjectOf(const v1::Campaign& campaign, const v1::Arm& arm,
       DescribeIntegration(build->manifest().integration(), subject);
     }
   }
+  if (report.has_host_engine()) {
+    subject.set_engine_sha256(report.host_engine().sha256());
+    DescribeIntegration(report.host_engine().manifest().integration(), subject);
+  }
   subject.set_browser(BrowserOf(arm, device));
   subject.set_browser_version(report.browser().version());
-  subject.set_backend(std::string(BackendName(arm.backend())));
+  subject.set_backend(std::string(BackendName(BackendOn(campaign, arm, device))));
   if (arm.backend() == v1::BACKEND_CPU) subject.set_threads(arm.threads());
-  if (report.has_environment()) subject.set_webgpu_available(report.environment().has_adapter());
+  if (report.has_environment() && !report.has_host_engine()) {
+    subject.set_webgpu_available(report.environment().has_adapter());
+  }
   DescribeModel(ModelOf(campaign, arm), subject);
   subject.set_max_tokens(workload.max_tokens());
   subject.set_workload_sha256(HashOf(workload));

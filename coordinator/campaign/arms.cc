@@ -9,7 +9,9 @@
 #include <map>
 #include <set>
 
+#include "coordinator/campaign/host_arms.h"
 #include "coordinator/campaign/limits.h"
+#include "coordinator/campaign/lookup.h"
 #include "coordinator/campaign/model_reference.h"
 
 namespace paddock {
@@ -31,6 +33,13 @@ struct Value {
 struct Draft {
   std::vector<Value> values;
   std::optional<Setting> name;
+  bool on_host = false;
+
+  // Whether the axis means anything for this arm.
+  [[nodiscard]] bool Has(std::uint8_t axis) const {
+    if (axis == kThreads) return values[kBackend].text == "cpu";
+    return !on_host || (axis != kBrowser && axis != kVariant);
+  }
 };
 
 std::string Spell(Axis axis, const Setting& item) {
@@ -67,15 +76,27 @@ std::vector<Value> ReadAxis(const Setting& table, Axis axis) {
   return values;
 }
 
+// An engine on the host has no browser or variant, so lists of them don't multiply its arms.
+void MergeHostArms(const std::set<std::string>& host_engines, std::vector<Draft>& drafts) {
+  const std::string browser = drafts.front().values[kBrowser].text;
+  const std::string variant = drafts.front().values[kVariant].text;
+  for (Draft& draft : drafts) draft.on_host = host_engines.contains(draft.values[kEngine].text);
+  std::erase_if(drafts, [&](const Draft& draft) {
+    return draft.on_host &&
+           (draft.values[kBrowser].text != browser || draft.values[kVariant].text != variant);
+  });
+}
+
 // Appends every combination of the table's values.
-void Expand(const Setting& table, std::vector<Draft>& drafts) {
+void Expand(const Setting& table, const std::set<std::string>& host_engines,
+            std::vector<Draft>& drafts) {
   std::vector<Draft> combinations = {{.name = table.Find("name")}};
   for (std::uint8_t axis = 0; axis < kAxes; ++axis) {
     const std::vector<Value> values = ReadAxis(table, static_cast<Axis>(axis));
     std::vector<Draft> longer;
     for (const Draft& draft : combinations) {
       // Threads are the CPU backend's, so a list of them doesn't multiply WebGPU arms.
-      const bool unused = axis == kThreads && draft.values[kBackend].text != "cpu";
+      const bool unused = !draft.Has(axis);
       for (const Value& value : unused ? std::vector<Value>{{.source = table}} : values) {
         if (drafts.size() + longer.size() == kMaxArms) {
           table.Refuse(fmt::format("makes more than {} arms; split the campaign", kMaxArms));
@@ -85,6 +106,7 @@ void Expand(const Setting& table, std::vector<Draft>& drafts) {
     }
     combinations = std::move(longer);
   }
+  MergeHostArms(host_engines, combinations);
   drafts.insert(drafts.end(), combinations.begin(), combinations.end());
 }
 
@@ -92,8 +114,9 @@ std::vector<Axis> VaryingAxes(const std::vector<Draft>& drafts) {
   std::vector<Axis> varying;
   for (std::uint8_t axis = 0; axis < kAxes; ++axis) {
     std::set<std::string_view> texts;
-    for (const Draft& draft : drafts) texts.insert(draft.values[axis].text);
-    if (axis == kThreads) texts.erase("");
+    for (const Draft& draft : drafts) {
+      if (draft.Has(axis)) texts.insert(draft.values[axis].text);
+    }
     if (texts.size() > 1) varying.push_back(static_cast<Axis>(axis));
   }
   return varying;
@@ -103,17 +126,21 @@ std::string NameOf(const Draft& draft, const std::vector<Axis>& varying) {
   if (draft.name) return draft.name->Name(kMaxNameBytes);
   std::vector<std::string> parts;
   for (const Axis axis : varying) {
-    if (!draft.values[axis].text.empty()) parts.push_back(draft.values[axis].text);
+    const std::string& text = draft.values[axis].text;
+    if (text.empty() || !draft.Has(axis)) continue;
+    // It is Vulkan on one device, and Metal on another.
+    parts.push_back(draft.on_host && axis == kBackend && text != "cpu" ? "gpu" : text);
   }
   return parts.empty() ? draft.values[kModel].text : absl::StrJoin(parts, "/");
 }
 
-std::vector<Draft> ReadDrafts(const Setting& file, const Words& top_level_keys) {
+std::vector<Draft> ReadDrafts(const Setting& file, const Words& top_level_keys,
+                              const std::set<std::string>& host_engines) {
   Words keys(kAxisKeys.begin(), kAxisKeys.end());
   std::vector<Draft> drafts;
   if (const auto matrix = file.Find("matrix")) {
     matrix->AllowOnly(keys, top_level_keys);
-    Expand(*matrix, drafts);
+    Expand(*matrix, host_engines, drafts);
   }
   keys.emplace_back("name");
   if (const auto arms = file.Find("arm")) {
@@ -122,7 +149,7 @@ std::vector<Draft> ReadDrafts(const Setting& file, const Words& top_level_keys) 
       for (const Setting& entry : table.Entries()) {
         if (entry.Items().size() > 1) entry.Refuse("takes one value here; put lists in [matrix]");
       }
-      Expand(table, drafts);
+      Expand(table, host_engines, drafts);
     }
   }
   if (drafts.empty()) {
@@ -133,8 +160,9 @@ std::vector<Draft> ReadDrafts(const Setting& file, const Words& top_level_keys) 
 
 }  // namespace
 
-void ReadArms(const Setting& file, const Words& top_level_keys, ParsedCampaign& parsed) {
-  const std::vector<Draft> drafts = ReadDrafts(file, top_level_keys);
+void ReadArms(const Setting& file, const Words& top_level_keys,
+              const std::set<std::string>& host_engines, ParsedCampaign& parsed) {
+  const std::vector<Draft> drafts = ReadDrafts(file, top_level_keys, host_engines);
   const std::vector<Axis> varying = VaryingAxes(drafts);
   v1::Campaign& campaign = parsed.campaign;
   std::set<std::string> names;
@@ -157,17 +185,22 @@ void ReadArms(const Setting& file, const Words& top_level_keys, ParsedCampaign& 
     }
     const auto [engine, new_engine] = engines.emplace(values[kEngine].text, engines.size());
     if (new_engine) campaign.add_engines()->set_name(engine->first);
+    campaign.mutable_engines(static_cast<int>(engine->second))->set_on_host(draft.on_host);
 
     const bool cpu = values[kBackend].text == "cpu";
     arm.set_model(model->second);
     arm.set_engine(engine->second);
-    arm.set_browser(values[kBrowser].text);
+    arm.set_browser(draft.on_host ? kNoBrowser : values[kBrowser].text);
     arm.set_backend(cpu ? v1::BACKEND_CPU : v1::BACKEND_WEBGPU);
-    arm.set_variant(values[kVariant].text);
+    arm.set_variant(draft.on_host ? "auto" : values[kVariant].text);
     arm.set_threads(cpu ? std::stoi(values[kThreads].text) : 1);
     parsed.arm_places.push_back({.engine = values[kEngine].source.place(),
                                  .variant = values[kVariant].source.place(),
                                  .threads = values[kThreads].source.place()});
+    if (draft.on_host && campaign.browser_fetch() && ModelOf(campaign, arm).has_hub()) {
+      values[kEngine].source.place().Refuse(fmt::format(
+          R"({} has no browser to download its model; set fetch = "lab")", engine->first));
+    }
   }
 }
 

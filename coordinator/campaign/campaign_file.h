@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -27,7 +28,9 @@ struct ParsedCampaign {
 
 void RequireCampaignName(const std::string& name, const Place& place);
 
-// Throws kInvalidArgument with file, line, key and fix.
-ParsedCampaign ParseCampaign(const std::string& file_name, std::string_view content);
+// Throws kInvalidArgument with file, line, key and fix. `host_engines` are the names of those that
+// run with no browser.
+ParsedCampaign ParseCampaign(const std::string& file_name, std::string_view content,
+                             const std::set<std::string>& host_engines = {});
 
 }  // namespace paddock

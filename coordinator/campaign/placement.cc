@@ -9,6 +9,7 @@
 #include <tuple>
 #include <utility>
 
+#include "coordinator/campaign/host_arms.h"
 #include "coordinator/campaign/job_order.h"
 #include "coordinator/campaign/limits.h"
 #include "coordinator/campaign/lookup.h"
@@ -37,10 +38,13 @@ std::string WhyOut(const v1::DeviceFilter& filter, const LabDevice& device) {
 std::string Obstacle(const v1::Campaign& campaign, const v1::Arm& arm,
                      const LabDevice& lab_device) {
   const v1::DeviceDescription& device = lab_device.description;
-  if (lab_device.broken_browsers.contains(BrowserOf(arm, device))) {
+  if (RunsOnHost(campaign, arm)) {
+    if (std::string slug = HostObstacle(campaign, arm, device); !slug.empty()) return slug;
+  } else if (lab_device.broken_browsers.contains(BrowserOf(arm, device))) {
     return not_run::kDeviceQuarantined;
+  } else if (!HasBrowser(device, BrowserOf(arm, device))) {
+    return not_run::kBrowserMissing;
   }
-  if (!HasBrowser(device, BrowserOf(arm, device))) return not_run::kBrowserMissing;
   const v1::Model& model = ModelOf(campaign, arm);
   const auto& limits = campaign.devices().max_model_bytes();
   if (const auto limit = limits.find(device.family());
@@ -112,6 +116,7 @@ class JobList {
 
   void AddCheck(std::uint32_t arm, JobState state) {
     if (!campaign_->consistency() || ArmAt(*campaign_, arm).backend() != v1::BACKEND_WEBGPU) return;
+    if (RunsOnHost(*campaign_, ArmAt(*campaign_, arm))) return;
     const std::uint32_t block = jobs_.size();
     for (const Pass pass : {Pass::kBaseline, Pass::kForced}) {
       Add({.block = block, .pass = pass, .arm = arm, .state = state});

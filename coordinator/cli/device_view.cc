@@ -34,6 +34,9 @@ std::string RenderFacts(const v1::Device& device, Format format) {
   add("GPUs", absl::StrJoin(hardware.gpus(), ", "));
   add("memory", hardware.memory_gib() > 0 ? fmt::format("{} GiB", hardware.memory_gib()) : "");
   add("browsers", Browsers(device));
+  for (const v1::HostEngine& engine : device.description().host_engines()) {
+    add("engine", fmt::format("{} {}", engine.name(), engine.manifest().engine_version()));
+  }
   add("agent", device.agent());
   add("agent version", device.agent_version());
   return table.Render(format);

@@ -17,10 +17,13 @@ std::string RenderArms(const v1::Campaign& campaign, Format format) {
   TextTable table({"arm", "model", ">size", "browser", "backend", "engine", "variant"});
   for (const v1::Arm& arm : campaign.arms()) {
     const v1::Model& model = ModelOf(campaign, arm);
+    const bool on_host = EngineOf(campaign, arm).on_host();
     table.Add(
         {arm.name(), model.reference(), model.files().empty() ? "-" : FormatSize(ModelBytes(model)),
-         arm.browser().empty() ? "(usual)" : arm.browser(), std::string(BackendName(arm.backend())),
-         EngineOf(campaign, arm).name(), arm.variant()});
+         arm.browser().empty() ? "(usual)" : arm.browser(),
+         on_host && arm.backend() != v1::BACKEND_CPU ? "gpu"
+                                                     : std::string(BackendName(arm.backend())),
+         EngineOf(campaign, arm).name(), on_host ? "-" : arm.variant()});
   }
   return table.Render(format);
 }

@@ -7,6 +7,7 @@
 #include <array>
 #include <set>
 
+#include "coordinator/campaign/host_arms.h"
 #include "coordinator/campaign/quantities.h"
 #include "coordinator/cli/table_parts.h"
 
@@ -25,6 +26,7 @@ std::string Joined(std::vector<std::string> words, std::string_view separator) {
 }
 
 std::string Browser(const v1::ResultRow& row) {
+  if (row.subject().browser() == kNoBrowser) return "no browser";
   return Joined({row.subject().browser(), row.subject().browser_version()}, " ");
 }
 
@@ -139,10 +141,12 @@ std::string RenderIntegration(Rows rows, Format format) {
   for (const v1::ResultRow& row : rows) {
     const v1::Subject& subject = row.subject();
     if (subject.sdk().empty()) continue;
-    lines.insert(fmt::format(
-        "Engine {}: {}, {} lines of glue. Streaming: {}. Cancellation: {}. Caveats: {}.",
-        subject.engine(), subject.sdk(), subject.glue_lines(), subject.streaming(),
-        subject.cancellation(), subject.caveats().empty() ? "none" : subject.caveats()));
+    const std::string glue =
+        subject.has_glue_lines() ? fmt::format(", {} lines of glue", subject.glue_lines()) : "";
+    lines.insert(fmt::format("Engine {}: {}{}. Streaming: {}. Cancellation: {}. Caveats: {}.",
+                             subject.engine(), subject.sdk(), glue, subject.streaming(),
+                             subject.cancellation(),
+                             subject.caveats().empty() ? "none" : subject.caveats()));
   }
   std::string text;
   for (const std::string& line : lines) text += "\n" + Escaped(line, format) + "\n";

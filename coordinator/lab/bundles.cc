@@ -35,12 +35,13 @@ bool HasUntunedRival(const v1::Campaign& campaign, const v1::EngineManifest& tun
 
 void CheckEngineName(const std::string& name, const ArmPlaces& places, const Words& engines) {
   if (std::ranges::count(engines, name) > 0) return;
+  if (name == "native") {
+    places.engine.Refuse(
+        "`engine` can't be \"native\" until a device has it; run `wasm/native/build.sh` there, "
+        "and start its agent again");
+  }
   const std::string command =
       name == "wllama" ? "harness/build.sh" : "paddock engines build " + name + " --src DIR";
-  if (name == "native") {
-    places.engine.Refuse(fmt::format("`engine` can't be \"{}\" in this version of Paddock; {}",
-                                     name, SuggestSpelling(name, engines)));
-  }
   places.engine.Refuse(fmt::format("`engine` can't be \"{}\" until you run `{}`; {}", name, command,
                                    SuggestSpelling(name, engines)));
 }
@@ -117,6 +118,7 @@ void PinBundles(const std::filesystem::path& share_folder, const std::vector<v1:
   for (const v1::Engine& engine : uploaded) names.emplace_back(engine.name());
   for (int index = 0; index < campaign.arms_size(); ++index) {
     const v1::Arm& arm = campaign.arms(index);
+    if (EngineOf(campaign, arm).on_host()) continue;
     CheckEngineName(EngineOf(campaign, arm).name(), parsed.arm_places.at(index), names);
     CheckBuilds(campaign, arm, parsed.arm_places.at(index));
   }

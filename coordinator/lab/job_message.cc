@@ -4,6 +4,7 @@
 #include <set>
 #include <vector>
 
+#include "coordinator/campaign/host_arms.h"
 #include "coordinator/campaign/lookup.h"
 #include "coordinator/lab/bundles.h"
 #include "coordinator/scheduler/lease.h"
@@ -51,9 +52,14 @@ v1::Job JobMessage(const v1::Campaign& campaign, const v1::DeviceDescription& de
   v1::Job message;
   message.set_attempt_id(job.attempt_id);
   message.set_device_key(device.key());
-  message.set_browser(BrowserOf(ArmAt(campaign, job.arm), device));
-  *message.mutable_harness() = campaign.harness();
   *message.mutable_page_job() = PageJobOf(campaign, job);
+  if (const v1::Arm& arm = ArmAt(campaign, job.arm); RunsOnHost(campaign, arm)) {
+    message.set_host_engine(EngineOf(campaign, arm).name());
+    message.mutable_page_job()->set_backend(BackendOn(campaign, arm, device));
+  } else {
+    message.set_browser(BrowserOf(arm, device));
+    *message.mutable_harness() = campaign.harness();
+  }
   if (job.pass == Pass::kTimed) {
     *message.mutable_cooldown() = campaign.cooldown();
     // A sweep's speeds are never compared, so they are not worth the wait.
@@ -78,6 +84,8 @@ v1::Job JobMessage(const v1::Campaign& campaign, const v1::DeviceDescription& de
       if (listed.insert(file->sha256()).second) *message.add_prefetch() = *file;
     }
   }
+  // Or the round's first job in a browser would have to fetch the page.
+  if (!message.has_harness()) message.mutable_prefetch()->MergeFrom(campaign.harness().files());
   return message;
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "coordinator/campaign/model_reference.h"
@@ -35,6 +36,16 @@ void AttachLocalModel(const v1::CampaignFile& file, const ArtifactFolder* upload
     }
   }
   *model.mutable_files() = local->second.files();
+}
+
+std::set<std::string> HostEngineNames(const std::vector<LabDevice>& devices) {
+  std::set<std::string> names;
+  for (const LabDevice& device : devices) {
+    for (const v1::HostEngine& engine : device.description.host_engines()) {
+      names.insert(engine.name());
+    }
+  }
+  return names;
 }
 
 void RequireRoom(const std::filesystem::path& on_disk, std::uint64_t download_bytes) {
@@ -97,16 +108,21 @@ void Lab::PrepareHealthCheck() {
 }
 
 v1::Campaign Lab::Prepare(const v1::CampaignFile& file, bool submitting) {
-  ParsedCampaign parsed = ParseCampaign(file.name(), file.content());
+  Database snapshot = Snapshot();
+  const std::vector<v1::Engine> uploaded = store::ListEngines(snapshot);
+  std::set<std::string> on_host = HostEngineNames(Devices());
+  // No device's engine can take the name of one of the lab's own.
+  for (const std::string& name : InstalledEngineNames(options_.share_folder)) on_host.erase(name);
+  for (const v1::Engine& engine : uploaded) on_host.erase(engine.name());
+
+  ParsedCampaign parsed = ParseCampaign(file.name(), file.content(), on_host);
   for (int index = 0; index < parsed.campaign.models_size(); ++index) {
     if (v1::Model& model = *parsed.campaign.mutable_models(index); IsLocal(model)) {
       AttachLocalModel(file, submitting ? &artifacts_ : nullptr, parsed.model_places.at(index),
                        model);
     }
   }
-  Database snapshot = Snapshot();
-  PinBundles(options_.share_folder, store::ListEngines(snapshot),
-             submitting ? &artifacts_ : nullptr, parsed);
+  PinBundles(options_.share_folder, uploaded, submitting ? &artifacts_ : nullptr, parsed);
   return std::move(parsed.campaign);
 }
 

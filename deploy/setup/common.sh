@@ -86,7 +86,7 @@ install_folder() (
   take_lock "$PADDOCK_CACHE/install.lock"
   diff -r "$from" "$to" &>/dev/null && return
   # A mistaken --out must not cost anyone their files.
-  if [[ -e $to && $to != "$PADDOCK_ROOT"/build/share/paddock/?* &&
+  if [[ -e $to && $to != "$PADDOCK_ROOT"/build/@(share|libexec)/paddock/?* &&
     $(LC_ALL=C diff -rq "$from" "$to" || true) == *"Only in $to"* ]]; then
     die "$to holds other files; delete it, or choose another folder"
   fi

@@ -81,6 +81,7 @@ TEST(Rule_interleave, BuildsOfOneArmRunSideBySideAndTakeTurnsToLead) {
     v1::Campaign campaign =
         SampleCampaign(models * engines,
                        fmt::format("name = 'c{}'\nrounds = {}", Between(0, 99), models * engines));
+    while (campaign.engines_size() < engines) campaign.add_engines();
     for (int arm = 0; arm < campaign.arms_size(); ++arm) {
       campaign.mutable_arms(arm)->set_model(arm / engines);
       campaign.mutable_arms(arm)->set_engine(arm % engines);

@@ -22,16 +22,18 @@ const { values: options, positionals } = parseArgs({
     clang: { type: "string", default: "" },
     build: { type: "string", default: "build" },
     cache: { type: "string", default: "" },
-    "wasm-build": { type: "string" },
+    "wasm-build": { type: "string", multiple: true, default: [] },
   },
 });
 
 const folders = { root: process.cwd(), build: realPath(options.build) };
 const clangTidy = join(dirname(options.clang), "clang-tidy");
-const wasmBuild = options["wasm-build"];
 const buildFlags = new Map([
   ...readBuildFlags(folders),
-  ...(wasmBuild ? readBuildFlags({ ...folders, build: wasmBuild }) : []),
+  // Where two of them build a file, the first one's flags are kept.
+  ...options["wasm-build"]
+    .toReversed()
+    .flatMap((build) => [...readBuildFlags({ ...folders, build })]),
 ]);
 const scratch = mkdtempSync(join(tmpdir(), "paddock-tidy-"));
 process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <stop_token>
+
+#include "agent/browser/process_tree.h"
+#include "agent/runner/evidence.h"
+
+namespace paddock::agent {
+
+// Starts an engine's program, and follows the events that it prints until `evidence` has an ending.
+// Throws if stopped first. Either way its processes are gone, and their record is in the report.
+// Returns whether it left in good order after its last event, and so saved the driver's caches.
+bool RunEngineProcess(const std::filesystem::path& supervisor, Command command,
+                      Clock::duration timeout, Evidence& evidence, const std::stop_token& stop);
+
+}  // namespace paddock::agent

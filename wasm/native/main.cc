@@ -1,0 +1,184 @@
+// The engine as the agent sees it: `engine JOB MODEL_FILE...` does what a page does for one job.
+// JOB is a file with a paddock.v1.PageJob, in protobuf's JSON. See docs/native.md.
+
+#include <array>
+#include <chrono>
+#include <cstdint>
+#include <cstdlib>
+#include <exception>
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "engine/generator.h"
+#include "engine/log.h"
+#include "engine/model.h"
+#include "engine/offload.h"
+#include "ggml-backend.h"
+#include "native/chat_template.h"
+#include "native/cpu_variant.h"
+#include "native/events.h"
+#include "native/gpu.h"
+
+namespace paddock::native {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using nlohmann::json;
+
+#ifdef __APPLE__
+constexpr const char* kGpuBackend = "BACKEND_METAL";
+constexpr const char* kGpuName = "metal";
+#else
+constexpr const char* kGpuBackend = "BACKEND_VULKAN";
+constexpr const char* kGpuName = "vulkan";
+#endif
+
+// The files beside the program can't run on this computer.
+class UnusableBuild : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+double MillisecondsSince(Clock::time_point start) {
+  return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
+}
+
+bool IsOnGpu(const json& job) { return job.at("backend") != "BACKEND_CPU"; }
+
+// Returns the variant's name.
+std::string OpenCpu(const std::filesystem::path& folder) try {
+  const CpuVariant variant = BestCpuVariant(folder);
+  if (ggml_backend_load(variant.library.c_str()) != nullptr) return variant.name;
+  throw std::runtime_error(engine::WithLoggedErrors("can't load " + variant.library.string()));
+} catch (const std::runtime_error& error) {
+  throw UnusableBuild(error.what());
+}
+
+void RequireGpu(const json& job, const std::filesystem::path& folder, char** arguments) {
+  const Gpu gpu = OpenGpu(folder / (std::string("libggml-") + kGpuName + ".so"), arguments);
+  const json adapter = {
+      {"device", gpu.device}, {"description", gpu.description}, {"software", gpu.software}};
+  Send("environment", {{"adapter", adapter}});
+  if (gpu.software && !job.value("allow_software_gpu", false)) {
+    throw engine::NoGpuError("the GPU (" + gpu.description +
+                             ") is a software renderer, which needs allow_software_gpu = true");
+  }
+}
+
+// A CPU job opens no GPU.
+void OpenBackends(const json& job, char** arguments) {
+  StartPhase("PHASE_PROBE");
+  const std::filesystem::path folder = std::filesystem::absolute(arguments[0]).parent_path();
+  const std::string cpu_variant = OpenCpu(folder);
+  if (IsOnGpu(job)) RequireGpu(job, folder, arguments);
+  Send("engine", {{"variant", IsOnGpu(job) ? kGpuName : cpu_variant},
+                  {"backend", IsOnGpu(job) ? kGpuBackend : "BACKEND_CPU"},
+                  {"engine_version", PADDOCK_ENGINE_VERSION},
+                  {"build_config", PADDOCK_BUILD_CONFIG}});
+}
+
+void Measure(const json& job, const engine::Model& model, engine::Generator& generator,
+             uint32_t number) {
+  constexpr std::array kPhaseOfStep = {"PHASE_DEPTH", "PHASE_PREFILL", "PHASE_DECODE"};
+  uint32_t submissions = 0;
+  // Filling the depth is no proof of the timed work.
+  std::optional<uint32_t> timed_since;
+  const auto end_phase = [&] {
+    if (timed_since) submissions += GpuSubmissions() - *timed_since;
+  };
+  const engine::Run run = generator.Generate([&](engine::Step step) {
+    end_phase();
+    timed_since = step == engine::Step::kDepth ? std::nullopt : std::optional(GpuSubmissions());
+    StartPhase(kPhaseOfStep.at(static_cast<size_t>(step)), number);
+  });
+  end_phase();
+  if (IsOnGpu(job) && submissions == 0) {
+    throw engine::NoGpuError("run " + std::to_string(number) + " submitted no work to the GPU");
+  }
+  Send("run", {{"t_p_eval_ms", run.t_p_eval_ms},
+               {"n_p_eval", run.n_p_eval},
+               {"t_eval_ms", run.t_eval_ms},
+               {"n_eval", run.n_eval},
+               {"wall_time_ms", run.wall_time_ms},
+               {"token_times_ms", run.token_times_ms},
+               {"token_ids", run.tokens},
+               {"text", model.Detokenize(run.tokens)},
+               {"gpu_submissions", submissions}});
+}
+
+void LoadAndMeasure(const json& job, const std::vector<std::string>& model_files) {
+  StartPhase("PHASE_LOAD");
+  Clock::time_point start = Clock::now();
+  const engine::Model model(model_files,
+                            IsOnGpu(job) ? engine::Backend::kGpu : engine::Backend::kCpu);
+  const engine::Offload offload = engine::InspectOffload(model.get());
+  const double weights_ms = MillisecondsSince(start);
+  if (IsOnGpu(job) && offload.gpu_layers == 0) {
+    throw engine::NoGpuError("none of the " + std::to_string(offload.layers) + " layers of " +
+                             model.Description() + " could be put on the GPU");
+  }
+
+  const json& asked = job.at("workload");
+  const bool is_text = asked.contains("prompt");
+  const std::string prompt = is_text ? ApplyChatTemplate(model, asked.at("prompt")) : "";
+  start = Clock::now();
+  const engine::Workload workload = {
+      .prompt = is_text ? model.Tokenize(prompt)
+                        : model.FixedTokens(asked.at("prompt_tokens"), engine::kPromptSeed),
+      .depth = asked.value("depth", 0U),
+      .max_tokens = asked.at("max_tokens"),
+      .rewind = !is_text,
+  };
+  engine::Generator generator(model, workload, job.value("threads", 1));
+  const double load_ms = weights_ms + MillisecondsSince(start);
+  Send("model", {{"description", model.Description()},
+                 {"load_ms", load_ms},
+                 {"layers", offload.layers},
+                 {"gpu_layers", offload.gpu_layers},
+                 {"context_tokens", generator.context_tokens()},
+                 {"formatted_prompt", prompt},
+                 {"prompt_token_ids", workload.prompt},
+                 {"cpu_weight_bytes", offload.cpu_weight_bytes}});
+
+  const uint32_t runs = job.at("runs");
+  for (uint32_t run = 1; run <= runs; ++run) Measure(job, model, generator, run);
+}
+
+void RunJob(int count, char** arguments) try {
+  engine::CaptureLog([](bool is_error, const std::string& line) {
+    Send("console", {{"error", is_error}, {"text", line}});
+  });
+  ggml_set_abort_callback([](const char* message) {
+    SendFailure("KIND_UNSPECIFIED", std::string("the engine stopped: ") + message);
+  });
+  const json job = json::parse(std::ifstream(arguments[1]));
+  OpenBackends(job, arguments);
+  LoadAndMeasure(job, {arguments + 2, arguments + count});
+  Send("finished", json::object());
+} catch (const UnusableBuild& error) {
+  SendFailure("KIND_NO_USABLE_BUILD", error.what());
+} catch (const engine::NoGpuError& error) {
+  SendFailure("KIND_NO_USABLE_GPU", error.what());
+} catch (const engine::LoadError& error) {
+  SendFailure("KIND_MODEL_REFUSED", error.what());
+} catch (const std::exception& error) {
+  SendFailure("KIND_UNSPECIFIED", error.what());
+}
+
+}  // namespace
+}  // namespace paddock::native
+
+// NOLINTNEXTLINE(bugprone-exception-escape): one from reporting a failure has nowhere else to go.
+int main(int argc, char** argv) {
+  if (argc < 3) {
+    std::cerr << "usage: engine JOB MODEL_FILE... (paddock-agent starts this)\n";
+    return 2;
+  }
+  paddock::native::RunJob(argc, argv);
+  return EXIT_SUCCESS;
+}
