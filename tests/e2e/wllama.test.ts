@@ -65,9 +65,14 @@ backend = "cpu"\nengine = "${engine}"\nvariant = "${variant}"\nthreads = ${threa
   assert.equal(wllama.peak_memory_bytes, undefined);
 
   await t.test("nor in its Asyncify build, which it would take from a CDN", async () => {
-    const [row] = await lab.run(campaign({ model: tiny, engine: "wllama", variant: "asyncify" }));
-    assertMeasured(row);
-    assert.equal(row.buildType, "asyncify");
+    const matrix = { model: tiny, engine: ["llama.cpp", "wllama"], variant: "asyncify" };
+    // This prompt brings its own BOS, as many chat templates do.
+    (await lab.run(campaign(matrix).replace("Explain", "<s>Explain"))).forEach(assertMeasured);
+    const runs = await lab.json("runs");
+    assert.ok(
+      runs.every((run) => run.buildType === "asyncify" && run.n_p_eval === runs[0].n_p_eval),
+    );
+    assert.ok(runs.every((run) => run.text === runs[0].text));
     assert.deepEqual(proxy.asked, []);
   });
 

@@ -6,7 +6,7 @@ import { Phase } from "../../gen/paddock/v1/page_pb.js";
 import { JobFailure, Kind, messageOf } from "../failure.ts";
 import { applyChatTemplate } from "../model/chat-template.ts";
 import type { ModelFile } from "../model/file.ts";
-import { chatFormatOf, type GgufHeader, readGgufHeader } from "../model/gguf-header.ts";
+import { chatTemplateOf, readGgufHeader, tokenTextOf } from "../model/gguf-header.ts";
 import { importScript, request } from "../request.ts";
 import type { Engine, EngineAdapter, RunFigures, Setup } from "./engine.ts";
 import { inspectOffload } from "./wllama-offload.ts";
@@ -130,10 +130,12 @@ async function compile(bundleUrl: string, setup: Setup): Promise<Engine> {
     },
     async loadModel(files, backend) {
       const start = performance.now();
-      const headers: GgufHeader[] = [];
-      for (const file of files) headers.push(await readGgufHeader(file));
-      const chat = chatFormatOf(headers.flatMap(({ metadata }) => metadata));
-      const text = applyChatTemplate(chat, message);
+      const headers = await Promise.all(files.map(readGgufHeader));
+      const [header] = headers;
+      if (!header) throw new Error("the job has no model");
+      const chatTemplate = chatTemplateOf(header);
+      // Only its length matters here, in which a special token counts as one.
+      const text = applyChatTemplate({ chatTemplate, bosToken: "<", eosToken: ">" }, message);
       try {
         await wllama.loadModel(
           files.map((file) => lazyBlob(file, fail)),
@@ -155,13 +157,17 @@ async function compile(bundleUrl: string, setup: Setup): Promise<Engine> {
       if (wllama.getNumThreads() !== threads) {
         throw new Error(`wllama can't use ${threads} threads in this browser`);
       }
-      if (wllama.mustAddBosToken()) bos = chat.bosToken;
+      const bosToken = tokenTextOf(header, wllama.getBOS());
+      const eosToken = tokenTextOf(header, wllama.getEOS());
+      if (wllama.mustAddBosToken()) bos = bosToken;
       const { hparams, meta } = wllama.getModelMetadata();
-      const tensors = headers.flatMap((header) => header.tensors);
+      const tensors = headers.flatMap((part) => part.tensors);
       return {
         description: `${meta["general.architecture"]} ${meta["general.size_label"] ?? ""}`.trim(),
         ...inspectOffload(log, tensors, hparams.nLayer),
-        ...chat,
+        chatTemplate,
+        bosToken,
+        eosToken,
         notLoadingMs: (compiledAt ?? start) - start,
       };
     },

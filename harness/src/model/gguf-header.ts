@@ -1,7 +1,6 @@
 // Finds where each entry of a GGUF header lies, and reads the few that a chat prompt depends on.
 
 import { JobFailure, Kind } from "../failure.ts";
-import type { ChatFormat } from "./chat-template.ts";
 import type { ModelFile } from "./file.ts";
 
 export const ValueType = { UINT16: 2, UINT32: 4, INT32: 5, STRING: 8, ARRAY: 9 } as const;
@@ -141,25 +140,23 @@ export async function readGgufHeader(file: ModelFile): Promise<GgufHeader> {
   throw refusal(file, `its header doesn't end within ${bytes.length} bytes`);
 }
 
-/** For an engine that doesn't tell. */
-export function chatFormatOf(metadata: GgufHeader["metadata"]): ChatFormat {
-  const find = (name: string, type: number): Cursor | undefined => {
-    const entry = metadata.find(({ key }) => key === `tokenizer.${name}`)?.entry;
-    const cursor = entry && new Cursor(entry);
-    cursor?.text();
-    return cursor?.uint32() === type ? cursor : undefined;
-  };
-  const tokenText = (name: string): string => {
-    const id = find(`ggml.${name}_token_id`, ValueType.UINT32)?.uint32();
-    const tokens = find("ggml.tokens", ValueType.ARRAY);
-    if (id === undefined || tokens?.uint32() !== ValueType.STRING || id >= tokens.uint64())
-      return "";
-    for (let index = 0; index < id; index++) tokens.skip(tokens.uint64());
-    return tokens.text();
-  };
-  return {
-    chatTemplate: find("chat_template", ValueType.STRING)?.text() ?? "",
-    bosToken: tokenText("bos"),
-    eosToken: tokenText("eos"),
-  };
+/** A cursor at the value of `key`, if it has one of that type. */
+function findValue({ metadata }: GgufHeader, key: string, type: number): Cursor | undefined {
+  const entry = metadata.find((candidate) => candidate.key === key)?.entry;
+  const cursor = entry && new Cursor(entry);
+  cursor?.text();
+  return cursor?.uint32() === type ? cursor : undefined;
+}
+
+/** Empty if the model has none. */
+export function chatTemplateOf(header: GgufHeader): string {
+  return findValue(header, "tokenizer.chat_template", ValueType.STRING)?.text() ?? "";
+}
+
+/** Empty for an id outside the vocabulary. */
+export function tokenTextOf(header: GgufHeader, id: number): string {
+  const tokens = findValue(header, "tokenizer.ggml.tokens", ValueType.ARRAY);
+  if (id < 0 || tokens?.uint32() !== ValueType.STRING || id >= tokens.uint64()) return "";
+  for (let index = 0; index < id; index++) tokens.skip(tokens.uint64());
+  return tokens.text();
 }
