@@ -42,11 +42,11 @@ async function measure(probe) {
   };
 }
 
-const { plain, timed, fewer } = await interleave(options.rounds, {
-  plain: () => measure("nothing"),
-  timed: () => measure("timed calls"),
-  fewer: () => measure("fewer calls"),
-});
+const SAVINGS = ["fewer waits", "fewer calls", "fewer waits and fewer calls"];
+const probes = ["nothing", "timed calls", ...SAVINGS];
+const arms = Object.fromEntries(probes.map((probe) => [probe, () => measure(probe)]));
+const results = await interleave(options.rounds, arms);
+const { nothing: plain, "timed calls": timed } = results;
 const msOf = (rounds) => rounds.map(({ ms }) => ms);
 const keys = timed[0].keys.toSorted();
 const tally = (chosen, figure) =>
@@ -84,6 +84,8 @@ for (const [index, name] of Object.keys(PROCESSES).entries()) {
     )}`,
   );
 }
-console.log(
-  `Speed with bind groups reused and parameters written once for each submission, over plain: ${formatRatio(msOf(plain), msOf(fewer))}`,
-);
+for (const saving of SAVINGS) {
+  console.log(
+    `Speed with ${saving}, over plain: ${formatRatio(msOf(plain), msOf(results[saving]))}`,
+  );
+}

@@ -6,12 +6,12 @@ const INTERFACES = [
   "GPUComputePassEncoder",
   "GPUComputePipeline",
 ];
-/** llama.cpp also maps a flag of a few bytes, only to learn that the GPU has finished. */
-const LEAST_READ_BACK_BYTES = 1024;
+const READ_BACK = ["mapAsync", "getMappedRange", "unmap"];
 
 /** Counts and times every call of WebGPU, and every wait for a promise that one returns. */
 export class CallTimer {
   #tallies = new Map();
+  #submitted = false;
 
   constructor() {
     for (const owner of INTERFACES) {
@@ -40,18 +40,20 @@ export class CallTimer {
 
   #timed(method, name) {
     const timer = this;
-    const calls = this.#tally(
-      `${/^(getMappedRange|unmap)$/.test(name) ? "read-back" : "call"}: ${name}`,
-    );
+    const calls = this.#tally(`${READ_BACK.includes(name) ? "read-back" : "call"}: ${name}`);
     return function (...args) {
       const start = performance.now();
       const result = method.apply(this, args);
       const end = performance.now();
       calls.count++;
       calls.ms += end - start;
+      if (name === "submit") timer.#submitted = true;
       if (!(result instanceof Promise)) return result;
-      const readsBack = name === "mapAsync" && (args[2] ?? this.size) >= LEAST_READ_BACK_BYTES;
-      const waits = timer.#tally(`${readsBack ? "read-back" : "wait"}: ${name}`);
+      const after = timer.#submitted ? "after a submission" : "with nothing submitted";
+      const waits = timer.#tally(
+        READ_BACK.includes(name) ? `read-back: waiting for ${name}` : `wait: ${name}, ${after}`,
+      );
+      timer.#submitted = false;
       return result.finally(() => {
         waits.count++;
         waits.ms += performance.now() - end;

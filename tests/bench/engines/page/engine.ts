@@ -1,6 +1,7 @@
 // The least that a worker must do to run Paddock's wasm.
 import { CallTimer } from "./call-timer.ts";
 import { saveCalls } from "./save-calls.ts";
+import { saveWaits } from "./save-waits.ts";
 
 const DECODE_STEP = 2;
 
@@ -12,7 +13,8 @@ function check(answer) {
 const post = (name) => fetch(`/${name}`, { method: "POST", body: "{}" });
 
 async function work({ variant, backend, threads, modelBytes, prompt, tokens, runs, probe }) {
-  if (probe === "fewer calls") saveCalls();
+  if (probe?.includes("fewer calls")) saveCalls();
+  if (probe?.includes("fewer waits")) saveWaits();
   const timer = probe === "timed calls" ? new CallTimer() : undefined;
 
   const { default: start } = await import(`/engines/llama.cpp/${variant}/engine.js`);
