@@ -17,7 +17,7 @@ USAGE
 case $* in
   '')
     package_sets=(build browser)
-    variants=(jspi)
+    variants=(jspi simd)
     cmake_options=()
     targets=(paddock paddock-agent)
     ;;
@@ -29,7 +29,7 @@ case $* in
     ;;
   --tests)
     package_sets=(build test)
-    variants=(jspi asyncify)
+    variants=(jspi simd asyncify)
     cmake_options=(-DPADDOCK_TESTS=ON -DPADDOCK_WERROR=ON)
     targets=(all)
     ;;
@@ -39,7 +39,7 @@ esac
 
 if on_mac; then
   # Safari before 27 has no JSPI.
-  variants=(jspi asyncify)
+  variants=(jspi simd asyncify)
   cmake_options+=("-DCMAKE_PREFIX_PATH=${PADDOCK_HOMEBREW:-}")
 fi
 

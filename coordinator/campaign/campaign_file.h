@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -30,8 +31,9 @@ bool IsCampaignName(const std::string& name);
 void RequireCampaignName(const std::string& name, const Place& place);
 
 // Throws kInvalidArgument with file, line, key and fix. Without `list`, hf:OWNER/REPO:* is one
-// model.
+// model. `host_engines` are the names of those that run with no browser.
 ParsedCampaign ParseCampaign(const std::string& file_name, std::string_view content,
-                             const ListRepository& list = {});
+                             const ListRepository& list = {},
+                             const std::set<std::string>& host_engines = {});
 
 }  // namespace paddock

@@ -4,7 +4,9 @@
 #include <set>
 #include <vector>
 
+#include "coordinator/campaign/host_arms.h"
 #include "coordinator/campaign/lookup.h"
+#include "coordinator/lab/bundles.h"
 #include "coordinator/scheduler/lease.h"
 
 namespace paddock {
@@ -16,7 +18,7 @@ std::vector<const v1::Artifact*> FilesOf(const v1::Campaign& campaign, const v1:
   if (const v1::Model& model = ModelOf(campaign, arm); model.hub_urls().empty()) {
     for (const v1::Artifact& file : model.files()) files.push_back(&file);
   }
-  for (const v1::EngineBuild* build : BuildsOf(campaign, arm)) {
+  for (const v1::EngineBuild* build : OfferedBuilds(campaign, arm)) {
     for (const v1::Artifact& file : build->bundle().files()) files.push_back(&file);
   }
   return files;
@@ -25,7 +27,7 @@ std::vector<const v1::Artifact*> FilesOf(const v1::Campaign& campaign, const v1:
 v1::PageJob PageJobOf(const v1::Campaign& campaign, const Job& job) {
   const v1::Arm& arm = ArmAt(campaign, job.arm);
   v1::PageJob page;
-  for (const v1::EngineBuild* build : BuildsOf(campaign, arm)) {
+  for (const v1::EngineBuild* build : OfferedBuilds(campaign, arm)) {
     // The notes for readers would be a third of the message.
     (*page.add_engine_builds() = *build).mutable_manifest()->clear_integration();
   }
@@ -50,9 +52,14 @@ v1::Job JobMessage(const v1::Campaign& campaign, const v1::DeviceDescription& de
   v1::Job message;
   message.set_attempt_id(job.attempt_id);
   message.set_device_key(device.key());
-  message.set_browser(BrowserOf(ArmAt(campaign, job.arm), device));
-  *message.mutable_harness() = campaign.harness();
   *message.mutable_page_job() = PageJobOf(campaign, job);
+  if (const v1::Arm& arm = ArmAt(campaign, job.arm); RunsOnHost(campaign, arm)) {
+    message.set_host_engine(EngineOf(campaign, arm).name());
+    message.mutable_page_job()->set_backend(BackendOn(campaign, arm, device));
+  } else {
+    message.set_browser(BrowserOf(arm, device));
+    *message.mutable_harness() = campaign.harness();
+  }
   if (job.pass == Pass::kTimed) {
     *message.mutable_cooldown() = campaign.cooldown();
     // A sweep's speeds are never compared, so they are not worth the wait.
@@ -77,6 +84,8 @@ v1::Job JobMessage(const v1::Campaign& campaign, const v1::DeviceDescription& de
       if (listed.insert(file->sha256()).second) *message.add_prefetch() = *file;
     }
   }
+  // Or the round's first job in a browser would have to fetch the page.
+  if (!message.has_harness()) message.mutable_prefetch()->MergeFrom(campaign.harness().files());
   return message;
 }
 

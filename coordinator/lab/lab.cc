@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "coordinator/campaign/model_reference.h"
@@ -35,6 +36,16 @@ void AttachLocalModel(const v1::CampaignFile& file, const ArtifactFolder* upload
     }
   }
   *model.mutable_files() = local->second.files();
+}
+
+std::set<std::string> HostEngineNames(const std::vector<LabDevice>& devices) {
+  std::set<std::string> names;
+  for (const LabDevice& device : devices) {
+    for (const v1::HostEngine& engine : device.description.host_engines()) {
+      names.insert(engine.name());
+    }
+  }
+  return names;
 }
 
 void RequireRoom(const std::filesystem::path& on_disk, std::uint64_t download_bytes) {
@@ -98,29 +109,40 @@ void Lab::PrepareHealthCheck() {
 
 v1::Campaign Lab::Prepare(const v1::CampaignFile& file, bool submitting,
                           const ListRepository& list) {
-  ParsedCampaign parsed = ParseCampaign(file.name(), file.content(), list);
+  Database snapshot = Snapshot();
+  const std::vector<v1::Engine> uploaded = store::ListEngines(snapshot);
+  std::set<std::string> on_host = HostEngineNames(Devices());
+  // No device's engine can take the name of one of the lab's own.
+  for (const std::string& name : InstalledEngineNames(options_.share_folder)) on_host.erase(name);
+  for (const v1::Engine& engine : uploaded) on_host.erase(engine.name());
+
+  ParsedCampaign parsed = ParseCampaign(file.name(), file.content(), list, on_host);
   for (int index = 0; index < parsed.campaign.models_size(); ++index) {
     if (v1::Model& model = *parsed.campaign.mutable_models(index); IsLocal(model)) {
       AttachLocalModel(file, submitting ? &artifacts_ : nullptr, parsed.model_places.at(index),
                        model);
     }
   }
-  PinBundles(options_.share_folder, Engines(submitting), submitting ? &artifacts_ : nullptr,
-             parsed);
+  PinBundles(options_.share_folder, uploaded, submitting ? &artifacts_ : nullptr, parsed);
   return std::move(parsed.campaign);
 }
 
-std::vector<v1::Engine> Lab::Engines(bool store_files) {
+std::vector<v1::Engine> Lab::Engines() {
+  std::vector<v1::Engine> engines;
+  for (const std::string& name : InstalledEngineNames(options_.share_folder)) {
+    engines.push_back(ReadInstalledEngine(name, options_.share_folder, nullptr));
+  }
   Database snapshot = Snapshot();
-  std::vector<v1::Engine> engines = store::ListEngines(snapshot);
-  engines.insert(engines.begin(),
-                 ReadEngine(kBuiltInEngine, options_.share_folder / "engines" / kBuiltInEngine,
-                            store_files ? &artifacts_ : nullptr));
+  for (v1::Engine& uploaded : store::ListEngines(snapshot)) engines.push_back(std::move(uploaded));
   return engines;
 }
 
 void Lab::PutEngine(const Actor& actor, const v1::Engine& uploaded) {
   const v1::Engine engine = CheckUploadedEngine(uploaded, artifacts_);
+  if (std::ranges::count(InstalledEngineNames(options_.share_folder), engine.name()) > 0) {
+    throw Error(ErrorCode::kInvalidArgument,
+                engine.name() + " is installed with the coordinator; choose another name");
+  }
   thread_.Call([&](Dispatcher& dispatcher) {
     store::PutEngine(dispatcher.database(), engine);
     Steering(dispatcher, actor)

@@ -1,11 +1,11 @@
 import { type ChunkSink, readExactly, request, requestFailure } from "../request.ts";
-import type { ModelFile } from "./file.ts";
+import type { SourceFile } from "./file.ts";
 
 /** A browser may buffer all of a response, however slowly the page reads it. */
 const MAX_REQUEST_BYTES = 16 * 2 ** 20;
 
 /** A file that stays on the agent, and is read with Range requests. */
-export function agentFile(url: string, name: string, size: number): ModelFile {
+export function agentFile(url: string, name: string, size: number): SourceFile {
   async function readRange(offset: number, length: number, sink: ChunkSink): Promise<void> {
     const range = `${offset}-${offset + length - 1}`;
     const what = `bytes ${range} of ${name} from the agent`;
@@ -23,6 +23,7 @@ export function agentFile(url: string, name: string, size: number): ModelFile {
   return {
     name,
     size,
+    source: url,
     async read(offset, length, sink) {
       for (let done = 0; done < length; done += MAX_REQUEST_BYTES) {
         const part = Math.min(length - done, MAX_REQUEST_BYTES);

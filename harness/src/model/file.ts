@@ -7,3 +7,9 @@ export interface ModelFile {
   /** Delivers exactly those bytes, or throws. */
   read(offset: number, length: number, sink: ChunkSink): Promise<void>;
 }
+
+/** A file as the job has it. */
+export interface SourceFile extends ModelFile {
+  /** Its address on the agent, or its content. Another worker can open it by this. */
+  readonly source: string | Blob;
+}

@@ -1,4 +1,4 @@
-// Finds where each entry of a GGUF header lies, and leaves its meaning to the engine.
+// Finds where each entry of a GGUF header lies, and reads the few that a chat prompt depends on.
 
 import { JobFailure, Kind } from "../failure.ts";
 import type { ModelFile } from "./file.ts";
@@ -138,4 +138,25 @@ export async function readGgufHeader(file: ModelFile): Promise<GgufHeader> {
     }
   }
   throw refusal(file, `its header doesn't end within ${bytes.length} bytes`);
+}
+
+/** A cursor at the value of `key`, if it has one of that type. */
+function findValue({ metadata }: GgufHeader, key: string, type: number): Cursor | undefined {
+  const entry = metadata.find((candidate) => candidate.key === key)?.entry;
+  const cursor = entry && new Cursor(entry);
+  cursor?.text();
+  return cursor?.uint32() === type ? cursor : undefined;
+}
+
+/** Empty if the model has none. */
+export function chatTemplateOf(header: GgufHeader): string {
+  return findValue(header, "tokenizer.chat_template", ValueType.STRING)?.text() ?? "";
+}
+
+/** Empty for an id outside the vocabulary. */
+export function tokenTextOf(header: GgufHeader, id: number): string {
+  const tokens = findValue(header, "tokenizer.ggml.tokens", ValueType.ARRAY);
+  if (id < 0 || tokens?.uint32() !== ValueType.STRING || id >= tokens.uint64()) return "";
+  for (let index = 0; index < id; index++) tokens.skip(tokens.uint64());
+  return tokens.text();
 }

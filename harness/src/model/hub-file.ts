@@ -1,6 +1,7 @@
 import { createSHA256 } from "hash-wasm";
 import { readExactly, request, requestFailure } from "../request.ts";
-import type { ModelFile } from "./file.ts";
+import { blobFile } from "./blob-file.ts";
+import type { SourceFile } from "./file.ts";
 
 /** The download moves into Blobs in parts of this size. A browser may keep Blobs on disk. */
 const PART_BYTES = 16 * 1024 * 1024;
@@ -11,7 +12,7 @@ export async function downloadHubFile(
   name: string,
   size: number,
   sha256: string,
-): Promise<ModelFile> {
+): Promise<SourceFile> {
   const what = `${name} from the hub`;
   const response = await request(what, url, {
     mode: "cors",
@@ -26,7 +27,7 @@ export async function downloadHubFile(
   let pending: Uint8Array<ArrayBuffer>[] = [];
   await readExactly(what, response.body, size, (chunk, offset) => {
     hash.update(chunk);
-    pending.push(chunk);
+    pending.push(chunk.slice());
     if (offset >= (parts.length + 1) * PART_BYTES) {
       parts.push(new Blob(pending));
       pending = [];
@@ -35,15 +36,5 @@ export async function downloadHubFile(
   const actual = hash.digest("hex");
   if (actual !== sha256) throw requestFailure(what, `its SHA-256 is ${actual}, not ${sha256}`);
 
-  const blob = new Blob([...parts, ...pending]);
-  return {
-    name,
-    size,
-    async read(offset, length, sink) {
-      for (let done = 0; done < length; done += PART_BYTES) {
-        const part = blob.slice(offset + done, offset + Math.min(done + PART_BYTES, length));
-        sink(new Uint8Array(await part.arrayBuffer()), done);
-      }
-    },
-  };
+  return blobFile(new Blob([...parts, ...pending]), name);
 }
