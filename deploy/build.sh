@@ -14,6 +14,7 @@ CMAKE_BUILD_PARALLEL_LEVEL sets how many compilers run at once.
 USAGE
 }
 
+meanwhile=(fetch_engine_toolchain)
 case $* in
   '')
     package_sets=(build browser)
@@ -32,6 +33,8 @@ case $* in
     variants=(jspi simd asyncify)
     cmake_options=(-DPADDOCK_TESTS=ON -DPADDOCK_WERROR=ON)
     targets=(all)
+    # Its links take minutes on one core.
+    meanwhile=(wasm/build.sh asyncify)
     ;;
   -h | --help) usage && exit ;;
   *) usage >&2 && exit 2 ;;
@@ -72,8 +75,8 @@ coordinator/web/page/build.sh
 
 step "paddock and paddock-agent, $CMAKE_BUILD_PARALLEL_LEVEL files at a time"
 cmake -S . -B build -G Ninja --log-level=WARNING "${cmake_options[@]}"
-# The download and the compilers overlap. In a pipeline, unlike with `&`, Ctrl-C reaches both.
-fetch_engine_toolchain | cmake --build build --target "${targets[@]}"
+# The two overlap. In a pipeline, unlike with `&`, Ctrl-C reaches both.
+"${meanwhile[@]}" | cmake --build build --target "${targets[@]}"
 
 step "the WebAssembly engine (${variants[*]:-every variant})"
 wasm/build.sh "${variants[@]}"

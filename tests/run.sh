@@ -45,7 +45,7 @@ node_tests() {
     echo "error: $1 has no tests" >&2
     return 1
   }
-  node --test --test-reporter=spec "${@:2}" "${files[@]}"
+  node --test --test-reporter=spec "${files[@]}"
 }
 
 make_fixtures() {
@@ -80,8 +80,7 @@ for part in "${parts[@]}"; do
       unset PADDOCK_TEST_MODELS
       timed fixtures make_fixtures
       timed 'native engine' wasm/native/build.sh --no-vulkan
-      # These tests measure, and only one agent at a time may measure a computer.
-      [[ -z ${PADDOCK_TEST_MODELS:-} ]] || timed 'end-to-end tests' node_tests tests/e2e --test-concurrency=1
+      [[ -z ${PADDOCK_TEST_MODELS:-} ]] || timed 'end-to-end tests' tests/e2e/run.sh
       ;;
   esac
 done
