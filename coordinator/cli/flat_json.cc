@@ -32,6 +32,8 @@ Json ListOf(const Message& message, const FieldDescriptor& field) {
       list.push_back(FlatJson(reflection.GetRepeatedMessage(message, &field, i)));
     } else if (field.cpp_type() == FieldDescriptor::CPPTYPE_DOUBLE) {
       list.push_back(reflection.GetRepeatedDouble(message, &field, i));
+    } else if (field.cpp_type() == FieldDescriptor::CPPTYPE_ENUM) {
+      list.push_back(reflection.GetRepeatedEnum(message, &field, i)->name());
     } else {
       list.push_back(reflection.GetRepeatedString(message, &field, i));
     }
