@@ -1,7 +1,8 @@
 #include <fmt/core.h>
 
-#include <future>
+#include <chrono>
 #include <optional>
+#include <thread>
 
 #include "coordinator/cli/commands.h"
 #include "coordinator/cli/interrupt.h"
@@ -12,6 +13,8 @@
 
 namespace paddock {
 namespace {
+
+constexpr std::chrono::milliseconds kPollInterval{100};
 
 void PrintLink(const v1::CreateDashboardLinkResponse& link, const LabFolder& folder) {
   Say(fmt::format("This signs one browser in to the lab at {}, within {} minutes:", folder.Where(),
@@ -47,8 +50,8 @@ void ShowDashboard(const Invocation& call) {
     return;
   }
 
-  std::promise<void> stop;
-  const OnInterrupt on_interrupt([&] { stop.set_value(); });
+  // A call that waits for the lab's folder takes over the action, so the signal is polled for.
+  const OnInterrupt on_interrupt([] {});
   LingeringSession lab(call.folder());
   Dashboard dashboard(options);
   PrintLink(
@@ -58,7 +61,7 @@ void ShowDashboard(const Invocation& call) {
                      }),
       call.folder());
   Say("It is served to this computer alone, until Ctrl-C.");
-  stop.get_future().wait();
+  while (!Interrupted()) std::this_thread::sleep_for(kPollInterval);
 }
 
 }  // namespace
