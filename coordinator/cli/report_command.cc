@@ -50,11 +50,12 @@ std::string Markdown(const v1::SharedCampaign& shared) {
                   shared.paddock_version(), FormatTime(summary.submitted_at()).substr(0, 10),
                   summary.state(), Table(shared, Format::kMarkdown));
   if (shared.comparisons().empty()) return text;
-  return fmt::format(
-      "{}\n## Against {}\n\n{}", text, Escaped(shared.baseline(), Format::kMarkdown),
-      RenderComparisons(Headlines<v1::Comparison>(shared.comparisons(),
-                                                  [](const v1::Comparison&) { return true; }),
-                        Format::kMarkdown));
+  return fmt::format("{}\n## Against {}\n\n{}", text, Escaped(shared.baseline(), Format::kMarkdown),
+                     RenderComparisons(Headlines<v1::Comparison>(shared.comparisons(),
+                                                                 [](const v1::Comparison& row) {
+                                                                   return row.has_ratio();
+                                                                 }),
+                                       Format::kMarkdown));
 }
 
 void Save(const std::filesystem::path& path, const std::string& content) {
@@ -111,7 +112,7 @@ Command ReportCommand() {
                           .value = "FILE"},
                          {.name = "--baseline",
                           .about = "Compare with this arm, or KEY=VALUE (a page's default: the "
-                                   "first arm)",
+                                   "first arm with a figure)",
                           .value = "ARM"},
                          {.name = "--format",
                           .about = "A page, or a table for a pull request (default: html, or md "

@@ -4,7 +4,9 @@
 #include <map>
 #include <set>
 
+#include "coordinator/analysis/flags.h"
 #include "coordinator/web/redaction.h"
+#include "proto/common/computer.h"
 
 namespace paddock {
 namespace {
@@ -26,26 +28,41 @@ v1::GetCampaignResponse Outline(const v1::GetCampaignResponse& whole) {
   return outline;
 }
 
-PrivateNames NamesIn(const v1::SharedCampaign& shared, const v1::ListDevicesResponse& fleet) {
-  PrivateNames names = {.imported = shared.campaign().summary().imported_records() > 0};
+PrivateNames NamesIn(const v1::SharedCampaign& shared, const v1::Campaign& campaign,
+                     const v1::ListDevicesResponse& fleet) {
+  PrivateNames names = {.other_hosts = {ComputerName()},
+                        .imported = shared.campaign().summary().imported_records() > 0};
   std::map<std::string, std::string> host_names;
   for (const v1::Device& device : fleet.devices()) {
     host_names[device.name()] = device.description().name();
+    names.other_hosts.push_back(device.name());
+    names.other_hosts.push_back(device.description().name());
   }
   for (const v1::CampaignDevice& device : shared.campaign().devices()) {
     names.devices.push_back({device.device(), host_names[device.device()]});
   }
   for (const v1::ResultRow& row : shared.results()) names.models.insert(row.subject().model());
+  // An arm that no device could take has no row.
+  for (const auto& model : campaign.models()) names.models.insert(model.reference());
   return names;
 }
 
-std::string FirstArm(const v1::SharedCampaign& shared) {
+// Against an arm with no figure, or with wrong output, no ratio would mean anything.
+std::string FirstMeasuredArm(const v1::SharedCampaign& shared) {
   std::set<std::string> arms;
-  for (const v1::ResultRow& row : shared.results()) arms.insert(row.arm());
+  std::set<std::string> measured;
+  for (const v1::ResultRow& row : shared.results()) {
+    arms.insert(row.arm());
+    if (row.n() > 0 && std::ranges::count(row.flags(), flag::kInconsistent.name) == 0) {
+      measured.insert(row.arm());
+    }
+  }
   const v1::Campaign& campaign = shared.campaign().campaign();
   if (arms.size() < 2 || campaign.mode() == v1::Campaign::MODE_SUPPORT) return "";
-  const bool listed = !campaign.arms().empty() && arms.contains(campaign.arms(0).name());
-  return listed ? campaign.arms(0).name() : *arms.begin();
+  for (const v1::Arm& arm : campaign.arms()) {
+    if (measured.contains(arm.name())) return arm.name();
+  }
+  return *(measured.empty() ? arms : measured).begin();
 }
 
 void ReadRuns(const LabClient& lab, const std::string& id, Redactor& redactor,
@@ -67,13 +84,14 @@ void ReadRuns(const LabClient& lab, const std::string& id, Redactor& redactor,
 v1::SharedCampaign ReadForSharing(const LabClient& lab, const SharingRequest& request) {
   v1::SharedCampaign shared;
   shared.set_paddock_version(PADDOCK_VERSION);
-  *shared.mutable_campaign() = Outline(lab.Campaign(request.campaign));
+  const v1::GetCampaignResponse whole = lab.Campaign(request.campaign);
+  *shared.mutable_campaign() = Outline(whole);
   const std::string id = std::to_string(shared.campaign().summary().id());
   for (v1::ResultRow& row : lab.Results(id)) *shared.add_results() = std::move(row);
   if (request.take_runs) {
     for (v1::FailureRow& row : lab.Failures(id)) *shared.add_failures() = std::move(row);
   }
-  shared.set_baseline(request.baseline.value_or(FirstArm(shared)));
+  shared.set_baseline(request.baseline.value_or(FirstMeasuredArm(shared)));
   if (!shared.baseline().empty()) {
     v1::StreamComparisonsRequest comparing;
     comparing.set_campaign(id);
@@ -82,7 +100,7 @@ v1::SharedCampaign ReadForSharing(const LabClient& lab, const SharingRequest& re
       *shared.add_comparisons() = std::move(row);
   }
 
-  Redactor redactor(NamesIn(shared, lab.Devices()));
+  Redactor redactor(NamesIn(shared, whole.campaign(), lab.Devices()));
   redactor.Redact(shared);
   if (request.take_runs) ReadRuns(lab, id, redactor, request.take_runs);
   return shared;

@@ -12,7 +12,7 @@ namespace paddock {
 
 struct SharingRequest {
   std::string campaign;
-  // As `compare` takes it. Empty for no comparisons, and absent for the first arm.
+  // As `compare` takes it. Empty for no comparisons, and absent for the usual one.
   std::optional<std::string> baseline;
   // Gets each device's runs. Without it, they are not read.
   std::function<void(const v1::SharedRuns&)> take_runs;

@@ -9,6 +9,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <string_view>
 
 #include "proto/common/digest.h"
 
@@ -17,18 +18,19 @@ namespace {
 
 using google::protobuf::FieldDescriptor;
 
-enum class Kind : std::uint8_t { kText, kFixedWord, kLog, kDevice, kName, kClass };
+enum class Kind : std::uint8_t { kText, kFixedWord, kOwnText, kLog, kDevice, kName, kClass };
 
 // A field that is not listed is taken for text, so a new one is safe.
 Kind KindOf(const std::string& field) {
   static const auto kKinds = [] {
-    std::unordered_map<std::string, Kind> kinds = {{"device_class", Kind::kClass}};
+    std::unordered_map<std::string, Kind> kinds = {{"device_class", Kind::kClass},
+                                                   {"advice", Kind::kOwnText}};
     for (const char* name :
-         {"backend",     "browser",      "browser_version", "build_type",      "engine_version",
-          "error_cause", "error_causes", "error_category",  "error_fault",     "error_phase",
-          "flags",       "format",       "metric",          "quant",           "regime",
-          "state",       "status",       "verdict",         "agreement",       "check",
-          "charging",    "low_power",    "thermal",         "paddock_version", "advice"}) {
+         {"backend",     "browser",      "browser_version", "build_type",     "engine_version",
+          "error_cause", "error_causes", "error_category",  "error_fault",    "error_phase",
+          "flags",       "format",       "metric",          "quant",          "regime",
+          "state",       "status",       "verdict",         "agreement",      "check",
+          "charging",    "low_power",    "thermal",         "paddock_version"}) {
       kinds[name] = Kind::kFixedWord;
     }
     for (const char* name : {"console", "browser_log", "campaign_key"}) kinds[name] = Kind::kLog;
@@ -45,9 +47,10 @@ Kind KindOf(const std::string& field) {
 // Each pattern has a group for what comes before, which stays. They err on the side of hiding.
 std::string WithoutAddresses(std::string text) {
   static const RE2 kUrl(R"(()(?i:\b[a-z][a-z0-9+.-]*://)[^\s"<>]*[^\s"<>.,;:)'])");
+  static const RE2 kFileScheme(R"((?i)\bfile://(/))");
   // A path may have spaces, so it runs to the end of its clause.
   static const RE2 kPath(
-      R"((^|[\s"'`(\[=,:;@])(?:(?:/[^\s"/][^\n"/<]{0,64}|~[\w.-]*|\.\.?|/)/|[A-Za-z]:[\\/]|\\\\))"
+      R"((^|[\s"'`(\[{>|“‘«=,:;@])(?:(?:/[^\s"/][^\n"/<]{0,64}|~[\w.-]*|\.\.?|/)/|[A-Za-z]:[\\/]|\\\\))"
       R"([^\s"](?:[^\n":;]|[:;]\S)*)");
   static const RE2 kMail(R"(()\b[\w.+-]+@[A-Za-z][\w-]*(?:\.[\w-]+)+)");
   static const RE2 kNumeric(
@@ -63,6 +66,7 @@ std::string WithoutAddresses(std::string text) {
   // After an @, 40 digits are a commit.
   static const RE2 kSerial(R"((^|[^@\w])(?i:[0-9a-f]{8}-[0-9a-f]{16}|[0-9a-f]{40}|)"
                            R"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\b)");
+  RE2::GlobalReplace(&text, kFileScheme, R"(\1)");
   RE2::GlobalReplace(&text, kUrl, R"(\1[address])");
   RE2::GlobalReplace(&text, kPath, R"(\1[path])");
   for (const RE2* pattern : {&kMail, &kNumeric, &kHost, &kHostAndPort}) {
@@ -72,22 +76,42 @@ std::string WithoutAddresses(std::string text) {
   return text;
 }
 
-// A name such as "7" would be found all over, and tells nothing.
-bool IsTelling(const std::string& name) {
-  return name.size() > 1 && !std::ranges::all_of(name, absl::ascii_isdigit);
+// Not for names, where chromium/llama.cpp is no path.
+std::string WithoutRelativeFolders(std::string text) {
+  static const RE2 kFolders(
+      R"((^|[\s"'`(\[{>|“‘«=,])(?:[\pL\pN_.+-]+[/\\])+([\pL\pN_.+-]+\.[a-z]\w{0,10}\b))");
+  RE2::GlobalReplace(&text, kFolders, R"(\1[path]/\2)");
+  return text;
+}
+
+// An imported record may have anything where the lab has a fixed word.
+bool IsPlainWord(const std::string& text) {
+  static const RE2 kPlain(R"([\w.+ -]*)");
+  return RE2::FullMatch(text, kPlain);
+}
+
+// A name such as "7", or the "mac" of Mac.lan, would be found all over, and tells nothing.
+bool IsTelling(const std::string& lower) {
+  static const std::set<std::string_view> kEverybodys = {
+      "android", "apple", "chrome", "chromium", "cpu", "device", "firefox", "gpu",    "ipad",
+      "iphone",  "lab",   "linux",  "llama",    "mac", "model",  "safari",  "webgpu", "windows"};
+  return lower.size() > 1 && !std::ranges::all_of(lower, absl::ascii_isdigit) &&
+         !kEverybodys.contains(lower);
 }
 
 }  // namespace
 
 Redactor::Redactor(const PrivateNames& names) : imported_(names.imported) {
-  for (const std::vector<std::string>& spellings : names.devices) {
-    const std::string alias = Device(spellings.front());
+  const auto hide = [&](const std::vector<std::string>& spellings, const std::string& alias) {
     for (const std::string& name : spellings) {
-      for (const std::string& form : {name, name.substr(0, name.find('.'))}) {
-        if (IsTelling(form)) alias_by_lower_case_name_.emplace(absl::AsciiStrToLower(form), alias);
+      const std::string lower = absl::AsciiStrToLower(name);
+      for (const std::string& form : {lower, lower.substr(0, lower.find('.'))}) {
+        if (IsTelling(form)) alias_by_lower_case_name_.emplace(form, alias);
       }
     }
-  }
+  };
+  for (const auto& spellings : names.devices) hide(spellings, Device(spellings.front()));
+  hide(names.other_hosts, "[host]");
   std::vector<std::string> patterns;
   patterns.reserve(alias_by_lower_case_name_.size());
   for (const auto& [name, alias] : alias_by_lower_case_name_) {
@@ -137,6 +161,8 @@ void Redactor::Redact(google::protobuf::Message& message) {
 std::string Redactor::RedactField(const std::string& field, const std::string& value) {
   switch (KindOf(field)) {
     case Kind::kFixedWord:
+      return IsPlainWord(value) ? value : Text(value);
+    case Kind::kOwnText:
       return value;
     case Kind::kLog:
       return "";
@@ -159,9 +185,10 @@ std::string Redactor::Device(const std::string& name) {
 std::string Redactor::Name(const std::string& name) {
   const auto [entry, is_new] = names_.try_emplace(name);
   if (is_new) {
-    entry->second = Text(name);
+    const std::string redacted = WithoutPlaces(name);
+    entry->second = redacted;
     for (int copy = 2; !names_given_.insert(entry->second).second; ++copy) {
-      entry->second = fmt::format("{} ({})", Text(name), copy);
+      entry->second = fmt::format("{} ({})", redacted, copy);
     }
   }
   return entry->second;
@@ -169,10 +196,12 @@ std::string Redactor::Name(const std::string& name) {
 
 const std::string& Redactor::Text(const std::string& text) {
   const auto [entry, is_new] = texts_.try_emplace(text);
-  if (is_new) {
-    entry->second = WithoutDevices(WithoutAddresses(absl::StrReplaceAll(text, file_by_path_)));
-  }
+  if (is_new) entry->second = WithoutRelativeFolders(WithoutPlaces(text));
   return entry->second;
+}
+
+std::string Redactor::WithoutPlaces(const std::string& text) const {
+  return WithoutDevices(WithoutAddresses(absl::StrReplaceAll(text, file_by_path_)));
 }
 
 std::string Redactor::WithoutDevices(const std::string& text) const {

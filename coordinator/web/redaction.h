@@ -21,6 +21,8 @@ namespace paddock {
 struct PrivateNames {
   // Each device's name in the lab, and then any others that it has, such as its host name.
   std::vector<std::vector<std::string>> devices;
+  // Computers that took no part in it.
+  std::vector<std::string> other_hosts;
   // As the campaign names its models.
   std::set<std::string> models;
   // Its device classes are then anybody's words, and not made from hardware.
@@ -44,6 +46,7 @@ class Redactor {
   std::string RedactField(const std::string& field, const std::string& value);
   std::string Device(const std::string& name);
   const std::string& Text(const std::string& text);
+  [[nodiscard]] std::string WithoutPlaces(const std::string& text) const;
   [[nodiscard]] std::string WithoutDevices(const std::string& text) const;
 
   bool imported_;

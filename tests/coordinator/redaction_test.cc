@@ -8,7 +8,8 @@ namespace paddock {
 namespace {
 
 std::string Redacted(const std::string& message) {
-  Redactor redactor({.devices = {{"rack1-2", "Rack1.office"}, {"Lab’s iPhone"}, {"7"}}});
+  Redactor redactor({.devices = {{"rack1-2", "Rack1.office"}, {"Lab’s iPhone"}, {"7"}, {"Mac.lan"}},
+                     .other_hosts = {"rack1", "Studio.office"}});
   v1::RunRecord record;
   record.set_error_message(message);
   redactor.Redact(record);
@@ -30,6 +31,10 @@ TEST(RedactionTest, HidesWhatNamesAPlaceOrADevice) {
            {"can't open /Users/A Name/My Models (old)/x.gguf: no room",
             "can't open [path]: no room"},
            {R"(in "C:\Users\name\x.gguf" or ~/x)", R"(in "[path]" or [path])"},
+           {"ask studio, or Mac.lan", "ask [host], or [address]"},
+           {"at file:///Users/A Name/x.js: gone", "at [path]: gone"},
+           {"open “/Users/name/x”", "open “[path]"},
+           {R"(no clients/acme/x.gguf or a\b.txt)", "no [path]/x.gguf or [path]/b.txt"},
            {"profile=/tmp/x; again", "profile=[path]; again"},
            {"(00008110-001A2B3C4D5E6F70): locked", "([serial]): locked"},
            {"GPU-1b2c3d4e-0a1b-2c3d-4e5f-0a1b2c3d4e5f", "GPU-[serial]"}}) {
@@ -42,7 +47,7 @@ TEST(RedactionTest, KeepsWhatAReaderNeeds) {
        {"llama.cpp v0.9.0 gave 7 tok/s and/or less, at ggml-webgpu.cpp:123",
         "std::bad_alloc in wgpu::Device::CreateBuffer, engine.js, libnss3.so, navigator.gpu",
         "hf:owner/Model-3.2-1B-GGUF@0123456789abcdef0123456789abcdef01234567/m.Q4_0.gguf/cpu",
-        "synthetic:135m/Q8_0", "/no_think </b> // a comment",
+        "synthetic:135m/Q8_0", "on mac/apple-m3", "/no_think </b> // a comment",
         "chromium 156.0.8078.73 at 12:30:45"}) {
     EXPECT_EQ(Redacted(text), text);
   }
@@ -55,6 +60,8 @@ TEST(RedactionTest, DropsLogsAndLeavesFixedWordsAndClasses) {
   record.set_baseline_device("one that is not in the campaign");
   record.set_regime("warm");
   record.set_device_class("linux/chip");
+  record.mutable_subject()->set_browser("/home/name/chrome");
+  record.mutable_subject()->set_browser_version("140.0.0.0");
   record.set_console("anything");
   record.set_browser_log("anything");
   redactor.Redact(record);
@@ -62,6 +69,8 @@ TEST(RedactionTest, DropsLogsAndLeavesFixedWordsAndClasses) {
   EXPECT_EQ(record.baseline_device(), "device-3");
   EXPECT_EQ(record.regime(), "warm");
   EXPECT_EQ(record.device_class(), "linux/chip");
+  EXPECT_EQ(record.subject().browser(), "[path]");
+  EXPECT_EQ(record.subject().browser_version(), "140.0.0.0");
   EXPECT_EQ(record.console() + record.browser_log(), "");
 }
 
@@ -70,6 +79,7 @@ TEST(RedactionTest, NeverMergesTwoArms) {
   EXPECT_EQ(redactor.Name("/a/m.gguf/cpu"), "m.gguf/cpu");
   EXPECT_EQ(redactor.Name("private/m.gguf/cpu"), "m.gguf/cpu (2)");
   EXPECT_EQ(redactor.Name("/a/m.gguf/cpu"), "m.gguf/cpu");
+  EXPECT_EQ(redactor.Name("chromium/llama.cpp"), "chromium/llama.cpp");
   EXPECT_EQ(redactor.Name("hf:owner/repo/m.gguf"), "hf:owner/repo/m.gguf");
 }
 
