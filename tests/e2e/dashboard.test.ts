@@ -17,6 +17,7 @@ import {
 } from "./support/dashboard.ts";
 import { campaign, Lab, warm } from "./support/lab.ts";
 import { asLines, madeUpRecords } from "./support/made-up-records.ts";
+import { eventually, says, start } from "./support/processes.ts";
 import { ServedLab, tiny } from "./support/served-lab.ts";
 
 const TABS = ["Rounds", "Compare", "Support", "Size", "Agreement", "Failures", "Speed"];
@@ -256,8 +257,9 @@ test("a lab that nobody serves", async (t) => {
   });
   const file = lab.write("records.jsonl", asLines(records));
 
+  const page = await newPage(await openBrowser(t));
+
   await t.test("`ui` shows it, and lets other commands have it meanwhile", async () => {
-    const page = await newPage(await openBrowser(t));
     await visit(page, await signInLink(lab));
     await lab.paddock("import", file);
     await page.getByRole("link", { name: "a|b @team" }).click();
@@ -286,4 +288,70 @@ test("a lab that nobody serves", async (t) => {
     );
     assert.ok(!existsSync(join(lab.folder, "none.html")));
   });
+
+  await t.test("a sweep hides no browser, and a failure stays with its version", async () => {
+    const [{ agreement_rate, ...first }] = madeUpRecords({ name: "sweep", arms: 1, classes: 1 });
+    const safari = { ...first, arm: "b", browser: "safari", regime: "unknown", position: 2 };
+    const { decode_tok_s, prefill_tok_s, run, ...job } = safari;
+    const failed = { ...job, status: "failed", error_message: "Aborted(OOM)" };
+    const sweep = [
+      { ...first, arm: "c" },
+      { ...safari, decode_tok_s: 12 },
+      { ...failed, browser_version: "149.0", round: 2, position: 3 },
+      { ...safari, arm: "d", backend: "cpu", position: 4, decode_tok_s: 6 },
+      { ...failed, arm: "d", backend: "cpu", round: 2, position: 5 },
+      {
+        ...safari,
+        arm: "e",
+        browser: "chrome",
+        position: 7,
+        counted: false,
+        excluded_reason: "late",
+      },
+      { ...failed, arm: "a", browser: "firefox", position: 6 },
+    ].map((record, at) => ({ ...record, attempt_id: `s${at}` }));
+    await lab.paddock("import", lab.write("sweep.jsonl", asLines(sweep)));
+    const html = join(lab.folder, "sweep.html");
+    await lab.paddock("report", "sweep", "-o", html);
+    await page.setViewportSize({ width: 360, height: 400 });
+    await visit(page, pathToFileURL(html).href);
+    await follow(page, "Support");
+    const cells = (await page.locator(".matrix td a").allInnerTexts()).join("|");
+    assert.match(cells, /✓ ran[^|]*regime first_ever/);
+    assert.match(cells, /✓ 12\.0[^|]*safari 150/);
+    assert.match(cells, /ran, not counted/);
+    assert.match(cells, /✕ out_of_memory[^|]*safari 149/);
+
+    await follow(page, "Compare");
+    assert.match(await text(page), /against b.*0\.500/s, "the first arm has no figure");
+    const { stdout } = await lab.paddock("report", "sweep", "--format", "md", "--baseline", "b");
+    assert.match(stdout, /\| d .* 0\.500 /);
+
+    await follow(page, "Speed");
+    await follow(page, "d");
+    assert.equal(await page.evaluate(() => scrollY), 0, "a figure opens at its top");
+  });
+});
+
+test("one Ctrl-C ends `ui` while a page's call waits for the lab's folder", async (t) => {
+  const lab = new Lab(t);
+  const ui = lab.start("ui");
+  await says(ui, /until Ctrl-C/);
+  await eventually("a link", () => ui.stdout.endsWith("\n"));
+  const [origin, link] = ui.stdout.trim().split("#sign-in=");
+  const post = (path, secret, body) =>
+    fetch(origin + path, { method: "POST", headers: { Authorization: `Bearer ${secret}` }, body });
+  const session = await (await post("session", link)).text();
+  const holder = start(t, "flock", [
+    "-F",
+    join(lab.data, "lock"),
+    "sh",
+    "-c",
+    "echo held >&2; exec cat",
+  ]);
+  await says(holder, /held/);
+  post("paddock.v1.LabService/ListCampaigns", session, new Uint8Array(5)).catch(() => {});
+  await says(ui, /Waiting for another/);
+  ui.child.kill("SIGINT");
+  await eventually("its end", () => ui.child.exitCode === 0);
 });

@@ -54,9 +54,11 @@ export function start(site: Site): void {
   function show(route: Route, page: Page, trouble = ""): void {
     const app = document.getElementById("app") as HTMLElement;
     const fresh = frame(site, route, page.body, trouble);
-    // The tabs of one campaign are one place, and focus stays on them.
-    const path = route.path.slice(0, 2).join("/");
-    if (path === shownPath) {
+    const path = route.path.join("/");
+    // From one tab to the next, focus stays on the tabs.
+    const staysOnTabs =
+      document.activeElement?.closest(".tabs") && fresh.querySelector(".tabs [aria-current]");
+    if (path === shownPath || staysOnTabs) {
       morph(app, fresh);
     } else {
       app.replaceWith(fresh);

@@ -5,7 +5,7 @@ import { type Child, h } from "./dom.ts";
 import { address, type Route } from "./route.ts";
 import type { CampaignSource } from "./source.ts";
 import { badge, choice, note } from "./widgets.ts";
-import { byName, joined, modelName } from "./words.ts";
+import { browser, byName, engine, joined, modelName } from "./words.ts";
 
 export const REGIMES = new Map([
   ["warm", "later runs in a browser process: the engine's speed"],
@@ -26,13 +26,16 @@ const FACETS: [name: string, label: string, of: (row: ResultRow) => string | und
 /** The keys that go along from one view of a campaign to the next. */
 export const FILTER_KEYS = [...FACETS.map(([name]) => name), "regime", "find"];
 
+/** With `ranIn`, it has no speeds: they are of that regime, and not of the one shown. */
+export type Row = ResultRow & { ranIn?: string | undefined };
+
 export interface Figures {
   route: Route;
   source: CampaignSource;
   regime: string;
-  all: ResultRow[];
+  all: Row[];
   /** Those that the filters let through. */
-  rows: ResultRow[];
+  rows: Row[];
   /** An arm's name, without its model's repository or folder where that tells no arms apart. */
   label(arm: string): string;
 }
@@ -40,37 +43,55 @@ export interface Figures {
 export const armKey = (row: { deviceClass: string; workload: string; arm: string }): string =>
   [row.deviceClass, row.workload, row.arm].join("\0");
 
-/** The lab counts failures in warm rows alone, and they must show in every regime. */
-export function withOmissions(rows: ResultRow[], warm: ResultRow[], regime: string): ResultRow[] {
-  if (regime === "warm") return warm;
-  const merged = [...rows];
-  const places = new Map(rows.map((row, at) => [armKey(row), at]));
-  for (const row of warm.filter(({ failures, notRun }) => failures + notRun > 0)) {
-    const { $typeName, deviceClass, workload, arm, subject } = row;
-    const { failures, notRun, errorCauses, reasons } = row;
-    const at = places.get(armKey(row)) ?? merged.length;
-    places.delete(armKey(row));
-    const blank = {
-      n: 0,
-      devices: 0,
-      flags: isUnfinished(row) ? ["unfinished"] : [],
-      charging: [],
-      lowPower: [],
-      thermal: [],
-      agreement: "",
+/** One arm has a row for each browser version, build and file that it ran with. */
+function rowKey(row: ResultRow): unknown[] {
+  const { webgpuAvailable: _finding, ...measured } = { ...row.subject };
+  return [armKey(row), ...Object.values(measured)];
+}
+
+/** All that a row says, but for its speeds. */
+const withoutFigures = (row: ResultRow, regime: string): Row => {
+  const { $typeName, deviceClass, workload, arm, subject, agreement, agreementRate } = row;
+  const { n, devices, flags, charging, lowPower, thermal } = row;
+  const { failures, notRun, errorCauses, reasons } = row;
+  return {
+    ...{ $typeName, deviceClass, workload, arm, subject, agreement, agreementRate },
+    ...{ n, devices, flags, charging, lowPower, thermal },
+    ...{ failures, notRun, errorCauses, reasons },
+    regime,
+    ranIn: n > 0 ? row.regime : undefined,
+  };
+};
+
+/**
+ * Every row of the campaign, as one regime shows it. The lab counts failures in warm
+ * rows alone, and a sweep's one run is first-ever in one browser and unknown in another. Neither
+ * may drop out of sight.
+ */
+export function inRegime(rows: ResultRow[], regime: string): Row[] {
+  if (regime === "warm") return rows.filter((row) => row.regime === regime);
+  return groupBy(rows, rowKey).map((kin) => {
+    const row =
+      kin.find((it) => it.regime === regime) ??
+      withoutFigures(kin.find(({ n }) => n > 0) ?? kin[0], regime);
+    const warm = kin.find((it) => it.regime === "warm");
+    if (!warm) return row;
+    const { failures, notRun, errorCauses, reasons } = warm;
+    const lacks = warm.flags.filter((flag) => ["unfinished", "cut_short"].includes(flag));
+    return {
+      ...row,
+      failures,
+      notRun,
+      errorCauses,
+      reasons,
+      flags: distinct([...row.flags, ...lacks]),
     };
-    const figure = merged[at] ?? {
-      $typeName,
-      deviceClass,
-      workload,
-      arm,
-      subject,
-      regime,
-      ...blank,
-    };
-    merged[at] = { ...figure, failures, notRun, errorCauses, reasons };
-  }
-  return merged;
+  });
+}
+
+export async function rowsIn(source: CampaignSource, regime: string): Promise<Row[]> {
+  const needed = regime === "warm" ? [regime] : [...REGIMES.keys()];
+  return inRegime((await Promise.all(needed.map((it) => source.results(it)))).flat(), regime);
 }
 
 /** Warm, unless no run is, as in a support sweep or an import. */
@@ -95,8 +116,7 @@ function labelsOf(rows: ResultRow[]): (arm: string) => string {
 
 export async function loadFigures(source: CampaignSource, route: Route): Promise<Figures> {
   const regime = REGIMES.has(route.get("regime")) ? route.get("regime") : await usualRegime(source);
-  const [own, warm] = await Promise.all([source.results(regime), source.results("warm")]);
-  const all = withOmissions(own, warm, regime).toSorted((a, b) =>
+  const all = (await rowsIn(source, regime)).toSorted((a, b) =>
     a.deviceClass === b.deviceClass ? 0 : byName(a.deviceClass, b.deviceClass),
   );
   const wanted = FACETS.map(([name, , of]) => ({ value: route.get(name), of })).filter(
@@ -172,18 +192,25 @@ export const partCaption = (row: { workload: string; regime: string }): string =
 /** Where the runs behind a figure are listed. */
 export const figureAddress = (
   campaignId: bigint | undefined,
-  row: { deviceClass: string; workload: string; arm: string; regime: string },
+  row: {
+    deviceClass: string;
+    workload: string;
+    arm: string;
+    regime: string;
+    ranIn?: string | undefined;
+  },
 ): string =>
   address(["campaigns", String(campaignId), "figure"], {
     class: row.deviceClass,
     workload: row.workload,
     arm: row.arm,
-    regime: row.regime,
+    regime: row.ranIn ?? row.regime,
   });
 
 export const isUnfinished = (row: ResultRow): boolean => row.flags.includes("unfinished");
 
-export const omissionBadges = (row: ResultRow): Child => [
+export const omissionBadges = (row: Row): Child => [
+  row.ranIn && [badge(`ran in regime ${row.ranIn}`), " "],
   row.failures > 0 && [
     badge(`${row.failures} failed: ${row.errorCauses.join(", ")}`, "bad", row.reasons.join("\n")),
     " ",
@@ -199,9 +226,15 @@ export const omissionBadges = (row: ResultRow): Child => [
 ];
 
 /** For a mark in a chart or a cell of a matrix. */
-export const figureTitle = (row: ResultRow, value: string): string =>
+export const figureTitle = (row: Row, value: string): string =>
   joined(
-    [row.arm, `${value}, ${row.regime}, n = ${row.n}`, row.flags.join(", "), ...row.reasons],
+    [
+      row.arm,
+      joined([browser(row.subject), engine(row.subject)]),
+      `${value}, ${row.ranIn ?? row.regime}, n = ${row.n}`,
+      row.flags.join(", "),
+      ...row.reasons,
+    ],
     "\n",
   );
 

@@ -49,13 +49,20 @@ function heading({ about }: CampaignSource): Child {
 async function tabBody(figures: Figures, view: View): Promise<Child> {
   if (figures.all.length === 0 && !figures.route.get("regime"))
     return empty("There are no results yet.");
+  const { route, rows } = figures;
+  const elsewhere = distinct(rows.map(({ ranIn }) => ranIn)).map((regime) => [
+    ` ${count(rows.filter(({ ranIn }) => ranIn === regime).length, "row")} with no speed here ran in regime `,
+    link(route.with({ regime }), regime),
+    ".",
+  ]);
   const { controls, body } =
     figures.rows.length > 0 ? await view(figures) : { controls: undefined, body: undefined };
   return [
     filterBar(figureFilters(figures), controls),
     figures.source.onlyClass &&
       note("Until this large campaign ends, it is shown one device class at a time."),
-    figures.regime !== "warm" && note(`Regime ${figures.regime}: ${REGIMES.get(figures.regime)}.`),
+    figures.regime !== "warm" &&
+      note(`Regime ${figures.regime}: ${REGIMES.get(figures.regime)}.`, elsewhere),
     h(
       "div",
       body ?? empty("No rows match. ", link(address(figures.route.path), "Clear the filters")),

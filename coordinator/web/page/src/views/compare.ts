@@ -13,7 +13,7 @@ import {
   partCaption,
   partsOf,
 } from "../figures.ts";
-import { flagLegend, ownFlags, sharedFlags, sharedFlagsLine } from "../flags.ts";
+import { flagLegend, hasWrongOutput, ownFlags, sharedFlags, sharedFlagsLine } from "../flags.ts";
 import { badge, choice, empty, firstOf, link, note, panel, stateBadge, table } from "../widgets.ts";
 import { byName, NONE } from "../words.ts";
 import type { View } from "./view.ts";
@@ -104,7 +104,9 @@ export const compareView: View = async (figures) => {
     distinct(rows.map(({ deviceClass }) => deviceClass)),
   );
   const there = all.filter(({ deviceClass }) => shown.includes(deviceClass));
-  const measured = distinct(there.filter(({ n }) => n > 0).map(({ arm }) => arm));
+  const measured = distinct(
+    there.filter((row) => row.n > 0 && !row.ranIn && !hasWrongOutput(row)).map(({ arm }) => arm),
+  );
   const usual =
     source.about.campaign?.arms.find(({ name }) => measured.includes(name))?.name ??
     measured[0] ??

@@ -1,7 +1,7 @@
 // One arm's figure, and every run behind it.
 import type { ResultRow, RunRecord } from "../../gen/paddock/v1/results_pb.js";
 import { type Child, h } from "../dom.ts";
-import { omissionBadges, partCaption, REGIMES, withOmissions } from "../figures.ts";
+import { omissionBadges, partCaption, REGIMES, rowsIn } from "../figures.ts";
 import { flagBadges, flagLegend, ownFlags, sharedFlags, sharedFlagsLine } from "../flags.ts";
 import { address, type Route } from "../route.ts";
 import type { CampaignSource } from "../source.ts";
@@ -53,7 +53,11 @@ function summary(source: CampaignSource, row: ResultRow): Child {
     facts([
       ["Decode", row.decodeTokS !== undefined && `${rate(row.decodeTokS)} tok/s`],
       ["Prefill", row.prefillTokS !== undefined && `${rate(row.prefillTokS)} tok/s`],
-      ["Median of", row.n > 0 && `${count(row.n, "round")} on ${count(row.devices, "device")}`],
+      [
+        "Median of",
+        (row.decodeTokS ?? row.prefillTokS) !== undefined &&
+          `${count(row.n, "round")} on ${count(row.devices, "device")}`,
+      ],
       ["Spread of rounds", row.spread !== undefined && percent(row.spread)],
       ["Spread of devices", row.deviceSpread !== undefined && percent(row.deviceSpread)],
       ["First token", known(row.ttftMs, "ms")],
@@ -106,6 +110,8 @@ export const outcome = (record: RunRecord): Child => [
 function runTable(records: RunRecord[], route: Route): Child {
   const { items, more } = firstOf(records, "record", route, "rows", 100);
   const shared = sharedFlags(records.filter(({ status }) => status === "ok"));
+  const software = ({ subject }: RunRecord): string => joined([browser(subject), engine(subject)]);
+  const mixed = new Set(records.filter(({ status }) => status === "ok").map(software)).size > 1;
   const sample = records.find(({ text }) => text)?.text;
   return panel(
     "Runs",
@@ -123,7 +129,7 @@ function runTable(records: RunRecord[], route: Route): Child {
         "Evidence",
       ],
       items.map((record) => [
-        record.device,
+        [record.device, mixed && h("small", software(record))],
         String(record.position ?? NONE),
         String(record.round ?? NONE),
         String(record.run ?? NONE),
@@ -145,13 +151,9 @@ export async function figureView(source: CampaignSource, route: Route): Promise<
     arm: route.get("arm"),
   };
   const regime = route.get("regime") || "warm";
-  const [own, warm, records] = await Promise.all([
-    source.results(regime),
-    source.results("warm"),
-    source.runs(wanted),
-  ]);
+  const [all, records] = await Promise.all([rowsIn(source, regime), source.runs(wanted)]);
   if (records.length === 0) return empty("This campaign has no such figure.");
-  const rows = withOmissions(own, warm, regime).filter(
+  const rows = all.filter(
     (row) =>
       row.deviceClass === wanted.deviceClass &&
       row.workload === wanted.workload &&

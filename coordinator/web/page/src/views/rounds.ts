@@ -15,7 +15,7 @@ import { type Figures, metricChoice, metricName, metricOf, partsOf } from "../fi
 import { flagLegend, ownFlags, sharedFlags, sharedFlagsLine } from "../flags.ts";
 import { address } from "../route.ts";
 import { choice, empty, firstOf, note, panel, reportLink, table } from "../widgets.ts";
-import { joined, NONE, rate, withUnit } from "../words.ts";
+import { browser, engine, joined, NONE, rate, withUnit } from "../words.ts";
 import { outcome } from "./figure.ts";
 import type { View } from "./view.ts";
 
@@ -59,8 +59,12 @@ function jobsOf(records: RunRecord[], { route, regime }: Figures): Job[] {
 const hasFailed = (job: Job): boolean => job.record.status === "failed";
 const isCounted = (job: Job): boolean => job.record.counted === true && job.value !== undefined;
 
+/** Another browser version or build has a line and a median of its own. */
+const seriesOf = ({ record: { arm, subject } }: Job): string =>
+  joined([arm, browser(subject), engine(subject)]);
+
 function scaled(jobs: Job[], relative: boolean): Job[] {
-  return groupBy(jobs, ({ record }) => [record.arm]).flatMap((own) => {
+  return groupBy(jobs, (job) => [seriesOf(job)]).flatMap((own) => {
     const usual = relative ? median(own.filter(isCounted).map(({ value }) => value)) : 1;
     return own.map((job) => ({ ...job, y: job.value && usual && job.value / usual }));
   });
@@ -89,6 +93,7 @@ function charts(jobs: Job[], figures: Figures, arms: string[], relative: boolean
       joined(
         [
           record.arm,
+          joined([browser(record.subject), engine(record.subject)]),
           `round ${record.round ?? NONE}: ${rate(value)} tok/s, ${figures.regime}`,
           record.errorCause,
           record.excludedReason,
@@ -115,6 +120,7 @@ function charts(jobs: Job[], figures: Figures, arms: string[], relative: boolean
         grid: true,
         zero: !relative,
         nice: true,
+        ...(relative && { tickFormat: ".2f" }),
         insetBottom: relative ? 12 : 0,
         label: relative ? `${metric}, over its arm's median` : `${metric} tok/s`,
       },
@@ -122,7 +128,13 @@ function charts(jobs: Job[], figures: Figures, arms: string[], relative: boolean
         rounds,
         ruleY([relative ? 1 : 0]),
         (arms.length <= COLOURS &&
-          line(points.filter(isCounted), { x: "position", y: "y", stroke, strokeOpacity: 0.45 })) ||
+          line(points.filter(isCounted), {
+            x: "position",
+            y: "y",
+            z: seriesOf,
+            stroke,
+            strokeOpacity: 0.45,
+          })) ||
           null,
         dot(points, {
           ...mark,
@@ -221,7 +233,9 @@ export const roundsView: View = async (figures) => {
   const manyArms = lanes.some(({ arms }) => arms.size > COLOURS);
   const oneAtATime = lanes.length > FEW_LANES || manyArms;
   const device = route.get("device") || (oneAtATime ? (devices[0] ?? "") : "");
-  const scale = route.get("scale") || (manyArms ? "relative" : "tok/s");
+  // An arm's only job is its median, so the chart would be flat whatever happened.
+  const repeated = rows.some((row) => row.n > row.devices);
+  const scale = route.get("scale") || (manyArms && repeated ? "relative" : "tok/s");
   const shown = firstOf(
     lanes.filter((lane) => !device || lane.device === device),
     "panel",

@@ -38,7 +38,9 @@ function speedPanel({ route, source, label }: Figures, rows: Some<ResultRow>, ro
     // A job that failed early knows no version, which is no difference.
     const values = distinct(rows.map((row) => of(row.subject)));
     const fullest = values.at(-1) ?? "";
-    if (values.every((value) => `${fullest} `.startsWith(`${value} `))) common.push(fullest);
+    const fits = ({ subject, n }: ResultRow): boolean =>
+      n > 0 ? of(subject) === fullest : !of(subject) || `${fullest} `.startsWith(`${of(subject)} `);
+    if (rows.every(fits)) common.push(fullest);
     else varying.push(of);
   }
   const rateCell = (of: (row: ResultRow) => number | undefined): ((row: ResultRow) => Child) => {

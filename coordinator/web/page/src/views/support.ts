@@ -2,32 +2,56 @@
 import type { ResultRow } from "../../gen/paddock/v1/results_pb.js";
 import { distinct, groupBy, type Some } from "../collections.ts";
 import { type Child, h } from "../dom.ts";
-import { type Figures, figureAddress, figureTitle, isUnfinished } from "../figures.ts";
+import { type Figures, figureAddress, figureTitle, isUnfinished, type Row } from "../figures.ts";
 import { flagLegend, hasWrongOutput, sharedFlags, sharedFlagsLine } from "../flags.ts";
 import { firstOf, note, panel } from "../widgets.ts";
-import { backend, byName, joined, modelFile, modelName, NONE, rate } from "../words.ts";
+import {
+  backend,
+  browser,
+  byName,
+  engine,
+  joined,
+  modelFile,
+  modelName,
+  NONE,
+  rate,
+} from "../words.ts";
 import type { View } from "./view.ts";
 
 const CELLS_AT_FIRST = 1200;
 
-function entry(row: ResultRow, { source }: Figures, shared: string[], named: boolean): Child {
-  const speed = rate(row.decodeTokS);
+/** What tells a row from the others in its cell. */
+function difference(row: Row, cell: Row[], { label }: Figures): string {
+  const of = [browser, engine].filter((of) =>
+    cell.some((it) => of(it.subject) !== of(row.subject)),
+  );
+  const words = (it: Row): string => joined(of.map((of) => of(it.subject)));
+  return new Set(cell.map(words)).size === cell.length
+    ? words(row)
+    : joined([label(row.arm), words(row)]);
+}
+
+function entry(row: Row, { source }: Figures, shared: string[], name: string): Child {
+  const speed = row.ranIn ? "ran" : rate(row.decodeTokS);
+  const skipped = row.n === 0 && row.notRun > 0;
   let [tone, text] = ["good", `✓ ${speed}`];
   if (row.n === 0 && row.failures > 0) [tone, text] = ["bad", `✕ ${row.errorCauses.join(", ")}`];
-  else if (row.n === 0) [tone, text] = ["plain", isUnfinished(row) ? "not run yet" : "not run"];
+  else if (skipped) [tone, text] = ["plain", isUnfinished(row) ? "not run yet" : "not run"];
   else if (hasWrongOutput(row)) [tone, text] = ["bad", "✕ wrong output"];
+  else if (row.n === 0) [tone, text] = ["warn", "ran, not counted"];
   else if (row.failures > 0) [tone, text] = ["warn", `! ${speed}`];
   const flags = row.flags.filter((flag) => !shared.includes(flag));
   return h(
     `a.${tone}`,
     {
       href: figureAddress(source.about.summary?.id, row),
-      title: figureTitle(row, `${speed} tok/s`),
+      title: figureTitle(row, row.ranIn ? speed : `${speed} tok/s`),
     },
     text,
     row.n > 0 && row.failures > 0 && h("small", `${row.failures} failed`),
-    row.n > 0 && flags.map((flag) => h("small", flag)),
-    named && h("small", row.arm),
+    (row.n > 0 || row.failures + row.notRun === 0) && flags.map((flag) => h("small", flag)),
+    row.ranIn && h("small", `regime ${row.ranIn}`),
+    name && h("small", name),
   );
 }
 
@@ -74,7 +98,9 @@ function matrix(rows: Some<ResultRow>, figures: Figures): Child {
       columns.map((column) =>
         h(
           "td",
-          cells.get(column)?.map((row, _, cell) => entry(row, figures, shared, cell.length > 1)),
+          cells
+            .get(column)
+            ?.map((row, _, cell) => entry(row, figures, shared, difference(row, cell, figures))),
         ),
       ),
     );
@@ -122,7 +148,7 @@ export const supportView: View = (figures) => {
       items.map((rows) => matrix(rows, figures)),
       more,
       note(
-        "✓ ran. ! ran, and also failed. ✕ failed, or gave wrong output. An empty cell has no run in this regime.",
+        "✓ ran. ! ran, and also failed. ✕ failed, or gave wrong output. An empty cell has no run.",
       ),
       flagLegend(figures.rows),
     ],

@@ -1,5 +1,5 @@
 // One model's speed across campaigns and engine versions.
-import { timestampDate } from "@bufbuild/protobuf/wkt";
+import { type Timestamp, timestampDate } from "@bufbuild/protobuf/wkt";
 import { dot, line, ruleX, ruleY, text } from "@observablehq/plot";
 import type { CampaignSummary } from "../../gen/paddock/v1/lab_pb.js";
 import type { ResultRow } from "../../gen/paddock/v1/results_pb.js";
@@ -10,6 +10,7 @@ import { type Child, h } from "../dom.ts";
 import {
   figureAddress,
   figureTitle,
+  inRegime,
   metricChoice,
   metricName,
   metricOf,
@@ -17,7 +18,6 @@ import {
   partCaption,
   REGIMES,
   usualRegime,
-  withOmissions,
 } from "../figures.ts";
 import { flagLegend, hasWrongOutput, ownFlags, sharedFlags, sharedFlagsLine } from "../flags.ts";
 import { lab, resultsOfModel, sourceOf } from "../lab.ts";
@@ -38,13 +38,14 @@ import { backend, browser, count, engine, joined, percent, rate, when } from "..
 interface Point {
   campaign: CampaignSummary;
   row: ResultRow;
+  time: Timestamp;
   at: Date;
   flags: string[];
 }
 
-const timeOf = (row: ResultRow, campaign: CampaignSummary) => row.startedAt ?? campaign.submittedAt;
+const OTHER_SETUPS = ["debug_build", "partial_offload", "software_gpu"];
 
-/** All that must stay the same along a line. Versions may change: that is what it is for. */
+/** All that must stay the same in one colour. Versions may change: that is what it is for. */
 function seriesNames(points: Point[]): (point: Point) => string {
   const facets = [
     ({ row }: Point) => row.subject?.browser,
@@ -53,7 +54,8 @@ function seriesNames(points: Point[]): (point: Point) => string {
     ({ row }: Point) => row.subject?.buildType,
     ({ row }: Point) => row.subject?.quant,
     ({ row }: Point) => row.subject?.modelSha256 && `file ${row.subject.modelSha256.slice(0, 6)}`,
-  ].filter((of, at) => at < 2 || distinct(points.map(of)).length > 1);
+    ({ flags }: Point) => flags.filter((flag) => OTHER_SETUPS.includes(flag)).join(" "),
+  ].filter((of, at) => at < 2 || new Set(points.map(of)).size > 1);
   return (point) =>
     joined(
       facets.map((of) => of(point)),
@@ -81,11 +83,18 @@ function trendChart(points: Point[], route: Route): Child {
     r: 4,
     href: ({ campaign, row }: Point) => figureAddress(campaign.id, row),
     title: (point: Point) =>
-      `${point.campaign.name}, ${engine(point.row.subject)}\n${figureTitle(point.row, `${rate(speedOf(point))} tok/s`)}`,
+      `${point.campaign.name}\n${figureTitle(point.row, `${rate(speedOf(point))} tok/s`)}`,
   };
+  // A line breaks where the browser changes, or the engine would get the credit.
+  const z = (point: Point): string => `${seriesOf(point)}\0${browser(point.row.subject)}`;
   const labelled = versions.length <= innerWidth / 40 ? versions : [];
   return [
-    colourLegend(series, "┊ an engine version's first run", failed.length > 0 && failedSwatch()),
+    colourLegend(
+      series,
+      "┊ an engine version's first run",
+      new Set(sound.map(z)).size > series.length && "a gap: another browser version",
+      failed.length > 0 && failedSwatch(),
+    ),
     chart(`${metricName(route)} speed over time`, {
       x: { type: "time", inset: 24, ticks: Math.round(innerWidth / 160), label: null },
       y: { grid: true, zero: true, nice: true, label: `${metricName(route)} tok/s` },
@@ -102,7 +111,7 @@ function trendChart(points: Point[], route: Route): Child {
           fill: "currentColor",
           fillOpacity: 0.7,
         }),
-        line(sound, { x: "at", y: speedOf, z: seriesOf, stroke: colour, strokeOpacity: 0.6 }),
+        line(sound, { x: "at", y: speedOf, z, stroke: colour, strokeOpacity: 0.6 }),
         dot(sound, { ...mark, y: speedOf, fill: colour }),
         dot(failed, { ...mark, y: 0, symbol: "times", stroke: FAILURE_COLOUR, strokeWidth: 2 }),
       ],
@@ -123,12 +132,12 @@ function trendPanel(points: Some<Point>, route: Route): Child {
       h("summary", "As a table, with flags"),
       table(
         ["Arm", "When", "Engine", "Browser", `>${metricName(route)} tok/s`, ">Spread", "Notes"],
-        items.map(({ campaign, row }) => [
+        items.map(({ campaign, row, time }) => [
           [
             link(figureAddress(campaign.id, row), row.arm),
             h("small", `${campaign.name}, campaign ${campaign.id}`),
           ],
-          when(timeOf(row, campaign)),
+          when(time),
           engine(row.subject),
           browser(row.subject),
           rate(metricOf(route, row)),
@@ -147,10 +156,17 @@ async function pointsOf(
   regime: string,
 ): Promise<Point[]> {
   const rows = await resultsOfModel(campaign, model);
-  const of = (wanted: string): ResultRow[] => rows.filter((row) => row.regime === wanted);
-  return withOmissions(of(regime), of("warm"), regime).flatMap((row) => {
-    const time = timeOf(row, campaign);
-    return time ? [{ campaign, row, at: timestampDate(time), flags: row.flags }] : [];
+  // A row of failures has no time, and an import's own is that of the importing.
+  const timed = rows.filter(({ startedAt }) => startedAt);
+  const timeOf = (row: ResultRow): Timestamp | undefined =>
+    row.startedAt ??
+    (timed.find(({ subject }) => subject?.engineVersion === row.subject?.engineVersion) ?? timed[0])
+      ?.startedAt ??
+    campaign.submittedAt;
+  return inRegime(rows, regime).flatMap((row) => {
+    const time = timeOf(row);
+    if (!time || (row.ranIn && row.failures === 0)) return [];
+    return [{ campaign, row, time, at: timestampDate(time), flags: row.flags }];
   });
 }
 
