@@ -1,4 +1,4 @@
-// A lab that a released version stored, and what that version printed of it.
+// Labs that released versions stored, and what those versions printed of them.
 #include <sstream>
 
 #include "coordinator/cli/flat_json.h"
@@ -9,12 +9,12 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-std::string Fixture(const char* name) {
-  return ReadFile(std::filesystem::path(PADDOCK_FIXTURES) / "lab-0.1.0" / name);
+std::string Fixture(const std::string& name) {
+  return ReadFile(std::filesystem::path(PADDOCK_FIXTURES) / name);
 }
 
 // Rows may have gained fields since, but none that was printed may differ.
-void ExpectAsPrinted(const std::vector<Json>& rows, const char* fixture) {
+void ExpectAsPrinted(const std::vector<Json>& rows, const std::string& fixture) {
   std::istringstream printed(Fixture(fixture));
   std::size_t row = 0;
   for (std::string line; std::getline(printed, line); ++row) {
@@ -29,18 +29,21 @@ void ExpectAsPrinted(const std::vector<Json>& rows, const char* fixture) {
   EXPECT_EQ(row, rows.size()) << fixture;
 }
 
-class MigrationTest : public PlayedLab {
+class MigrationTest : public PlayedLab, public testing::WithParamInterface<std::string> {
  protected:
-  MigrationTest() {
+  void Open(const std::string& lab) {
     lab_.reset();
     database_.reset();
     std::filesystem::remove(folder_.path() / "lab.sqlite");
-    Database(folder_.path() / "lab.sqlite").Script(Fixture("lab.sql"));
+    Database(folder_.path() / "lab.sqlite").Script(Fixture(lab + "/lab.sql"));
     Restart();
   }
 };
 
-TEST_F(MigrationTest, CampaignsRecordsAndTablesAreAsTheyWere) {
+INSTANTIATE_TEST_SUITE_P(Stored, MigrationTest, testing::Values("lab-0.1.0", "lab-schema-2"));
+
+TEST_P(MigrationTest, CampaignsRecordsAndTablesAreAsTheyWere) {
+  Open(GetParam());
   std::vector<Json> campaigns;
   std::vector<Json> runs;
   std::vector<Json> results;
@@ -55,13 +58,34 @@ TEST_F(MigrationTest, CampaignsRecordsAndTablesAreAsTheyWere) {
       results.push_back(FlatJson(row));
     }
   }
-  ExpectAsPrinted(campaigns, "campaigns.jsonl");
-  ExpectAsPrinted(runs, "runs.jsonl");
-  ExpectAsPrinted(results, "results.jsonl");
+  ExpectAsPrinted(campaigns, GetParam() + "/campaigns.jsonl");
+  ExpectAsPrinted(runs, GetParam() + "/runs.jsonl");
+  ExpectAsPrinted(results, GetParam() + "/results.jsonl");
   EXPECT_FALSE(database_->Query("PRAGMA foreign_key_check").Next());
 }
 
-TEST_F(MigrationTest, TheInterruptedCampaignRunsToItsEndOnTheSameDevice) {
+// Its lanes have no `sole_class`.
+TEST_P(MigrationTest, AFilterByClassFindsEveryRecordOfThatClass) {
+  Open(GetParam());
+  for (const auto& [id, name] : store::CampaignNames(*database_)) {
+    std::map<std::string, int> counts;
+    Read().ForEachRecord(name, [&](const v1::RunRecord& run) { ++counts[run.device_class()]; });
+    ASSERT_FALSE(counts.empty());
+    for (const auto& [device_class, count] : counts) {
+      v1::RowFilter filter;
+      filter.add_device_classes(device_class);
+      int found = 0;
+      Read().ForEachRecord(
+          name, [&](const v1::RunRecord& /*run*/) { ++found; }, AnyOf(filter.device_classes()));
+      EXPECT_EQ(found, count) << name << ", " << device_class;
+    }
+  }
+}
+
+using InterruptedLabTest = MigrationTest;
+
+TEST_F(InterruptedLabTest, ItsCampaignRunsToItsEndOnTheSameDevice) {
+  Open("lab-0.1.0");
   const v1::LabMember member = store::ListMembers(*database_).at(0);
   EXPECT_EQ(member.name(), "desk");
   description_ = lab_->Devices().at(0).description;
