@@ -31,12 +31,16 @@ Json Plain(const Json& json) {
   return plain;
 }
 
-// webgpu-bench drops the bulky fields when it submits a file, and adds the slug.
+// When webgpu-bench submits a file, it drops the bulky fields, adds the slug and who sent it, and
+// writes what it doesn't know of the machine as "unknown" or 0.
 std::string GistOf(const BenchFields& record, const v1::RunRecord& run) {
   Json gist = record.json;
-  gist["machine"] = MergedMachine(record);
-  if (gist["machine"].contains("hostname")) gist["machine"].erase("slug");
-  gist.erase(kBenchFileKey);
+  Json& machine = gist["machine"] = MergedMachine(record);
+  if (machine.contains("hostname")) machine.erase("slug");
+  for (Json& fact : machine) {
+    if (fact == "unknown" || fact == 0) fact = nullptr;
+  }
+  for (const char* key : {kBenchFileKey, "submittedBy", "userReported"}) gist.erase(key);
   for (const char* part : {"", "/metrics", "/consistency"}) {
     Json& object = gist[Json::json_pointer(part)];
     for (const char* key : {"output", "token_ids", "matches"}) {

@@ -6,9 +6,11 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <chrono>
 #include <vector>
 
 #include "coordinator/analysis/bench_fields.h"
+#include "proto/common/digest.h"
 
 namespace paddock {
 namespace {
@@ -47,6 +49,22 @@ std::string FamilyOf(const std::string& platform) {
   return Or(platform, "unknown");
 }
 
+// Gives a computer a class of its own, without showing its name. A page that was given no name
+// files everyone's records under one slug, so there only one browser on one day is taken for one
+// computer.
+std::string UnitOf(const BenchFields& record, const BenchFields& facts, const std::string& device) {
+  constexpr std::size_t kDigits = 6;
+  nlohmann::json marks = {device, record.json.value("submittedBy", nlohmann::json())};
+  const bool named = facts.Find("hostname") || record.Object("userReported").Find("machineName");
+  if (!named && facts.Find("userAgent")) {
+    const auto time = record.Find("timestamp");
+    const auto day = std::chrono::floor<std::chrono::days>(time ? time->Time() : WallTime());
+    marks.push_back(
+        {facts.Text("userAgent"), facts.Text("platformVersion"), day.time_since_epoch().count()});
+  }
+  return "unit-" + Sha256Hex(marks.dump()).substr(0, kDigits);
+}
+
 }  // namespace
 
 nlohmann::json MergedMachine(const BenchFields& record) {
@@ -64,6 +82,8 @@ nlohmann::json MergedMachine(const BenchFields& record) {
 BenchMachine MachineOf(const BenchFields& record) {
   static const RE2 kHandheld("(iPhone|iPad|Android)");
   static const RE2 kAppleChip(R"(^apple-[am]\d)");
+  // As in "RTX 3060" or a PCI id, and not in a family's name, such as "rdna-3".
+  static const RE2 kModelNumber(R"(\d{3}|0x)");
   static const RE2 kSoftware(
       R"((?i)swiftshader|llvmpipe|lavapipe|softpipe|software|basic render|\bwarp\b)");
   const nlohmann::json merged = MergedMachine(record);
@@ -91,11 +111,12 @@ BenchMachine MachineOf(const BenchFields& record) {
                                     Or(chip, "unknown-chip"), KeyPart(facts.Text("arch")),
                                     one_chip || gpu == chip ? "" : Or(gpu, "unknown-gpu"),
                                     memory ? fmt::format("{}gb", *memory) : "unknown-memory"};
+  // A page sees no CPU, only the GPU's family, and at most 8 GB.
+  machine.vague = !memory || facts.Find("userAgent") ||
+                  (!one_chip && (chip.empty() || !RE2::PartialMatch(gpu, kModelNumber)));
+  if (machine.vague) parts.push_back(UnitOf(record, facts, machine.device));
   std::erase(parts, "");
   machine.device_class = absl::StrJoin(parts, "/");
-  // A page sees no CPU, only the GPU's family, and at most 8 GB.
-  machine.vague =
-      !memory || (!one_chip && (chip.empty() || gpu.empty() || facts.Find("userAgent")));
   return machine;
 }
 

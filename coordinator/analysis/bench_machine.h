@@ -16,7 +16,7 @@ struct BenchMachine {
   // "iphone", "ipad", "android" or empty. The page files these under a computer's platform.
   std::string handheld;
   bool software_gpu = false;
-  // Whether other hardware could have the same class.
+  // Whether other hardware could have the same facts, so that the class is of this computer alone.
   bool vague = false;
 };
 

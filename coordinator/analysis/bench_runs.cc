@@ -157,6 +157,13 @@ void SetGenerationFigures(const BenchFields& metrics, v1::RunRecord& run) {
   if (const auto prefill = rate("prefill_tok_s", "t_p_eval_ms", run.n_p_eval())) {
     run.set_prefill_tok_s(*prefill);
   }
+  // A rate is then the mean of several repetitions, and a time is that of the first alone.
+  const auto repeated = [&](const char* key) {
+    const auto samples = metrics.Find(key);
+    return samples && samples->json.size() > 1;
+  };
+  if (repeated("decode_samples")) run.clear_t_eval_ms();
+  if (repeated("prefill_samples")) run.clear_t_p_eval_ms();
 
   const auto tokens = TokensGenerated(metrics);
   const v1::Subject& subject = run.subject();

@@ -79,7 +79,7 @@ inline constexpr Flag kUnevenDevices = {
 inline constexpr Flag kUnfinished = {"unfinished", "some jobs are still to run", true};
 inline constexpr Flag kVagueClass = {
     "vague_class",
-    "an imported record says too little of its hardware, so the class may mix models"};
+    "an imported record says too little of its hardware, so its computer is a class of its own"};
 inline constexpr Flag kWrapper = {"wrapper",
                                   "the engine was driven through a third party's wrapper"};
 }  // namespace flag

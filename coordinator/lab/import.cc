@@ -9,16 +9,15 @@
 #include "coordinator/campaign/limits.h"
 #include "coordinator/campaign/quantities.h"
 #include "coordinator/store/import_store.h"
+#include "proto/common/controls.h"
 #include "proto/common/error.h"
-#include "proto/common/text.h"
 
 namespace paddock {
 
 void Import::Add(const v1::ImportRunsRequest& part) {
   if (part.has_campaign()) {
     campaign_ = std::string(absl::StripAsciiWhitespace(part.campaign()));
-    if (!IsCampaignName(campaign_) || campaign_.size() > kMaxNameBytes ||
-        Printable(campaign_) != campaign_) {
+    if (!IsCampaignName(campaign_) || campaign_.size() > kMaxNameBytes || !IsOneLine(campaign_)) {
       throw Error(ErrorCode::kInvalidArgument,
                   "a campaign's name is one line of up to 200 bytes, not a number, and has no ~");
     }

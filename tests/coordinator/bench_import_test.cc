@@ -13,6 +13,7 @@ using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
+using testing::StartsWith;
 
 // A good record with a JSON merge patch applied, in which null removes a field.
 std::string Record(const std::string& patch = "") {
@@ -35,6 +36,13 @@ std::string Failure(const std::string& message, const std::string& more = "") {
   return Record(R"("status": "error", "metrics": null, "buildType": "unknown",
     "webgpuAvailable": false, "gpuAdapterInfo": null, "wallTimeMs": 0, "error": )" +
                 Json(message).dump() + more);
+}
+
+// As webgpu-bench's web page sees any Mac with Apple's chips.
+std::string FromPage(const std::string& more = "") {
+  return Record(R"("machine": {"slug": "apple-metal-3-8gb-darwin", "cpus": "apple metal-3",
+    "totalMemoryGB": 8, "userAgent": "Mozilla/5.0", "hostname": null, "arch": null})" +
+                more);
 }
 
 std::string Array(const std::vector<std::string>& records) {
@@ -190,17 +198,54 @@ TEST_F(BenchImportTest, AClassHasTheGpuThatAnyRecordOfItsMachineNames) {
            host + "\"}";
   };
   Import(Array(
-      {Record(R"("gpuAdapterInfo": {"vendor": "nvidia", "architecture": "ampere"})" + on("a")),
+      {Record(R"("gpuAdapterInfo": {"vendor": "nvidia", "description": "RTX 3060"})" + on("a")),
        Failure("x", on("a")), Record(R"("gpuAdapterInfo": {"vendor": "amd"})" + on("b")),
        Record(R"("gpuAdapterInfo": null)" + on("c"))}));
   std::vector<std::string> classes;
   for (const v1::RunRecord& run : Runs()) classes.push_back(run.device_class());
-  EXPECT_THAT(
-      classes,
-      ElementsAre("linux/intel-i7/x64/amd/24gb", "linux/intel-i7/x64/nvidia-ampere/24gb",
-                  "linux/intel-i7/x64/nvidia-ampere/24gb", "linux/intel-i7/x64/unknown-gpu/24gb"));
-  EXPECT_THAT(Runs().at(0).flags(), Not(Contains("vague_class")));
+  EXPECT_THAT(classes, ElementsAre(StartsWith("linux/intel-i7/x64/amd/24gb/unit-"),
+                                   "linux/intel-i7/x64/nvidia-rtx-3060/24gb",
+                                   "linux/intel-i7/x64/nvidia-rtx-3060/24gb",
+                                   StartsWith("linux/intel-i7/x64/unknown-gpu/24gb/unit-")));
+  EXPECT_THAT(Runs().at(1).flags(), Not(Contains("vague_class")));
   EXPECT_THAT(Runs().at(3).flags(), Contains("vague_class"));
+}
+
+TEST_F(BenchImportTest, ComputersWhoseHardwareMayDifferNeverShareARow) {
+  const std::string pc = R"("gpuAdapterInfo": {"vendor": "nvidia", "architecture": "ampere"},
+    "machine": {"platform": "linux", "cpus": "Ryzen 5 5600", "hostname": )";
+  std::vector<std::string> records;
+  for (const std::string& record :
+       {Record(pc + R"("den"})"), Record(pc + R"("attic"})"), FromPage(),
+        FromPage(R"(, "timestamp": "2026-03-02T10:00:00Z")"),
+        FromPage(R"(, "submittedBy": {"name": "ada"})"),
+        FromPage(R"(, "userReported": {"machineName": "Air"})"),
+        FromPage(R"(, "userReported": {"machineName": "Studio"})")}) {
+    records.insert(records.end(), 2, record);
+  }
+  Import(Array(records));
+  EXPECT_EQ(Rows().size(), records.size() / 2);
+  for (const v1::ResultRow& row : Rows()) {
+    EXPECT_EQ(row.n(), 2);
+    EXPECT_THAT(row.flags(), Contains("vague_class"));
+    EXPECT_THAT(row.device_class(), testing::MatchesRegex(".*gb/unit-[0-9a-f]{6}"));
+  }
+}
+
+TEST_F(BenchImportTest, TheLeaderboardsCopyOfAPagesRecordAddsNothing) {
+  ASSERT_EQ(Import(Array({FromPage()})), 1);
+  EXPECT_EQ(Import(R"({"machine": {"slug": "apple-metal-3-8gb-darwin", "arch": "unknown"},
+    "results": )" + Array({FromPage(R"(, "submittedBy": {"name": "ada"})")}) +
+                   "}"),
+            0);
+}
+
+TEST_F(BenchImportTest, AMeanOfRepetitionsIsNotHeldToTheTimeOfTheFirst) {
+  Import(Array({Record(R"("metrics": {"decode_tok_s": 60, "decode_samples": [50, 70]})")}));
+  EXPECT_EQ(Rows().at(0).decode_tok_s(), 60);
+  EXPECT_THAT(Rows().at(0).flags(), Not(Contains("rate_mismatch")));
+  EXPECT_FALSE(Runs().at(0).has_t_eval_ms());
+  EXPECT_EQ(Runs().at(0).t_p_eval_ms(), 200);
 }
 
 TEST_F(BenchImportTest, AnOddRecordIsNamedAndNothingIsStored) {
