@@ -90,6 +90,11 @@ std::size_t SharedStart(Rows rows) {
   for (const v1::ResultRow& row : rows) {
     shared = shared.substr(0, std::ranges::mismatch(shared, row.arm()).in1 - shared.begin());
     longest = std::max(longest, row.arm().size());
+    // No other column names the model.
+    if (const std::string& model = row.subject().model();
+        !model.empty() && row.arm().starts_with(model + '/')) {
+      shared = shared.substr(0, model.size());
+    }
   }
   const std::size_t slash = shared.rfind('/');
   return longest > kLongName && slash != std::string_view::npos ? slash : 0;

@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "coordinator/cli/flat_json.h"
+#include "coordinator/cli/results_view.h"
 #include "coordinator/store/import_store.h"
 #include "tests/coordinator/played_lab.h"
 
@@ -111,6 +112,11 @@ TEST_F(BenchImportTest, ARecordIsOneSampleOfUnknownRegimeAndState) {
   EXPECT_EQ(raw["resultFile"]["submittedAt"], "2026-03-02T00:00:00Z");
   raw.erase("resultFile");
   EXPECT_EQ(raw, Json::parse(Record()));
+}
+
+TEST_F(BenchImportTest, ATableOfOneModelNamesIt) {
+  Import(Array({Record(), Record(R"("browser": "firefox")")}));
+  EXPECT_THAT(RenderResults(Rows(), Format::kTable), HasSubstr(".../M-Q4_0.gguf/firefox/"));
 }
 
 TEST_F(BenchImportTest, KeepsTwinsAndAddsOnlyWhatIsNew) {
