@@ -29,6 +29,7 @@ void ExpectAsPrinted(const std::vector<Json>& rows, const std::string& fixture) 
   EXPECT_EQ(row, rows.size()) << fixture;
 }
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): it is how GoogleTest gives a fixture parameters.
 class MigrationTest : public PlayedLab, public testing::WithParamInterface<std::string> {
  protected:
   void Open(const std::string& lab) {
