@@ -7,9 +7,9 @@ set -euo pipefail
 source "$(dirname "${BASH_SOURCE[0]}")/../../deploy/setup/common.sh"
 
 USAGE="usage: tests/bench/llama-bench.sh [--backend cpu|gpu] [--model FILE] [--threads N]
-  [--rounds N] [--prompt-tokens N] [--tokens N] [--cooldown SECONDS]"
+  [--rounds N] [--runs N] [--prompt-tokens N] [--tokens N] [--cooldown SECONDS]"
 
-declare -A option=([backend]=cpu [model]='' [threads]=1 [rounds]=12 [prompt-tokens]=512
+declare -A option=([backend]=cpu [model]='' [threads]=1 [rounds]=12 [runs]=4 [prompt-tokens]=512
   [tokens]=128 [cooldown]=2)
 while (($#)); do
   [[ $1 != -h && $1 != --help ]] || { echo "$USAGE" && exit; }
@@ -38,6 +38,7 @@ ln -s "$(realpath "$model")" "$scratch/model.gguf"
 # The first token comes from prefill, so one more makes llama-bench's number of decoding steps.
 cat >"$scratch/job.toml" <<TOML
 rounds = 1
+runs = ${option[runs]}
 cooldown = "0s"
 workload = { prompt_tokens = ${option[prompt-tokens]}, max_tokens = $((option[tokens] + 1)) }
 matrix = { model = "model.gguf", engine = "native", backend = "$backend", threads = ${option[threads]} }
@@ -46,7 +47,7 @@ TOML
 # numbers KEY: prints each number that the JSON on stdin has under KEY, alone or in a list.
 numbers() { grep -oE "\"$1\": ?(\[[^]]*|[^,}]*)" | sed 's/^[^:]*:[[ ]*//' | tr -s ', ' '\n'; }
 
-# Each of these two prints "PREFILL DECODE" for three warm runs.
+# Each of these prints "PREFILL DECODE" for every warm run.
 measure_native() {
   local warm
   paddock run "$scratch/job.toml" >"$scratch/log" 2>&1 || die "$(<"$scratch/log")"
@@ -58,15 +59,21 @@ measure_native() {
 measure_llama-bench() {
   local tests
   tests=$("$llama_bench" --model "$model" --n-prompt "${option[prompt-tokens]}" \
-    --n-gen "${option[tokens]}" --repetitions 3 --output jsonl "${bench_options[@]}" \
+    --n-gen "${option[tokens]}" --repetitions $((option[runs] - 1)) --output jsonl "${bench_options[@]}" \
     2>"$scratch/log") || die "$(<"$scratch/log")"
   paste <(head -n 1 <<<"$tests" | numbers samples_ts) <(tail -n 1 <<<"$tests" | numbers samples_ts)
 }
 
+# llama-bench repeats one prompt, and so reuses its graph, which no real prefill can. Only this arm's
+# prefill means anything: its decoding builds a graph for each token.
+measure_llama-bench-new-graph() { LLAMA_GRAPH_REUSE_DISABLE=1 measure_llama-bench; }
+
+arms=(native llama-bench llama-bench-new-graph)
 position=0
 for ((round = 1; round <= option[rounds]; round++)); do
   say "Round $round of ${option[rounds]}"
-  for arm in native llama-bench; do
+  for turn in "${!arms[@]}"; do
+    arm=${arms[(round + turn) % ${#arms[@]}]}
     sleep "${option[cooldown]}"
     rates=$("measure_$arm")
     position=$((position + 1))
@@ -83,4 +90,4 @@ done
 
 paddock import "$scratch/records.jsonl"
 paddock results versus
-paddock compare versus --baseline llama-bench
+for baseline in "${arms[@]:1}"; do paddock compare versus --baseline "$baseline"; done

@@ -22,13 +22,15 @@ async function timeJob() {
 }
 
 const [report] = await runJobs(SHORT);
+// A browser has not started for WebGPU until it has an adapter.
+const task = { kind: options.backend === "webgpu" ? "adapter" : "nothing" };
 const browser = new BareBrowser(report);
-await browser.run({ kind: "nothing" });
+await browser.run(task);
 const { jobs, bare } = await interleave(options.rounds, {
   jobs: timeJob,
   async bare() {
     const start = performance.now();
-    await browser.run({ kind: "nothing" });
+    await browser.run(task);
     return performance.now() - start;
   },
 });

@@ -1,4 +1,5 @@
 // The least that a worker must do to run Paddock's wasm.
+import { awaitAdapter } from "./adapter.ts";
 import { CallTimer } from "./call-timer.ts";
 import { saveCalls } from "./save-calls.ts";
 import { saveWaits } from "./save-waits.ts";
@@ -17,6 +18,7 @@ async function work({ variant, backend, threads, modelBytes, prompt, tokens, run
   if (probe?.includes("fewer waits")) saveWaits();
   const timer = probe === "timed calls" ? new CallTimer() : undefined;
 
+  if (backend === "webgpu") await awaitAdapter();
   const { default: start } = await import(`/engines/llama.cpp/${variant}/engine.js`);
   const ignore = () => {};
   const module = await start({ helperThreads: threads - 1, onLog: ignore, onFatal: ignore });

@@ -1,8 +1,12 @@
 // Does the task in the page's address, and posts the result.
+import { awaitAdapter } from "./adapter.ts";
+
 const task = JSON.parse(decodeURIComponent(location.hash.slice(1)));
 
 const tasks = {
   nothing() {},
+
+  adapter: awaitAdapter,
 
   engine: () =>
     new Promise((resolve, reject) => {
@@ -15,6 +19,7 @@ const tasks = {
   /** As wllama's README has it: on the main thread, with the model in its own cache. */
   async wllama() {
     const start = performance.now();
+    if (task.backend === "webgpu") await awaitAdapter();
     const { Wllama } = await import("/engines/wllama/jspi/wllama.js");
     const wllama = new Wllama({ default: "/engines/wllama/jspi/wllama.wasm" });
     wllama.setCompat(null);
