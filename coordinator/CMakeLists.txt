@@ -24,7 +24,8 @@ endblock()
 paddock_library(paddock_campaign
   SOURCES campaign/arms.cc campaign/campaign_file.cc campaign/host_arms.cc campaign/job_order.cc
           campaign/model_reference.cc campaign/model_sweep.cc campaign/not_run.cc
-          campaign/placement.cc campaign/quantities.cc campaign/settings.cc campaign/spelling.cc
+          campaign/offered_builds.cc campaign/placement.cc
+          campaign/quantities.cc campaign/settings.cc campaign/spelling.cc
   LINKS paddock_common absl::time re2::re2 tomlplusplus::tomlplusplus)
 paddock_library(paddock_scheduler
   SOURCES scheduler/device_health.cc scheduler/lane.cc scheduler/lease.cc scheduler/scheduler.cc

@@ -8,6 +8,8 @@ namespace {
 
 // NVIDIA's counters move in steps of up to this, so a span may gain or lose one.
 constexpr std::chrono::milliseconds kStep{100};
+// A run that starts this soon after another shares its reading.
+constexpr std::chrono::milliseconds kBackToBack{20};
 // That of one run, in the worst case. It is as often up as down, so a row's median has less.
 constexpr double kLargestError = 0.10;
 // Intel's is 32 bits wide, and can wrap unseen within a quarter of an hour.
@@ -25,21 +27,23 @@ class GpuCounter final : public EnergyCounter {
     return backend != v1::BACKEND_CPU;
   }
 
+  // A reading takes about 3 ms of CPU beside the run, so none is made that can be done without.
   void Start() override {
-    const Sample sample = Take();
-    // The next run does not wait for the last one's reading, so a slow one makes this start late.
-    const bool was_held_up = sample.asked_at - end_.answered_at < kStep;
-    late_by_ = was_held_up ? end_.delay() : Clock::duration::zero();
-    start_ = sample;
+    const Clock::duration gap = now_() - end_.answered_at;
+    const bool follows = gap < kBackToBack;
+    start_ = follows ? end_ : Take();
+    gap_ = follows ? gap : Clock::duration::zero();
   }
 
   std::optional<double> JoulesSinceStart() override {
-    end_ = Take();
+    const Clock::time_point now = now_();
+    const bool too_short = Seconds(kStep) > kLargestError * Seconds(now - start_.asked_at);
+    end_ = too_short ? Sample{.asked_at = now, .answered_at = now} : Take();
     if (!start_.joules || !end_.joules) return std::nullopt;
     const double joules = *end_.joules - *start_.joules;
     const Clock::duration span = end_.asked_at - start_.asked_at;
     // Lateness at one end adds to the span, and at the other takes from it.
-    const Clock::duration error = kStep + std::max(late_by_ + start_.delay(), end_.delay());
+    const Clock::duration error = kStep + std::max(gap_ + start_.delay(), end_.delay());
     const bool sound = Seconds(error) <= kLargestError * Seconds(span) && span <= kLongestSpan &&
                        joules > 0 && joules < kAbsurdWatts * Seconds(span);
     return sound ? std::optional(joules) : std::nullopt;
@@ -62,7 +66,7 @@ class GpuCounter final : public EnergyCounter {
   std::function<Clock::time_point()> now_;
   Sample start_;
   Sample end_;
-  Clock::duration late_by_{};
+  Clock::duration gap_{};
 };
 
 }  // namespace

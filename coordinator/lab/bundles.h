@@ -14,7 +14,4 @@ namespace paddock {
 void PinBundles(const std::filesystem::path& share_folder, const std::vector<v1::Engine>& uploaded,
                 ArtifactFolder* artifacts, ParsedCampaign& parsed);
 
-// The builds that the arm's page gets to choose from, best first.
-std::vector<const v1::EngineBuild*> OfferedBuilds(const v1::Campaign& campaign, const v1::Arm& arm);
-
 }  // namespace paddock

@@ -6,7 +6,7 @@
 
 #include "coordinator/campaign/host_arms.h"
 #include "coordinator/campaign/lookup.h"
-#include "coordinator/lab/bundles.h"
+#include "coordinator/campaign/offered_builds.h"
 #include "coordinator/scheduler/lease.h"
 
 namespace paddock {

@@ -297,8 +297,9 @@ TEST_F(GpuTest, EnergyIsGivenForWebGpuRunsThatOutlastTheCountersSteps) {
 
 TEST_F(GpuTest, EnergyIsWithheldWhereAReadingCameTooLate) {
   PutNvidia(kFirst);
-  // The clock is read before and after each reading.
-  std::vector<int> times_ms = {0, 5, 3000, 3400, 3400, 3405, 6400, 6405, 6405, 6410, 9400, 9405};
+  // The clock is read at each end of a run, and before and after each reading.
+  std::vector<int> times_ms = {0,    0,    5,    3000, 3000, 3400, 3400,
+                               6400, 6400, 6405, 6405, 9400, 9400, 9405};
   const Clock::time_point start = Clock::now();
   const auto counter = GpuEnergyCounter(MeasuredGpu::Of(root_.path()), [&, next = 0]() mutable {
     return start + milliseconds(times_ms.at(next++));
@@ -310,6 +311,26 @@ TEST_F(GpuTest, EnergyIsWithheldWhereAReadingCameTooLate) {
     runs.push_back(counter->JoulesSinceStart());
   }
   EXPECT_THAT(runs, ElementsAre(std::nullopt, std::nullopt, 100));
+}
+
+TEST_F(GpuTest, RunsThatAreTooShortForEnergyCostNoReadings) {
+  PutNvidia(kFirst);
+  Clock::time_point now = Clock::now();
+  const auto counter = GpuEnergyCounter(MeasuredGpu::Of(root_.path()), [&] { return now; });
+  const auto run = [&](int gap_ms, int span_ms, const std::string& millijoules) {
+    now += milliseconds(gap_ms);
+    counter->Start();
+    now += milliseconds(span_ms);
+    PutNvml({{"millijoules", millijoules}});
+    return counter->JoulesSinceStart();
+  };
+  EXPECT_EQ(run(0, 500, "5000100000"), std::nullopt);
+  EXPECT_EQ(run(1, 2000, "5000200000"), std::nullopt);
+  // What the counter does between two runs shows whether it was read again.
+  PutNvml({{"millijoules", "5000210000"}});
+  EXPECT_EQ(run(1, 2000, "5000300000"), 100);
+  PutNvml({{"millijoules", "5000310000"}});
+  EXPECT_EQ(run(50, 2000, "5000400000"), 90);
 }
 
 TEST_F(GpuTest, AmdIsReadThroughHwmonAndItsHotSpotCounts) {

@@ -69,6 +69,8 @@ measure_llama-bench() {
 measure_llama-bench-new-graph() { LLAMA_GRAPH_REUSE_DISABLE=1 measure_llama-bench; }
 
 arms=(native llama-bench llama-bench-new-graph)
+# Its first process compiles shaders, some of them inside its timed part.
+measure_llama-bench >/dev/null
 position=0
 for ((round = 1; round <= option[rounds]; round++)); do
   say "Round $round of ${option[rounds]}"

@@ -6,6 +6,7 @@
 
 #include <fstream>
 
+#include "coordinator/campaign/offered_builds.h"
 #include "coordinator/lab/bundles.h"
 #include "proto/common/error.h"
 #include "tests/support/scratch_folder.h"

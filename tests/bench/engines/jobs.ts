@@ -41,7 +41,7 @@ export function phasesOf({ phases, ended_at }) {
 
 export function describeSetUp({ engine, browser, environment }) {
   const { model, backend, threads, rounds } = options;
-  const { vendor, architecture } = environment.adapter ?? {};
+  const { vendor, architecture = "" } = environment.adapter ?? {};
   const device =
     backend === "cpu" ? `${threads} CPU threads` : `WebGPU on ${vendor} ${architecture}`;
   return `${model}, ${device}, llama.cpp ${engine.engine_version} (${engine.variant}), ${browser.name} ${browser.version}, ${rounds} rounds. Brackets hold 95% intervals.`;
