@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "coordinator/campaign/arms.h"
+#include "coordinator/campaign/lookup.h"
 
 namespace paddock {
 namespace {
