@@ -4,6 +4,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { test } from "node:test";
 import { sha256, startHub } from "./support/hub.ts";
 import { assertFailed, assertMeasured, campaign, Lab, trainedModel } from "./support/lab.ts";
+import { ServedLab } from "./support/served-lab.ts";
 import { tinyModel } from "./support/tiny-model.ts";
 
 const model = "hf:owner/repo/q8 模型/tiny.gguf";
@@ -61,6 +62,23 @@ test("a sweep runs each model of a private repository, and asks about each once"
   await lab.refuses(2, /c\.toml:\d+: .* has Q8_0, Q4_0/, ...plan("hf:owner/repo:F16"));
   lab.env.HF_TOKEN = "";
   await lab.refuses(2, /401 for owner\/repo; .*HF_TOKEN/, ...plan("hf:owner/repo:*"));
+});
+
+test("the lab and each agent download a model once, over many jobs and campaigns", async (t) => {
+  const { hub } = await setUp(t);
+  const lab = await new ServedLab(t, { HF_ENDPOINT: hub.url }).serve();
+  const devices = [(await lab.add()).device, (await lab.add()).device];
+  const fetched = new Map(devices.map((device) => [device, []]));
+  for (const rounds of [2, 1]) {
+    const id = await lab.submit(campaign({ model }, { rounds, runs: 1 }));
+    await lab.finish(id);
+    for (const record of await lab.json("runs", id)) {
+      const bytes = Number((await lab.report(record)).fetched_bytes ?? 0);
+      fetched.get(record.device).push(bytes > record.model_bytes ? "model and engine" : bytes);
+    }
+  }
+  assert.equal(hub.downloads.length, 1);
+  for (const jobs of fetched.values()) assert.deepEqual(jobs, ["model and engine", 0, 0]);
 });
 
 test("two campaigns that are submitted together share one download", async (t) => {
