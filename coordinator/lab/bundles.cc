@@ -49,6 +49,22 @@ void CheckEngineName(const std::string& name, const ArmPlaces& places, const Wor
                                     engine.name(), SuggestSpelling(arm.variant(), variants)));
 }
 
+// Every build that the page might take must be able to run every workload.
+void CheckWorkloads(const v1::Campaign& campaign, const v1::Arm& arm, const ArmPlaces& places) {
+  const auto needs_text = [](const v1::EngineBuild* build) {
+    return std::ranges::count(build->manifest().needs(), "text-prompt") > 0;
+  };
+  if (std::ranges::none_of(OfferedBuilds(campaign, arm), needs_text)) return;
+  for (const v1::Workload& workload : campaign.workloads()) {
+    if (workload.has_prompt() && workload.depth() == 0) continue;
+    places.engine.Refuse(fmt::format(
+        "`engine` is \"{}\", which takes no token ids, and the workload \"{}\" has `{}`; give it a "
+        "`prompt` and no `depth`, or move it to a campaign without that engine",
+        EngineOf(campaign, arm).name(), workload.name(),
+        workload.has_prompt() ? "depth" : "prompt_tokens"));
+  }
+}
+
 void CheckBuilds(const v1::Campaign& campaign, const v1::Arm& arm, const ArmPlaces& places) {
   const v1::Engine& engine = EngineOf(campaign, arm);
   Builds builds = BuildsOf(campaign, arm);
@@ -89,6 +105,7 @@ void PinBundles(const std::filesystem::path& share_folder, const std::vector<v1:
     if (EngineOf(campaign, arm).on_host()) continue;
     CheckEngineName(EngineOf(campaign, arm).name(), parsed.arm_places.at(index), names);
     CheckBuilds(campaign, arm, parsed.arm_places.at(index));
+    CheckWorkloads(campaign, arm, parsed.arm_places.at(index));
   }
 
   *campaign.mutable_harness() = ReadBundle(share_folder / "harness", artifacts);

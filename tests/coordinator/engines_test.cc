@@ -85,6 +85,16 @@ TEST_F(EnginesTest, ANewEngineNeedsOnlyItsManifests) {
               ElementsAre("simd", "jspi", "asyncify"));
 }
 
+TEST_F(EnginesTest, AnEngineThatNeedsTextIsRefusedOtherWorkloads) {
+  Install("other", "plain", R"("adapter": "other", "needs": ["jspi", "text-prompt"])");
+  const std::string both = "engine = ['other', 'llama.cpp']\n[[workload]]\n";
+  EXPECT_THAT(Offered(both + "prompt = 'Hi'"), ElementsAre("plain"));
+  ExpectRefusal(both + "prompt_tokens = 8", "c.toml:3");
+  ExpectRefusal(both + "prompt_tokens = 8", R"(workload "pp8" has `prompt_tokens`; give it a)");
+  ExpectRefusal(both + "prompt = 'Hi'\ndepth = 4", R"(workload "chat" has `depth`)");
+  EXPECT_THAT(Offered("[[workload]]\nprompt_tokens = 8"), ElementsAre("jspi", "asyncify"));
+}
+
 TEST_F(EnginesTest, ACheckoutWithNoTunedBuildMeetsThePortableOneOfAnother) {
   Install("old", "asyncify", kPortable);
   Install("old", "jspi", kPortable);

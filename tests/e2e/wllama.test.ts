@@ -3,14 +3,7 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { test } from "node:test";
-import {
-  assertFailed,
-  assertMeasured,
-  campaign,
-  Lab,
-  lavapipeLab,
-  trainedModel,
-} from "./support/lab.ts";
+import { assertMeasured, campaign, Lab, lavapipeLab, trainedModel } from "./support/lab.ts";
 import { start } from "./support/processes.ts";
 
 const TOKENS = 8;
@@ -100,5 +93,5 @@ test("wllama's use of WebGPU is proved, and what it can't do is said", async (t)
     /prompt = .*/,
     "prompt_tokens = 8",
   );
-  assertFailed((await lab.run(ids))[0], "unknown", /wllama takes no token ids/);
+  await lab.refuses(2, /ids\.toml:\d+.*takes no token ids/, "run", lab.write("ids.toml", ids));
 });

@@ -48,6 +48,11 @@ test("a build is passed over where the browser lacks what it needs", async () =>
   await assertFails(work, Kind.UNSPECIFIED, /no shared memory/);
 });
 
+test("a text prompt is not asked of the browser", () => {
+  const engineBuilds = [engineBuild("asyncify", { needs: ["text-prompt"] })];
+  assert.equal(choose({ engineBuilds }, []), "asyncify-hash");
+});
+
 test("an adapter is found by its file's name", async (t) => {
   t.mock.method(console, "warn", () => {});
   const names = ["llama.cpp", "wllama", "other"];

@@ -36,9 +36,11 @@ export function chooseBuild(
     if (manifest.variant === "jspi" && !needsMet.has("jspi")) {
       return "this browser has no JSPI; run `wasm/build.sh asyncify` for a build that needs none";
     }
-    const unmet = manifest.needs.filter((need) => !needsMet.has(need));
-    if (unmet.length > 0)
+    // That one is asked of the workload, and the coordinator has checked it.
+    const unmet = manifest.needs.filter((need) => need !== "text-prompt" && !needsMet.has(need));
+    if (unmet.length > 0) {
       return `${subject} needs ${unmet.join(" and ")}, which this browser lacks`;
+    }
     return { adapter, manifest, bundleSha256: bundle.sha256, threads };
   };
 
