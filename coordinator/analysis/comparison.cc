@@ -199,6 +199,9 @@ void SetDifferences(const v1::Subject& arm, const v1::Subject& baseline, v1::Com
   };
   note("quant", arm.quant(), baseline.quant());
   note("backend", arm.backend(), baseline.backend());
+  if (arm.has_threads() && baseline.has_threads()) {
+    note("threads", std::to_string(arm.threads()), std::to_string(baseline.threads()));
+  }
   note("engine", arm.engine_version(), baseline.engine_version());
   note("build", arm.build_config(), baseline.build_config());
   note("variant", arm.build_type(), baseline.build_type());

@@ -31,6 +31,7 @@ std::string ExplainNotRun(std::string_view reason, const std::string& browser) {
   }
   if (reason == not_run::kEngineMissing) return "the engine is not installed on the device";
   if (reason == not_run::kBackendMissing) return "the device's engine is built without the backend";
+  if (reason == not_run::kTooManyThreads) return "`threads` is more than the device's CPU has";
   if (reason == not_run::kModelTooLarge) return "the model is over the family's max_model_size";
   if (reason == not_run::kModelUnusable) return "the model can't be used";
   return "the arm failed twice running with one cause";

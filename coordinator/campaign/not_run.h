@@ -6,10 +6,11 @@
 
 namespace paddock {
 
-// Why a job of an engine on the host is not run.
+// Why a device can't run an arm as it is asked for.
 namespace not_run {
 inline constexpr const char* kEngineMissing = "engine_missing";
 inline constexpr const char* kBackendMissing = "backend_missing";
+inline constexpr const char* kTooManyThreads = "too_many_threads";
 }  // namespace not_run
 
 // As part of a sentence. `browser` is the arm's, where it names one.

@@ -45,6 +45,11 @@ std::string Obstacle(const v1::Campaign& campaign, const v1::Arm& arm,
   } else if (!HasBrowser(device, BrowserOf(arm, device))) {
     return not_run::kBrowserMissing;
   }
+  // The threads of ggml spin while they wait, so the figure would be the scheduler's.
+  if (const std::uint32_t most = device.hardware().cpu_threads();
+      most > 0 && arm.threads() > most) {
+    return not_run::kTooManyThreads;
+  }
   const v1::Model& model = ModelOf(campaign, arm);
   const auto& limits = campaign.devices().max_model_bytes();
   if (const auto limit = limits.find(device.family());

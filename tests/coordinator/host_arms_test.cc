@@ -93,6 +93,29 @@ TEST(HostArms, DeviceThatLacksTheEngineOrBackendShowsThemAsNotRun) {
   EXPECT_THAT(reasons(DeviceWith({v1::BACKEND_CPU})), ElementsAre("not_run backend_missing"));
 }
 
+TEST(CpuArms, MoreThreadsThanTheDeviceHasAreNotRun) {
+  const v1::Campaign campaign = Parse("backend = 'cpu'\nthreads = [2, 3]");
+  const auto outcomes = [&](std::uint32_t cpu_threads) {
+    LabDevice device = SampleDevice();
+    device.description.mutable_hardware()->set_cpu_threads(cpu_threads);
+    std::set<std::string> found;
+    for (const v1::RunRecord& record : PlayOn(campaign, device)) {
+      found.insert(record.arm() + " " + record.excluded_reason());
+    }
+    return found;
+  };
+  EXPECT_THAT(outcomes(2), ElementsAre("2 ", "3 too_many_threads"));
+  // An iPhone doesn't say how many it has.
+  EXPECT_THAT(outcomes(0), ElementsAre("2 ", "3 "));
+}
+
+TEST(CpuArms, ComparisonSaysThatThreadsDiffer) {
+  const v1::Campaign campaign = Parse("backend = 'cpu'\nthreads = [1, 2]");
+  const CampaignResults results = Gathered(PlayOn(campaign, SampleDevice()));
+  EXPECT_THAT(Compare(results, results, "1").front().differences(),
+              ElementsAre("threads 2 against 1"));
+}
+
 TEST(HostArms, EachBrowserArmIsPairedWithItsNativeOne) {
   const v1::Campaign campaign = Parse(R"(engine = ["llama.cpp", "native"]
       browser = ["chromium", "firefox"]
