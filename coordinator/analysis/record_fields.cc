@@ -163,12 +163,15 @@ void RequireFields(v1::RunRecord& record, const Place& place) {
 
 void DeriveFailure(v1::RunRecord& record) {
   const v1::Subject& subject = record.subject();
-  if (record.status() == "ok" && subject.backend() == "webgpu" &&
-      ((subject.has_webgpu_available() && !subject.webgpu_available()) ||
+  const bool webgpu = subject.backend() == "webgpu";
+  const bool on_gpu = webgpu || subject.backend() == "vulkan" || subject.backend() == "metal";
+  if (record.status() == "ok" && on_gpu &&
+      ((webgpu && subject.has_webgpu_available() && !subject.webgpu_available()) ||
        (record.has_gpu_layers() && record.gpu_layers() == 0) ||
        (record.has_gpu_submissions() && record.gpu_submissions() == 0))) {
     MarkFailed({.cause = &cause::kGpuUnsupported,
-                .message = "WebGPU was asked for, and the record says that it was not used"},
+                .message = (webgpu ? "WebGPU" : subject.backend()) +
+                           " was asked for, and the record says that it was not used"},
                record);
   }
   if (record.status() == "ok") return;

@@ -122,6 +122,11 @@ TEST_F(ImportTest, ABadRecordNamesItsLineAndStoresNothing) {
   EXPECT_TRUE(store::CampaignNames(*database_).empty());
 }
 
+TEST_F(ImportTest, NativeGpuFigureThatUsedNoGpuIsAFailure) {
+  Import(OkRun("10", R"(, "backend": "vulkan", "gpu_layers": 0)"));
+  EXPECT_EQ(Read().Failures("c").at(0).error_cause(), "gpu_unsupported");
+}
+
 TEST_F(ImportTest, HoldsRecordsToTheRules) {
   Import(OkRun("500", R"(, "round": 1, "attempt": 1)") +
          OkRun("10", R"(, "round": 1, "attempt": 2, "thermal": "Serious", "agreement_rate": 0.5)") +
