@@ -74,10 +74,10 @@ void PrintEngines(const Invocation& call) {
   Listing listing(call.format(), *v1::EngineSummary::descriptor(),
                   {"engine", "variant", "version", "build", ">size", "sdk", ">glue lines"});
   for (const v1::EngineSummary& engine : response.engines()) {
-    listing.Add(engine,
-                {engine.engine(), engine.variant(), engine.engine_version(), engine.build_config(),
-                 FormatSize(engine.size_bytes()), engine.integration().sdk(),
-                 std::to_string(engine.integration().glue_lines())});
+    const v1::Integration& notes = engine.integration();
+    listing.Add(engine, {engine.engine(), engine.variant(), engine.engine_version(),
+                         engine.build_config(), FormatSize(engine.size_bytes()), notes.sdk(),
+                         notes.has_glue_lines() ? std::to_string(notes.glue_lines()) : "-"});
   }
   listing.Finish();
 }
