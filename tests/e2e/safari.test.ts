@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { chmodSync } from "node:fs";
 import { test } from "node:test";
 import { AppleLab } from "./support/apple.ts";
 import { assertMeasured, campaign, Lab, warm } from "./support/lab.ts";
@@ -19,6 +20,16 @@ test("WebKit runs the Asyncify build through its driver, with run 1's regime unk
   const { environment } = await lab.report((await lab.json("runs"))[0]);
   assert.ok(environment.cross_origin_isolated);
   assert.match(environment.user_agent, /Linux.*AppleWebKit/);
+});
+
+test("WebKit runs the SIMD build where it has shared memory, as Safari does", async (t) => {
+  const lab = new Lab(t);
+  const script = '#!/bin/sh\nJSC_useSharedArrayBuffer=1 exec WebKitWebDriver "$@"\n';
+  lab.env.PADDOCK_WEBKIT = lab.write("driver", script);
+  chmodSync(lab.env.PADDOCK_WEBKIT, 0o755);
+  const [row] = await lab.run(campaign({ model, browser: "webkit" }));
+  assertMeasured(row);
+  assert.equal(row.buildType, "simd");
 });
 
 test("Safari's faults are advice, and its session is closed however the agent ends", async (t) => {
