@@ -127,7 +127,7 @@ v1::Campaign Lab::Prepare(const v1::CampaignFile& file, bool submitting,
   return std::move(parsed.campaign);
 }
 
-std::vector<v1::Engine> Lab::Engines() {
+std::vector<v1::Engine> Lab::Engines() const {
   std::vector<v1::Engine> engines;
   for (const std::string& name : InstalledEngineNames(options_.share_folder)) {
     engines.push_back(ReadInstalledEngine(name, options_.share_folder, nullptr));

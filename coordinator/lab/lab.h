@@ -40,7 +40,7 @@ class Lab {
                     const TransferObserver& observer);
 
   // The installed ones, as they are built now, and then those that operators have put.
-  std::vector<v1::Engine> Engines();
+  [[nodiscard]] std::vector<v1::Engine> Engines() const;
   void PutEngine(const Actor& actor, const v1::Engine& uploaded);
 
   // Ends the agents' streams, and gives out no more jobs. Long calls are to end too.

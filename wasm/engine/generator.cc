@@ -86,8 +86,8 @@ Generator::Generator(const Model& model, Workload workload, int32_t threads)
   // Only a batch's last logits are read. Room for all of them would take hundreds of megabytes.
   params.n_outputs_max = 1;
 #else
-  // With llama-bench's sizes, tensors lie where its do. ggml aligns them to 32 bytes, and where that
-  // happens not to be 64, Intel's AMX loses a quarter of its speed.
+  // With llama-bench's sizes, tensors lie where its do. ggml aligns them to 32 bytes, and where
+  // that happens not to be 64, Intel's AMX loses a quarter of its speed.
   params.n_batch = std::min<size_t>(params.n_batch, workload_.depth + workload_.prompt.size());
 #endif
 
