@@ -5,7 +5,7 @@ import { type Child, h } from "./dom.ts";
 import { address, type Route } from "./route.ts";
 import type { CampaignSource } from "./source.ts";
 import { badge, choice, note } from "./widgets.ts";
-import { browser, byName, engine, joined, modelName } from "./words.ts";
+import { backend, browser, byName, engine, joined, modelName } from "./words.ts";
 
 export const REGIMES = new Map([
   ["warm", "later runs in a browser process: the engine's speed"],
@@ -185,6 +185,13 @@ export const metricChoice = (route: Route): Child =>
 export const partsOf = <Row extends { deviceClass: string; workload: string }>(
   rows: Row[],
 ): Some<Row>[] => groupBy(rows, (row) => [row.deviceClass, row.workload]);
+
+/** Names a row's browser and backend, and its engine where `rows` have several. */
+export function settingNames(rows: ResultRow[]): (row: ResultRow) => string {
+  const severalEngines = distinct(rows.map(({ subject }) => subject?.engine)).length > 1;
+  return ({ subject }) =>
+    joined([subject?.browser, backend(subject), severalEngines && subject?.engine], " ");
+}
 
 export const partCaption = (row: { workload: string; regime: string }): string =>
   `${row.workload} · ${row.regime} runs`;

@@ -21,11 +21,12 @@ import {
   metricOf,
   partCaption,
   partsOf,
+  settingNames,
 } from "../figures.ts";
 import { flagLegend, hasWrongOutput, sharedFlags, sharedFlagsLine } from "../flags.ts";
 import { address } from "../route.ts";
 import { empty, firstOf, link, note, panel } from "../widgets.ts";
-import { backend, joined, rate, size } from "../words.ts";
+import { rate, size } from "../words.ts";
 import type { View } from "./view.ts";
 
 const bytesOf = (row: ResultRow): number => Number(row.subject?.modelBytes ?? 0);
@@ -127,9 +128,7 @@ function sizePanel(
 export const sizeView: View = (figures) => {
   const rows = figures.rows.filter((row) => bytesOf(row) > 0);
   if (rows.length === 0) return { body: empty("No model's size is known.") };
-  const severalEngines = distinct(rows.map(({ subject }) => subject?.engine)).length > 1;
-  const finely = ({ subject }: ResultRow): string =>
-    joined([subject?.browser, backend(subject), severalEngines && subject?.engine], " ");
+  const finely = settingNames(rows);
   const seriesOf =
     distinct(rows.map(finely)).length <= COLOURS
       ? finely

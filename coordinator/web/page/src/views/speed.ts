@@ -4,7 +4,7 @@ import { distinct, largest, type Some } from "../collections.ts";
 import { type Child, h } from "../dom.ts";
 import { type Figures, figureAddress, omissionBadges, partCaption, partsOf } from "../figures.ts";
 import { flagLegend, hasWrongOutput, ownFlags, sharedFlags, sharedFlagsLine } from "../flags.ts";
-import { bar, choice, firstOf, link, note, panel, table } from "../widgets.ts";
+import { bar, choice, firstOf, link, note, panel, shownCount, table } from "../widgets.ts";
 import {
   backend,
   browser,
@@ -139,7 +139,7 @@ export const speedView: View = (figures) => {
   const parts = firstOf(partsOf(rows), "panel", route, "panels", 24);
   const room =
     parts.items.length === 1
-      ? Math.max(ROWS_OF_A_LONE_PANEL, Number(route.get("rows")) || 0)
+      ? shownCount(route, "rows", ROWS_OF_A_LONE_PANEL)
       : Math.max(6, Math.floor(ROWS_IN_ALL / parts.items.length));
   return {
     controls: choice({

@@ -2,20 +2,17 @@
 import type { ResultRow } from "../../gen/paddock/v1/results_pb.js";
 import { distinct, groupBy, type Some } from "../collections.ts";
 import { type Child, h } from "../dom.ts";
-import { type Figures, figureAddress, figureTitle, isUnfinished, type Row } from "../figures.ts";
+import {
+  type Figures,
+  figureAddress,
+  figureTitle,
+  isUnfinished,
+  type Row,
+  settingNames,
+} from "../figures.ts";
 import { flagLegend, hasWrongOutput, sharedFlags, sharedFlagsLine } from "../flags.ts";
 import { firstOf, note, panel } from "../widgets.ts";
-import {
-  backend,
-  browser,
-  byName,
-  engine,
-  joined,
-  modelFile,
-  modelName,
-  NONE,
-  rate,
-} from "../words.ts";
+import { browser, byName, engine, joined, modelFile, modelName, NONE, rate } from "../words.ts";
 import type { View } from "./view.ts";
 
 const CELLS_AT_FIRST = 1200;
@@ -56,9 +53,7 @@ function entry(row: Row, { source }: Figures, shared: string[], name: string): C
 }
 
 function matrix(rows: Some<ResultRow>, figures: Figures): Child {
-  const severalEngines = distinct(rows.map(({ subject }) => subject?.engine)).length > 1;
-  const setting = ({ subject }: ResultRow): string =>
-    joined([subject?.browser, backend(subject), severalEngines && subject?.engine], " ");
+  const setting = settingNames(rows);
   const classes = groupBy(rows, (row) => [row.deviceClass]).map((own) => ({
     name: own[0].deviceClass,
     settings: distinct(own.map((row) => setting(row) || NONE)),
