@@ -69,8 +69,8 @@ measure_llama-bench() {
 measure_llama-bench-new-graph() { LLAMA_GRAPH_REUSE_DISABLE=1 measure_llama-bench; }
 
 arms=(native llama-bench llama-bench-new-graph)
-# Its first process compiles shaders, some of them inside its timed part.
-measure_llama-bench >/dev/null
+# The first process of each compiles shaders, some of them inside its timed part.
+for arm in "${arms[@]:1}"; do "measure_$arm" >/dev/null; done
 position=0
 for ((round = 1; round <= option[rounds]; round++)); do
   say "Round $round of ${option[rounds]}"

@@ -22,22 +22,30 @@ export class BareBrowser {
     };
   }
 
-  /** Starts the browser, has its page do `task`, stops it, and gives the page's result. */
-  async run(task) {
+  /** Starts the browser, has its page do `task`, and stops it. `result` is a promise of the page's. */
+  start(task) {
     const [program, ...words] = this.command;
-    const browser = spawn(program, [...words, pageUrl(task)], { env: this.env, stdio: "ignore" });
-    const exited = once(browser, "exit");
-    try {
-      const [{ error, result }] = await Promise.race([
-        once(posts, "done", { signal: AbortSignal.timeout(PATIENCE_MS) }),
-        exited.then(([status]) => [{ error: `the browser ended with status ${status}` }]),
-      ]);
-      if (error) throw new Error(error);
-      return result;
-    } finally {
-      browser.kill("SIGINT");
-      await exited;
-    }
+    const child = spawn(program, [...words, pageUrl(task)], { env: this.env, stdio: "ignore" });
+    return { child, result: awaitResult(child) };
+  }
+
+  run(task) {
+    return this.start(task).result;
+  }
+}
+
+async function awaitResult(browser) {
+  const exited = once(browser, "exit");
+  try {
+    const [{ error, result }] = await Promise.race([
+      once(posts, "done", { signal: AbortSignal.timeout(PATIENCE_MS) }),
+      exited.then(([status]) => [{ error: `the browser ended with status ${status}` }]),
+    ]);
+    if (error) throw new Error(error);
+    return result;
+  } finally {
+    browser.kill("SIGINT");
+    await exited;
   }
 }
 

@@ -6,21 +6,30 @@ import { promisify } from "node:util";
 import { bin, campaign } from "../../e2e/support/lab.ts";
 import { options, scratch } from "./options.ts";
 
-export async function paddock(...args) {
+function startPaddock(...args) {
   const words = ["--data", join(scratch, "lab"), ...args];
-  return (await promisify(execFile)(join(bin, "paddock"), words, { maxBuffer: 2 ** 28 })).stdout;
+  return promisify(execFile)(join(bin, "paddock"), words, { maxBuffer: 2 ** 28 });
 }
+
+export const paddock = async (...args) => (await startPaddock(...args)).stdout;
 
 export const paddockJson = async (...args) =>
   JSON.parse(await paddock(...args, "--format", "json"));
 
-/** Runs one arm, from empty browser caches, and gives each job's raw report. */
-export async function runJobs({ jobs = 1, runs, tokens = options.tokens }) {
+/** Starts one arm, from empty browser caches. `child` is the lab, and `reports` a promise. */
+export function startJobs({ jobs = 1, runs, tokens = options.tokens, prompt }) {
   const { model, backend, threads } = options;
   const file = join(scratch, "jobs.toml");
-  const settings = { rounds: jobs, runs, tokens, consistency: false };
+  const settings = { rounds: jobs, runs, tokens, prompt, consistency: false };
   writeFileSync(file, campaign({ model, backend, threads }, settings));
-  await paddock("run", file);
+  const run = startPaddock("run", file);
+  return { child: run.child, reports: run.then(rawReports) };
+}
+
+/** Gives each job's raw report. */
+export const runJobs = (settings) => startJobs(settings).reports;
+
+async function rawReports() {
   const reports = [];
   for (const record of await paddockJson("runs")) {
     if (record.status !== "ok") throw new Error(`a job failed: ${record.error_message}`);

@@ -1,53 +1,69 @@
-// What measuring costs: the harness and the agent against a bare page that calls the same wasm,
-// and the agent's CPU time during timed runs.
+// What measuring costs: jobs of a real lab against a bare page that calls the same wasm. Each job
+// takes turns with a bare browser of its own.
 import assert from "node:assert/strict";
-import { descendants } from "../../e2e/support/processes.ts";
+import { once } from "node:events";
+import { eventually, findBrowser } from "../../e2e/support/processes.ts";
 import { BareBrowser, sameWork } from "./bare-browser.ts";
-import { describeSetUp, phasesOf, runJobs } from "./jobs.ts";
+import { posts } from "./bare-site.ts";
+import { describeSetUp, phasesOf, runJobs, startJobs } from "./jobs.ts";
 import { options } from "./options.ts";
-import { formatMean, formatRatio, interleave, median } from "./statistics.ts";
+import { formatMean, formatRatio, mean } from "./statistics.ts";
+import { Pausable, takeTurns } from "./turns.ts";
 
-const RUNS = 4;
-// The kernel counts CPU time in steps of 10 ms, so the agent is watched over longer jobs.
-const WATCHED = { jobs: 3, runs: 8 };
-const SAMPLE_INTERVAL_MS = 250;
+// The first is cold, and the last only keeps the other side company until it has caught up.
+const RUNS = 5;
 
-/** For each job, the percentage of a core that the agent and its supervisor used during the runs. */
-async function watchAgent() {
-  const samples = [];
-  const sampler = setInterval(() => {
-    const own = descendants(process.pid).filter(({ command }) =>
-      /^\S*paddock-(agent|watch)/.test(command),
-    );
-    samples.push({ at: Date.now(), seconds: own.reduce((sum, one) => sum + one.cpuSeconds, 0) });
-  }, SAMPLE_INTERVAL_MS);
-  const reports = await runJobs(WATCHED).finally(() => clearInterval(sampler));
-  const shares = reports.map((report) => {
-    const timed = phasesOf(report).filter(({ name }) => name === "prefill" || name === "decode");
-    // The last phase also holds the browser's exit.
-    const inside = samples.filter(({ at }) => at > timed[0].start && at < timed.at(-1).start);
-    const [first, last] = [inside[0], inside.at(-1)];
-    assert.ok(inside.length > 1 && last.seconds > 0, "the runs were too short; raise --tokens");
-    return (1e5 * (last.seconds - first.seconds)) / (last.at - first.at);
-  });
-  return { report: reports[0], shares };
+/** From the first token to the last, less pauses. A mean, so that a rare stall counts too. */
+function warmDecodeMs(program, runs) {
+  const decodeMs = ({ startedAt, tokenTimesMs }) =>
+    program.runningMs(startedAt + tokenTimesMs[0], startedAt + tokenTimesMs.at(-1));
+  return mean(runs.slice(1, -1).map(decodeMs));
 }
 
-const { report, shares } = await watchAgent();
-const warmMedian = (times) => median(times.slice(1));
-const { harness, bare } = await interleave(options.rounds, {
-  async harness() {
-    const [{ runs }] = await runJobs({ runs: RUNS });
-    return warmMedian(runs.map((run) => run.t_eval_ms));
-  },
-  async bare() {
-    const runs = await new BareBrowser(report).run(sameWork(report, RUNS));
-    assert.deepEqual(runs[0].tokenIds, report.runs[0].token_ids, "the bare page did other work");
-    return warmMedian(runs.map((run) => run.tEvalMs));
-  },
-});
+function runsOf(report) {
+  const prefills = phasesOf(report).filter(({ name }) => name === "prefill");
+  return report.runs.map((run, index) => ({
+    startedAt: prefills[index].start,
+    tokenTimesMs: run.token_times_ms,
+  }));
+}
 
-console.log(`${describeSetUp(report)}
-Warm decode, ms: ${formatMean(harness, 1)} measured, ${formatMean(bare, 1)} bare
-Measured over bare: ${formatRatio(harness, bare)}; the target is under 1.01
-The agent during runs, % of a core: ${formatMean(shares, 2)}; the target is under 0.5`);
+const [sample] = await runJobs({ runs: 1 });
+const bareBrowser = new BareBrowser(sample);
+const jobs = startJobs({ jobs: options.rounds + 1, runs: RUNS });
+const lab = new Pausable(jobs.child);
+
+const seenBrowsers = new Set();
+async function awaitNextJob() {
+  const another = () => {
+    const pid = findBrowser(jobs.child.pid)?.pid;
+    return !seenBrowsers.has(pid) && pid;
+  };
+  const ended = jobs.reports.then(() => assert.fail("the campaign ended early"));
+  seenBrowsers.add(await Promise.race([eventually("the next job", another), ended]));
+}
+
+async function runBareBesideJob() {
+  // The bare page loads more slowly, and the two should decode at the same time.
+  lab.pause();
+  const { child, result } = bareBrowser.start(sameWork(sample, RUNS));
+  await Promise.race([once(posts, "loaded"), result]);
+  const browser = new Pausable(child);
+  const runs = await takeTurns(lab, browser, result);
+  assert.deepEqual(runs[0].tokenIds, sample.runs[0].token_ids, "the bare page did other work");
+  return warmDecodeMs(browser, runs);
+}
+
+const bareRounds = [];
+for (let round = 0; round <= options.rounds; round++) {
+  console.error(`round ${round} of ${options.rounds}`);
+  await awaitNextJob();
+  bareRounds.push(await runBareBesideJob());
+}
+const measuredRounds = (await jobs.reports).map((report) => warmDecodeMs(lab, runsOf(report)));
+
+// Round 0 has filled both browsers' caches.
+const [measured, bare] = [measuredRounds.slice(1), bareRounds.slice(1)];
+console.log(`${describeSetUp(sample)}
+Warm decode, ms: ${formatMean(measured, 1)} measured, ${formatMean(bare, 1)} bare
+Measured over bare: ${formatRatio(measured, bare)}; the target is under 1.01`);

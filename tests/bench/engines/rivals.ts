@@ -1,19 +1,37 @@
-// Paddock's engine against wllama and native llama.cpp: runs cpu.toml or webgpu.toml on a model.
-import { readFileSync, symlinkSync, writeFileSync } from "node:fs";
+// Paddock's engine against wllama and native llama.cpp, in one campaign.
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { tomlLines } from "../../e2e/support/lab.ts";
 import { paddock, paddockJson } from "./jobs.ts";
 import { options, scratch } from "./options.ts";
 import { formatInterval, formatRatio, median } from "./statistics.ts";
+import { STORY } from "./story.ts";
+
+const { model, backend, threads, rounds, tokens } = options;
+const ARMS = {
+  ours: { engine: "llama.cpp", browser: "chromium" },
+  wllama: { engine: "wllama", browser: "chromium" },
+  native: { engine: "native" },
+};
+const PAIRS = [
+  ["ours", "wllama"],
+  ["ours", "native"],
+];
+// This build has wllama's kernels, and so tells what the SIMD ones add. It has one thread.
+if (backend === "cpu" && threads === 1) {
+  ARMS.portable = { ...ARMS.ours, variant: "jspi" };
+  PAIRS.push(["ours", "portable"], ["portable", "wllama"]);
+}
 
 const file = join(scratch, "rivals.toml");
-symlinkSync(options.model, join(scratch, "model.gguf"));
-writeFileSync(
-  file,
-  readFileSync(join(import.meta.dirname, `${options.backend}.toml`), "utf8")
-    .replace(/^rounds = \d+/m, `rounds = ${options.rounds}`)
-    .replace(/^threads = \d+/gm, `threads = ${options.threads}`)
-    .replace(/^max_tokens = \d+/m, `max_tokens = ${options.tokens}`),
-);
+const tables = [
+  tomlLines({ rounds, cooldown: "2s", consistency: false }),
+  ...Object.entries(ARMS).map(
+    ([name, arm]) => `[[arm]]\n${tomlLines({ name, model, backend, threads, ...arm })}`,
+  ),
+  `[[workload]]\n${tomlLines({ prompt: STORY, max_tokens: tokens })}`,
+];
+writeFileSync(file, tables.join("\n"));
 console.log(await paddock("run", file));
 
 const records = (await paddockJson("runs")).filter(
@@ -28,27 +46,28 @@ for (const [arm, [{ engine_version, buildType, n_p_eval }]] of arms) {
 function wallRates(arm) {
   const timed = arms.get(arm).filter((run) => run.ttft_ms !== undefined);
   const rate = (run) => (1e3 * run.n_eval) / (run.wallTimeMs - run.ttft_ms);
-  const rounds = Map.groupBy(timed, ({ round }) => round);
-  return Array.from({ length: options.rounds }, (_, index) =>
-    median((rounds.get(index + 1) ?? []).map(rate)),
+  const byRound = Map.groupBy(timed, ({ round }) => round);
+  return Array.from({ length: rounds }, (_, index) =>
+    median((byRound.get(index + 1) ?? []).map(rate)),
   );
 }
 
 console.log("\nWarm, with 95% intervals:");
-for (const rival of ["wllama", "native"]) {
-  if (!arms.has("ours") || !arms.has(rival)) {
-    console.log(`ours over ${rival}: nothing to compare; see the table above`);
+for (const [arm, rival] of PAIRS) {
+  const pair = `${arm} over ${rival}`;
+  if (!arms.has(arm) || !arms.has(rival)) {
+    console.log(`${pair}: nothing to compare; see the table above`);
     process.exitCode = 1;
     continue;
   }
   for (const row of await paddockJson("compare", "--baseline", rival)) {
-    if (row.arm !== "ours" || row.regime !== "warm") continue;
+    if (row.arm !== arm || row.regime !== "warm") continue;
     const figures = [row.ratio, row.ci_low, row.ci_high];
     const ratio = figures.includes(undefined) ? row.reason : formatInterval(figures);
-    console.log(`ours over ${rival}, ${row.metric}: ${ratio}`);
+    console.log(`${pair}, ${row.metric}: ${ratio}`);
   }
   // wllama's own clock runs on between tokens, and llama.cpp's counters don't.
   console.log(
-    `ours over ${rival}, decode by the wall clock: ${formatRatio(wallRates("ours"), wallRates(rival))}`,
+    `${pair}, decode by the wall clock: ${formatRatio(wallRates(arm), wallRates(rival))}`,
   );
 }

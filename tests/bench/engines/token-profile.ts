@@ -1,4 +1,4 @@
-// Splits the time of one WebGPU token, in a bare page. Run it with --backend webgpu.
+// Splits the time of one WebGPU token, and of a prompt, in a bare page. Run it with --backend webgpu.
 import assert from "node:assert/strict";
 import { descendants } from "../../e2e/support/processes.ts";
 import { BareBrowser, sameWork } from "./bare-browser.ts";
@@ -6,9 +6,15 @@ import { posts } from "./bare-site.ts";
 import { describeSetUp, runJobs } from "./jobs.ts";
 import { options } from "./options.ts";
 import { formatMean, formatRatio, interleave, mean } from "./statistics.ts";
+import { STORY } from "./story.ts";
 
 const RUNS = 3;
 const PROCESSES = { renderer: "--type=renderer", "GPU process": "--type=gpu-process" };
+const GROUPS = {
+  call: "WebGPU calls",
+  wait: "Waiting for the GPU process and the GPU",
+  "read-back": "Read-back",
+};
 
 function cpuSeconds(type) {
   const found = descendants(process.pid).filter(({ command }) => command.includes(type));
@@ -16,7 +22,7 @@ function cpuSeconds(type) {
 }
 
 assert.equal(options.backend, "webgpu", "this profile needs --backend webgpu");
-const [report] = await runJobs({ runs: 1 });
+const [report] = await runJobs({ runs: 1, prompt: STORY });
 const browser = new BareBrowser(report);
 
 /** The warm runs of one browser, with the cores that each of its processes kept busy meanwhile. */
@@ -33,59 +39,62 @@ async function measure(probe) {
   const cores = ran.seconds.map(
     (end, index) => (1e3 * (end - warm.seconds[index])) / (ran.at - warm.at),
   );
-  const perToken = (figure) => mean(runs.map((run) => figure(run) / run.nEval));
-  return {
-    keys: Object.keys(runs[0].calls ?? {}),
-    perToken,
-    ms: perToken((run) => run.tEvalMs),
-    cores,
-  };
+  return { runs, cores };
 }
 
 const SAVINGS = ["fewer waits", "fewer calls", "fewer waits and fewer calls"];
 const probes = ["nothing", "timed calls", ...SAVINGS];
 const arms = Object.fromEntries(probes.map((probe) => [probe, () => measure(probe)]));
 const results = await interleave(options.rounds, arms);
-const { nothing: plain, "timed calls": timed } = results;
-const msOf = (rounds) => rounds.map(({ ms }) => ms);
-const keys = timed[0].keys.toSorted();
-const tally = (chosen, figure) =>
-  timed.map(({ perToken }) =>
-    perToken(({ calls }) => chosen.reduce((sum, key) => sum + (calls[key]?.[figure] ?? 0), 0)),
-  );
-const printRow = (label, chosen) =>
-  console.log(
-    `| ${label} | ${mean(tally(chosen, "count")).toFixed(1)} | ${formatMean(tally(chosen, "ms"))} |`,
-  );
 
-console.log(`${describeSetUp(report)}
+/** `partOf` gives a run's time and calls in one step, and the number to divide both by. */
+function printProfile(heading, partOf) {
+  const each = (probe, figure) =>
+    results[probe].map(({ runs }) =>
+      mean(runs.map(partOf).map((part) => figure(part) / part.count)),
+    );
+  const msOf = (probe) => each(probe, ({ ms }) => ms);
+  const keys = Object.keys(partOf(results["timed calls"][0].runs[0]).calls).toSorted();
+  const tally = (chosen, figure) =>
+    each("timed calls", ({ calls }) =>
+      chosen.reduce((sum, key) => sum + (calls[key]?.[figure] ?? 0), 0),
+    );
+  const printRow = (label, chosen) =>
+    console.log(
+      `| ${label} | ${mean(tally(chosen, "count")).toFixed(1)} | ${formatMean(tally(chosen, "ms"))} |`,
+    );
 
-| For each token | Count | ms |
+  const timed = msOf("timed calls");
+  console.log(`
+| ${heading} | Count | ms |
 |---|---:|---:|
-| All, unprofiled | | ${formatMean(msOf(plain))} |
-| All, profiled | | ${formatMean(msOf(timed))} |
-| wasm, and Dawn's JavaScript | | ${formatMean(tally(keys, "ms").map((ms, round) => timed[round].ms - ms))} |`);
-const GROUPS = {
-  call: "WebGPU calls",
-  wait: "Waiting for the GPU process and the GPU",
-  "read-back": "Read-back",
-};
-for (const [group, label] of Object.entries(GROUPS)) {
-  const members = keys.filter((key) => key.startsWith(`${group}: `));
-  printRow(label, members);
-  for (const key of members) printRow(`- ${key.split(": ")[1]}`, [key]);
+| All, unprofiled | | ${formatMean(msOf("nothing"))} |
+| All, profiled | | ${formatMean(timed)} |
+| wasm, and Dawn's JavaScript | | ${formatMean(tally(keys, "ms").map((ms, round) => timed[round] - ms))} |`);
+  for (const [group, label] of Object.entries(GROUPS)) {
+    const members = keys.filter((key) => key.startsWith(`${group}: `));
+    printRow(label, members);
+    for (const key of members) printRow(`- ${key.split(": ")[1]}`, [key]);
+  }
+  console.log();
+  for (const saving of SAVINGS) {
+    console.log(`Speed with ${saving}, over plain: ${formatRatio(msOf("nothing"), msOf(saving))}`);
+  }
 }
+
+console.log(describeSetUp(report));
+printProfile("For each token", (run) => ({
+  ms: run.tEvalMs,
+  calls: run.decodeCalls,
+  count: run.nEval,
+}));
+printProfile(`For a prompt of ${report.runs[0].n_p_eval} tokens`, (run) => ({
+  ms: run.tPEvalMs,
+  calls: run.prefillCalls,
+  count: 1,
+}));
 console.log();
 for (const [index, name] of Object.keys(PROCESSES).entries()) {
-  console.log(
-    `Cores busy in the ${name}: ${formatMean(
-      plain.map(({ cores }) => cores[index]),
-      2,
-    )}`,
-  );
-}
-for (const saving of SAVINGS) {
-  console.log(
-    `Speed with ${saving}, over plain: ${formatRatio(msOf(plain), msOf(results[saving]))}`,
-  );
+  const busy = results.nothing.map(({ cores }) => cores[index]);
+  console.log(`Cores busy in the ${name}: ${formatMean(busy, 2)}`);
 }

@@ -15,19 +15,21 @@ export function fixture(variable, ...path) {
 
 export const trainedModel = (name) => fixture("PADDOCK_TEST_MODELS", name);
 
+export const tomlLines = (table) =>
+  Object.entries(table)
+    .map(([key, value]) => `${key} = ${JSON.stringify(value)}\n`)
+    .join("");
+
 /** A quick campaign: `options` go at the top, and `matrix` under its heading. */
-export function campaign(matrix, { tokens = 8, ...options } = {}) {
-  const lines = (table) =>
-    Object.entries(table)
-      .map(([key, value]) => `${key} = ${JSON.stringify(value)}\n`)
-      .join("");
-  return `${lines({ rounds: 1, runs: 2, cooldown: "0s", ...options })}
+export function campaign(
+  matrix,
+  { tokens = 8, prompt = "Explain tides to a child.", ...options } = {},
+) {
+  return `${tomlLines({ rounds: 1, runs: 2, cooldown: "0s", ...options })}
 [matrix]
-${lines({ browser: "chromium", backend: "cpu", ...matrix })}
+${tomlLines({ browser: "chromium", backend: "cpu", ...matrix })}
 [[workload]]
-prompt = "Explain tides to a child."
-max_tokens = ${tokens}
-`;
+${tomlLines({ prompt, max_tokens: tokens })}`;
 }
 
 const folders = [];

@@ -4,7 +4,7 @@ import { CallTimer } from "./call-timer.ts";
 import { saveCalls } from "./save-calls.ts";
 import { saveWaits } from "./save-waits.ts";
 
-const DECODE_STEP = 2;
+const PREFILL_STEP = 1;
 
 function check(answer) {
   if (answer.error) throw new Error(answer.message);
@@ -34,14 +34,19 @@ async function work({ variant, backend, threads, modelBytes, prompt, tokens, run
   const file = { name: "model.gguf", size: modelBytes, read };
   check(await module.loadModel([file], backend === "webgpu"));
   check(await module.prepare(prompt, 0, tokens, threads));
+  await post("loaded");
 
   const done = [];
   while (done.length < runs) {
     if (probe && done.length === 1) await post("warm");
-    const { tEvalMs, tPEvalMs, nEval, tokenIds } = check(
-      await module.generate((step) => step === DECODE_STEP && timer?.reset()),
-    );
-    done.push({ tEvalMs, tPEvalMs, nEval, tokenIds, calls: timer?.totals() });
+    const run = {};
+    const onStep = (step) => {
+      if (step === PREFILL_STEP) run.startedAt = Date.now();
+      else run.prefillCalls = timer?.totals();
+      timer?.reset();
+    };
+    const { textBytes: _text, ...figures } = check(await module.generate(onStep));
+    done.push({ ...figures, ...run, decodeCalls: timer?.totals() });
   }
   if (probe) await post("ran");
   return done;
