@@ -68,7 +68,9 @@ measure_llama-bench() {
 # prefill means anything: its decoding builds a graph for each token.
 measure_llama-bench-new-graph() { LLAMA_GRAPH_REUSE_DISABLE=1 measure_llama-bench; }
 
-arms=(native llama-bench llama-bench-new-graph)
+arms=(native llama-bench)
+# On the CPU, building a graph is a tiny part of a prompt's time.
+[[ $backend == cpu ]] || arms+=(llama-bench-new-graph)
 # The first process of each compiles shaders, some of them inside its timed part.
 for arm in "${arms[@]:1}"; do "measure_$arm" >/dev/null; done
 position=0

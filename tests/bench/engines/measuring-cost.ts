@@ -2,7 +2,8 @@
 // takes turns with a bare browser of its own.
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { eventually, findBrowser } from "../../e2e/support/processes.ts";
+import { setTimeout as sleep } from "node:timers/promises";
+import { descendants, eventually } from "../../e2e/support/processes.ts";
 import { BareBrowser, sameWork } from "./bare-browser.ts";
 import { posts } from "./bare-site.ts";
 import { describeSetUp, phasesOf, runJobs, startJobs } from "./jobs.ts";
@@ -13,11 +14,13 @@ import { Pausable, takeTurns } from "./turns.ts";
 // The first is cold, and the last only keeps the other side company until it has caught up.
 const RUNS = 5;
 
-/** From the first token to the last, less pauses. A mean, so that a rare stall counts too. */
-function warmDecodeMs(program, runs) {
-  const decodeMs = ({ startedAt, tokenTimesMs }) =>
-    program.runningMs(startedAt + tokenTimesMs[0], startedAt + tokenTimesMs.at(-1));
-  return mean(runs.slice(1, -1).map(decodeMs));
+/** When the warm runs decoded, and their mean time less pauses. A median would hide a rare stall. */
+function warmDecoding(program, runs) {
+  const spans = runs
+    .slice(1, -1)
+    .map(({ startedAt, tokenTimesMs: ms }) => [startedAt + ms[0], startedAt + ms.at(-1)]);
+  const ms = mean(spans.map((span) => program.runningMs(...span)));
+  return { from: spans[0][0], to: spans.at(-1)[1], ms };
 }
 
 function runsOf(report) {
@@ -28,30 +31,42 @@ function runsOf(report) {
   }));
 }
 
-const [sample] = await runJobs({ runs: 1 });
+/** Most of the time that a job takes to load. With all of it, the lab would creep ahead. */
+function headStartMs(report) {
+  const startOf = (phase) => phasesOf(report).find(({ name }) => name === phase).start;
+  return 0.75 * (startOf("prefill") - startOf("launch"));
+}
+
+const [, sample] = await runJobs({ jobs: 2, runs: 1 });
 const bareBrowser = new BareBrowser(sample);
 const jobs = startJobs({ jobs: options.rounds + 1, runs: RUNS });
 const lab = new Pausable(jobs.child);
 
-const seenBrowsers = new Set();
+// Each job has a supervisor of its own, which outlives all of its browser's processes.
+const supervisors = new Set();
 async function awaitNextJob() {
   const another = () => {
-    const pid = findBrowser(jobs.child.pid)?.pid;
-    return !seenBrowsers.has(pid) && pid;
+    const found = descendants(jobs.child.pid).find(({ command }) =>
+      command.includes("--supervise"),
+    );
+    return found && !supervisors.has(found.pid) && found.pid;
   };
   const ended = jobs.reports.then(() => assert.fail("the campaign ended early"));
-  seenBrowsers.add(await Promise.race([eventually("the next job", another), ended]));
+  supervisors.add(await Promise.race([eventually("the next job", another), ended]));
 }
 
 async function runBareBesideJob() {
-  // The bare page loads more slowly, and the two should decode at the same time.
+  // Each loads alone, so that the two then decode at the same time.
   lab.pause();
   const { child, result } = bareBrowser.start(sameWork(sample, RUNS));
   await Promise.race([once(posts, "loaded"), result]);
   const browser = new Pausable(child);
-  const runs = await takeTurns(lab, browser, result);
+  browser.pause();
+  lab.resume();
+  await sleep(headStartMs(sample));
+  const runs = await takeTurns(browser, lab, result);
   assert.deepEqual(runs[0].tokenIds, sample.runs[0].token_ids, "the bare page did other work");
-  return warmDecodeMs(browser, runs);
+  return warmDecoding(browser, runs);
 }
 
 const bareRounds = [];
@@ -60,10 +75,13 @@ for (let round = 0; round <= options.rounds; round++) {
   await awaitNextJob();
   bareRounds.push(await runBareBesideJob());
 }
-const measuredRounds = (await jobs.reports).map((report) => warmDecodeMs(lab, runsOf(report)));
+const measuredRounds = (await jobs.reports).map((report) => warmDecoding(lab, runsOf(report)));
 
 // Round 0 has filled both browsers' caches.
-const [measured, bare] = [measuredRounds.slice(1), bareRounds.slice(1)];
+const pairs = measuredRounds.map((job, round) => [job, bareRounds[round]]).slice(1);
+const together = pairs.filter(([job, page]) => job.from < page.to && page.from < job.to);
+const [measured, bare] = [0, 1].map((side) => pairs.map((pair) => pair[side].ms));
 console.log(`${describeSetUp(sample)}
+Rounds in which the two decoded together: ${together.length}; if that is not all, raise --tokens
 Warm decode, ms: ${formatMean(measured, 1)} measured, ${formatMean(bare, 1)} bare
 Measured over bare: ${formatRatio(measured, bare)}; the target is under 1.01`);

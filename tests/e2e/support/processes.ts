@@ -88,6 +88,7 @@ export function busyRenderer(root) {
 export function findBrowser(root) {
   return descendants(root).find(
     ({ command }) =>
-      command.includes("--user-data-dir") && !/paddock-(agent|watch)|^\/bin\/sh/.test(command),
+      command.includes("--user-data-dir") &&
+      !/paddock-(agent|watch)|--type=|^\/bin\/sh/.test(command),
   );
 }
