@@ -39,20 +39,20 @@ function headStartMs(report) {
 
 const [, sample] = await runJobs({ jobs: 2, runs: 1 });
 const bareBrowser = new BareBrowser(sample);
+await bareBrowser.run(sameWork(sample, 1));
 const jobs = startJobs({ jobs: options.rounds + 1, runs: RUNS });
 const lab = new Pausable(jobs.child);
 
-// Each job has a supervisor of its own, which outlives all of its browser's processes.
+// Each browser has a supervisor of its own, which outlives all of its processes.
 const supervisors = new Set();
-async function awaitNextJob() {
-  const another = () => {
-    const found = descendants(jobs.child.pid).find(({ command }) =>
-      command.includes("--supervise"),
-    );
-    return found && !supervisors.has(found.pid) && found.pid;
-  };
-  const ended = jobs.reports.then(() => assert.fail("the campaign ended early"));
-  supervisors.add(await Promise.race([eventually("the next job", another), ended]));
+async function labStartsAnotherBrowser() {
+  const { child } = jobs;
+  const ended = () => child.exitCode !== null || child.signalCode !== null;
+  await eventually("the lab's next browser", () => {
+    const found = descendants(child.pid).find(({ command }) => command.includes("--supervise"));
+    return ended() || (found && !supervisors.has(found.pid) && supervisors.add(found.pid));
+  });
+  return !ended();
 }
 
 async function runBareBesideJob() {
@@ -64,24 +64,31 @@ async function runBareBesideJob() {
   browser.pause();
   lab.resume();
   await sleep(headStartMs(sample));
-  const runs = await takeTurns(browser, lab, result);
+  await takeTurns(browser, lab, Promise.race([once(posts, "done"), result]));
+  // Or the next job would start while this browser ends.
+  lab.pause();
+  const runs = await result;
+  lab.resume();
   assert.deepEqual(runs[0].tokenIds, sample.runs[0].token_ids, "the bare page did other work");
   return warmDecoding(browser, runs);
 }
 
-const bareRounds = [];
-for (let round = 0; round <= options.rounds; round++) {
-  console.error(`round ${round} of ${options.rounds}`);
-  await awaitNextJob();
-  bareRounds.push(await runBareBesideJob());
+const pages = [];
+while (await labStartsAnotherBrowser()) {
+  console.error(`browser ${pages.length + 1}`);
+  pages.push(await runBareBesideJob());
 }
-const measuredRounds = (await jobs.reports).map((report) => warmDecoding(lab, runsOf(report)));
 
-// Round 0 has filled both browsers' caches.
-const pairs = measuredRounds.map((job, round) => [job, bareRounds[round]]).slice(1);
-const together = pairs.filter(([job, page]) => job.from < page.to && page.from < job.to);
-const [measured, bare] = [0, 1].map((side) => pairs.map((pair) => pair[side].ms));
+// The first job has filled the lab's caches. Pairs go by time, as a browser may only be a probe.
+const pairs = (await jobs.reports).slice(1).flatMap((report) => {
+  const job = warmDecoding(lab, runsOf(report));
+  const page = pages.find(({ from, to }) => job.from < to && from < job.to);
+  return page ? [[job.ms, page.ms]] : [];
+});
+assert.ok(pairs.length >= 3, "the two sides hardly decoded at the same time; raise --tokens");
+const [measured, bare] = [0, 1].map((side) => pairs.map((pair) => pair[side]));
 console.log(`${describeSetUp(sample)}
-Rounds in which the two decoded together: ${together.length}; if that is not all, raise --tokens
+Rounds that count, as the two decoded at the same time: ${pairs.length}
+Their ratios: ${pairs.map(([job, page]) => (job / page).toFixed(3)).join(" ")}
 Warm decode, ms: ${formatMean(measured, 1)} measured, ${formatMean(bare, 1)} bare
 Measured over bare: ${formatRatio(measured, bare)}; the target is under 1.01`);
