@@ -32,7 +32,7 @@ add_subdirectory("${LLAMA_CPP_DIR}" llama.cpp EXCLUDE_FROM_ALL)
 add_subdirectory("${LLAMA_CPP_DIR}/tools/llama-bench" llama-bench EXCLUDE_FROM_ALL)
 
 # Debian 12's GCC takes most of AMX's tile configuration for dead stores, and prefill then crashes.
-if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13.3)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 14)
   set_source_files_properties("${LLAMA_CPP_DIR}/ggml/src/ggml-cpu/amx/mmq.cpp"
     DIRECTORY "${LLAMA_CPP_DIR}/ggml/src" PROPERTIES COMPILE_OPTIONS "-fno-dse;-fno-tree-dse")
 endif()
