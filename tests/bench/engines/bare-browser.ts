@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import { pageUrl, posts } from "./bare-site.ts";
+import { endOnExit } from "./children.ts";
 import { scratch } from "./options.ts";
 
 const PATIENCE_MS = 300_000;
@@ -26,6 +27,7 @@ export class BareBrowser {
   start(task) {
     const [program, ...words] = this.command;
     const child = spawn(program, [...words, pageUrl(task)], { env: this.env, stdio: "ignore" });
+    endOnExit(child);
     return { child, result: awaitResult(child) };
   }
 

@@ -4,6 +4,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { bin, campaign } from "../../e2e/support/lab.ts";
+import { endOnExit } from "./children.ts";
 import { options, scratch } from "./options.ts";
 
 function startPaddock(...args) {
@@ -23,6 +24,7 @@ export function startJobs({ jobs = 1, runs, tokens = options.tokens, prompt }) {
   const settings = { rounds: jobs, runs, tokens, prompt, consistency: false };
   writeFileSync(file, campaign({ model, backend, threads }, settings));
   const run = startPaddock("run", file);
+  endOnExit(run.child);
   return { child: run.child, reports: run.then(rawReports) };
 }
 

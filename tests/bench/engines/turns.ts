@@ -24,7 +24,6 @@ const paused = new Set();
 process.on("exit", () => {
   for (const program of paused) program.resume();
 });
-for (const name of ["SIGINT", "SIGTERM"]) process.on(name, () => process.exit(130));
 
 /** A child of this process with all that it starts, and the times for which they were paused. */
 export class Pausable {
