@@ -8,20 +8,13 @@ import { BareBrowser, sameWork } from "./bare-browser.ts";
 import { posts } from "./bare-site.ts";
 import { describeSetUp, phasesOf, runJobs, startJobs } from "./jobs.ts";
 import { options } from "./options.ts";
-import { formatMean, formatRatio, mean } from "./statistics.ts";
+import { slownessAmong, tokensBeside, warmDecoding } from "./paired-tokens.ts";
+import { formatRatio, mean } from "./statistics.ts";
 import { Pausable, takeTurns } from "./turns.ts";
 
-// The first is cold, and the last only keeps the other side company until it has caught up.
-const RUNS = 5;
-
-/** When the warm runs decoded, and their mean time less pauses. A median would hide a rare stall. */
-function warmDecoding(program, runs) {
-  const spans = runs
-    .slice(1, -1)
-    .map(({ startedAt, tokenTimesMs: ms }) => [startedAt + ms[0], startedAt + ms.at(-1)]);
-  const ms = mean(spans.map((span) => program.runningMs(...span)));
-  return { from: spans[0][0], to: spans.at(-1)[1], ms };
-}
+const RUNS = 6;
+// Short, so that the two spend most of their time decoding.
+const prompt = "Hi";
 
 function runsOf(report) {
   const prefills = phasesOf(report).filter(({ name }) => name === "prefill");
@@ -37,10 +30,10 @@ function headStartMs(report) {
   return 0.75 * (startOf("prefill") - startOf("launch"));
 }
 
-const [, sample] = await runJobs({ jobs: 2, runs: 1 });
+const [, sample] = await runJobs({ jobs: 2, runs: 1, prompt });
 const bareBrowser = new BareBrowser(sample);
 await bareBrowser.run(sameWork(sample, 1));
-const jobs = startJobs({ jobs: options.rounds + 1, runs: RUNS });
+const jobs = startJobs({ jobs: options.rounds + 1, runs: RUNS, prompt });
 const lab = new Pausable(jobs.child);
 
 // Each browser has a supervisor of its own, which outlives all of its processes.
@@ -49,7 +42,9 @@ async function labStartsAnotherBrowser() {
   const { child } = jobs;
   const ended = () => child.exitCode !== null || child.signalCode !== null;
   await eventually("the lab's next browser", () => {
-    const found = descendants(child.pid).find(({ command }) => command.includes("--supervise"));
+    const found = descendants(child.pid).find(({ command }) =>
+      /--supervise.*--user-data-dir/.test(command),
+    );
     return ended() || (found && !supervisors.has(found.pid) && supervisors.add(found.pid));
   });
   return !ended();
@@ -79,16 +74,16 @@ while (await labStartsAnotherBrowser()) {
   pages.push(await runBareBesideJob());
 }
 
-// The first job has filled the lab's caches. Pairs go by time, as a browser may only be a probe.
-const pairs = (await jobs.reports).slice(1).flatMap((report) => {
-  const job = warmDecoding(lab, runsOf(report));
-  const page = pages.find(({ from, to }) => job.from < to && from < job.to);
-  return page ? [[job.ms, page.ms]] : [];
-});
+// The first job has filled the lab's caches.
+const measured = (await jobs.reports).slice(1).map((report) => warmDecoding(lab, runsOf(report)));
+const slowness = slownessAmong([...measured, ...pages]);
+const pairs = measured
+  .flatMap((job) => pages.map((page) => [tokensBeside(job, page), tokensBeside(page, job)]))
+  .filter((pair) => pair.every(({ length }) => length >= options.tokens));
 assert.ok(pairs.length >= 3, "the two sides hardly decoded at the same time; raise --tokens");
-const [measured, bare] = [0, 1].map((side) => pairs.map((pair) => pair[side]));
+const [ofJobs, ofPages] = [0, 1].map((side) => pairs.map((pair) => slowness(pair[side])));
 console.log(`${describeSetUp(sample)}
 Rounds that count, as the two decoded at the same time: ${pairs.length}
-Their ratios: ${pairs.map(([job, page]) => (job / page).toFixed(3)).join(" ")}
-Warm decode, ms: ${formatMean(measured, 1)} measured, ${formatMean(bare, 1)} bare
-Measured over bare: ${formatRatio(measured, bare)}; the target is under 1.01`);
+Tokens compared in a round: ${mean(pairs.flat().map(({ length }) => length)).toFixed(0)} a side
+The rounds' ratios: ${ofJobs.map((job, round) => (job / ofPages[round]).toFixed(3)).join(" ")}
+Decode time, measured over bare: ${formatRatio(ofJobs, ofPages)}; the target is under 1.01`);
