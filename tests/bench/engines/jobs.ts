@@ -9,7 +9,9 @@ import { options, scratch } from "./options.ts";
 
 function startPaddock(...args) {
   const words = ["--data", join(scratch, "lab"), ...args];
-  return promisify(execFile)(join(bin, "paddock"), words, { maxBuffer: 2 ** 28 });
+  const run = promisify(execFile)(join(bin, "paddock"), words, { maxBuffer: 2 ** 28 });
+  endOnExit(run.child);
+  return run;
 }
 
 export const paddock = async (...args) => (await startPaddock(...args)).stdout;
@@ -24,7 +26,6 @@ export function startJobs({ jobs = 1, runs, tokens = options.tokens, prompt }) {
   const settings = { rounds: jobs, runs, tokens, prompt, consistency: false };
   writeFileSync(file, campaign({ model, backend, threads }, settings));
   const run = startPaddock("run", file);
-  endOnExit(run.child);
   return { child: run.child, reports: run.then(rawReports) };
 }
 

@@ -21,7 +21,7 @@ function signal(pids, name) {
 const paused = new Set();
 
 // A paused program could not end, or answer Ctrl-C.
-process.on("exit", () => {
+process.prependListener("exit", () => {
   for (const program of paused) program.resume();
 });
 
