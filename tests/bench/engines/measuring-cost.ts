@@ -10,7 +10,7 @@ import { describeSetUp, phasesOf, runJobs, startJobs } from "./jobs.ts";
 import { options } from "./options.ts";
 import { slownessAmong, tokensBeside, warmDecoding } from "./paired-tokens.ts";
 import { formatRatio, mean } from "./statistics.ts";
-import { Pausable, takeTurns } from "./turns.ts";
+import { holdBack, Pausable, takeTurns } from "./turns.ts";
 
 const RUNS = 6;
 // Short, so that the two spend most of their time decoding.
@@ -52,17 +52,15 @@ async function labStartsAnotherBrowser() {
 
 async function runBareBesideJob() {
   // Each loads alone, so that the two then decode at the same time.
-  lab.pause();
   const { child, result } = bareBrowser.start(sameWork(sample, RUNS));
-  await Promise.race([once(posts, "loaded"), result]);
+  await holdBack(lab, Promise.race([once(posts, "loaded"), result]));
   const browser = new Pausable(child);
   browser.pause();
   lab.resume();
   await sleep(headStartMs(sample));
   await takeTurns(browser, lab, Promise.race([once(posts, "done"), result]));
   // Or the next job would start while this browser ends.
-  lab.pause();
-  const runs = await result;
+  const runs = await holdBack(lab, result);
   lab.resume();
   assert.deepEqual(runs[0].tokenIds, sample.runs[0].token_ids, "the bare page did other work");
   return warmDecoding(browser, runs);

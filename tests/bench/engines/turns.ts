@@ -5,6 +5,8 @@ import { descendants } from "../../e2e/support/processes.ts";
 
 // Of uneven length, or a timer in the program could fall into a pause every time.
 const TURN_MS = { least: 150, most: 300 };
+// An agent that is paused for a few seconds gives its job up, as after a sleep.
+const HOLD_MS = { paused: 1000, running: 30 };
 
 const now = () => performance.timeOrigin + performance.now();
 
@@ -74,5 +76,17 @@ export async function takeTurns(one, other, work) {
   }
   one.resume();
   other.resume();
+  return work;
+}
+
+/** Keeps `program` all but paused until `work` is done, and leaves it paused. Gives the result. */
+export async function holdBack(program, work) {
+  const done = work.then(() => true);
+  program.pause();
+  while (!(await Promise.race([done, sleep(HOLD_MS.paused, false)]))) {
+    program.resume();
+    await sleep(HOLD_MS.running);
+    program.pause();
+  }
   return work;
 }
