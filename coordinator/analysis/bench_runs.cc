@@ -30,6 +30,12 @@ BenchFields Configured(const BenchFields& record, const char* key) {
   return record.Find(key) ? record : record.Object(kBenchFileKey).Object("benchmarkConfig");
 }
 
+// A record doesn't say how many layers its model has, so any limit may have left some on the CPU.
+bool LimitsGpuLayers(const BenchFields& record) {
+  const auto given = Configured(record, "nGpuLayers").Find("nGpuLayers");
+  return given && given->Number() > 0 && given->Number() < kAllLayers;
+}
+
 std::string Joined(std::vector<std::string> parts, const char* separator) {
   std::erase(parts, "");
   return absl::StrJoin(parts, separator);
@@ -66,7 +72,7 @@ void DescribeArm(const BenchFields& record, const BenchMachine& machine, v1::Run
   if (const auto given = Configured(record, "nGpuLayers").Find("nGpuLayers")) {
     const double count = given->Number();
     subject.set_backend(count == 0 ? "cpu" : "webgpu");
-    if (count > 0 && count < kAllLayers) layers = fmt::format("{}-layers", count);
+    if (LimitsGpuLayers(record)) layers = fmt::format("{}-layers", count);
   }
   // The build is not in the name, since an early failure doesn't know it.
   run.set_arm(
@@ -106,6 +112,7 @@ void JudgeGpu(const BenchFields& record, const BenchMachine& machine, v1::RunRec
   run.set_gpu_adapter(machine.adapter);
   if (!ok || subject.backend() != "webgpu") return;
   RaiseIf(!subject.has_webgpu_available() && machine.adapter.empty(), flag::kGpuUnproven, run);
+  RaiseIf(LimitsGpuLayers(record), flag::kPartialOffload, run);
   RaiseIf(machine.software_gpu, flag::kSoftwareGpu, run);
   if (machine.software_gpu) {
     MarkFailed({.cause = &cause::kGpuUnsupported,

@@ -51,7 +51,8 @@ inline constexpr Flag kLateDownload = {"late_download",
                                        "the agent had to fetch a file in the middle of a round"};
 inline constexpr Flag kLowPower = {"low_power", "the device was in its low-power mode"};
 inline constexpr Flag kOnBattery = {"on_battery", "the device was not on external power"};
-inline constexpr Flag kPartialOffload = {"partial_offload", "some layers ran on the CPU"};
+inline constexpr Flag kPartialOffload = {
+    "partial_offload", "some layers ran on the CPU, or an imported record limited the GPU's"};
 inline constexpr Flag kPrefillOnly = {"prefill_only", "an imported test generated nothing"};
 inline constexpr Flag kRateMismatch = {"rate_mismatch",
                                        "an imported rate is not its own token count over its time"};

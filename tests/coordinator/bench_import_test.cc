@@ -168,6 +168,17 @@ TEST_F(BenchImportTest, FlagsShortGenerationsAndPublishesNothingOfTinyOnes) {
   EXPECT_FALSE(Runs().at(1).has_agreement_rate());
 }
 
+TEST_F(BenchImportTest, FlagsOnlyARecordThatLimitedTheGpusLayers) {
+  for (const int layers : {-1, 0, 8, 99}) {
+    Import(Array({Record(R"("nGpuLayers": )" + std::to_string(layers))}));
+  }
+  std::vector<std::string> flagged;
+  for (const v1::ResultRow& row : Rows()) {
+    if (std::ranges::count(row.flags(), "partial_offload") > 0) flagged.push_back(row.arm());
+  }
+  EXPECT_THAT(flagged, ElementsAre(HasSubstr("/webgpu-8-layers/")));
+}
+
 TEST_F(BenchImportTest, EachDepthOfLlamaBenchIsAWorkload) {
   Import(Array({kTests, kTests}));
   const std::vector<v1::ResultRow> rows = Rows();
