@@ -23,7 +23,7 @@ async function watchingMemory(work) {
 
 const [report] = await runJobs(SHORT);
 const { formatted_prompt: prompt, context_tokens: contextTokens } = report.model;
-const task = { kind: "wllama", prompt, contextTokens, tokens: SHORT.tokens };
+const task = { kind: "wllama", prompt, contextTokens, ...SHORT };
 
 // In both, the first start fills the caches and the second is measured.
 const { ours, wllama } = await interleave(options.rounds, {

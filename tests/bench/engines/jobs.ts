@@ -20,11 +20,17 @@ export const paddockJson = async (...args) =>
   JSON.parse(await paddock(...args, "--format", "json"));
 
 /** Starts one arm, from empty browser caches. `child` is the lab, and `reports` a promise. */
-export function startJobs({ jobs = 1, runs, tokens = options.tokens, prompt }) {
+export function startJobs({
+  engine = "llama.cpp",
+  jobs = 1,
+  runs,
+  tokens = options.tokens,
+  prompt,
+}) {
   const { model, backend, threads } = options;
   const file = join(scratch, "jobs.toml");
   const settings = { rounds: jobs, runs, tokens, prompt, consistency: false };
-  writeFileSync(file, campaign({ model, backend, threads }, settings));
+  writeFileSync(file, campaign({ engine, model, backend, threads }, settings));
   const run = startPaddock("run", file);
   return { child: run.child, reports: run.then(rawReports) };
 }

@@ -31,8 +31,14 @@ const tasks = {
       warmup: false,
     });
     const readyMs = performance.now() - start;
-    await wllama.createCompletion({ prompt: task.prompt, max_tokens: task.tokens, top_k: 1 });
-    return { readyMs };
+    const request = { prompt: task.prompt, max_tokens: task.tokens, top_k: 1 };
+    // So that every run does the whole work.
+    const whole = { ignore_eos: true, cache_prompt: false };
+    const timings = [];
+    while (timings.length < task.runs) {
+      timings.push((await wllama.createCompletion({ ...request, ...whole })).timings);
+    }
+    return { readyMs, timings };
   },
 };
 
