@@ -262,7 +262,9 @@ test("a lab that nobody serves", async (t) => {
   await t.test("`ui` shows it, and lets other commands have it meanwhile", async () => {
     await visit(page, await signInLink(lab));
     await lab.paddock("import", file);
-    await page.getByRole("link", { name: "a|b @team" }).click();
+    const imported = page.getByRole("link", { name: "a|b @team" });
+    await imported.waitFor();
+    await settle(page, () => imported.click());
     await follow(page, "Failures");
     assert.ok((await text(page)).includes(error_message));
   });

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { startHub } from "./support/hub.ts";
 import { assertFailed, assertMeasured, campaign, Lab, warm } from "./support/lab.ts";
-import { busyRenderer, descendants, isAlive } from "./support/processes.ts";
+import { descendants, isAlive, rendererWithModel } from "./support/processes.ts";
 import { tinyModel } from "./support/tiny-model.ts";
 
 test("models that can't be used fail without a job, and the rest are measured", async (t) => {
@@ -56,7 +56,7 @@ async function disturb(t, options, act) {
   const lab = new Lab(t);
   const text = campaign({ model: "synthetic:135m/Q4_0" }, { rounds: 2, tokens: 24, ...options });
   const run = lab.start("run", lab.write("campaign.toml", text), "--format", "json");
-  const renderer = await busyRenderer(run.child.pid);
+  const renderer = await rendererWithModel(run.child.pid);
   const processes = descendants(run.child.pid);
   act(renderer, processes);
 

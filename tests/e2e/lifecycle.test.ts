@@ -3,7 +3,7 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { assertMeasured, bin, campaign, Lab, warm } from "./support/lab.ts";
-import { busyRenderer, descendants, eventually, isAlive, start } from "./support/processes.ts";
+import { descendants, eventually, isAlive, rendererWithModel, start } from "./support/processes.ts";
 
 const tiny = "synthetic:tiny/Q8_0";
 
@@ -37,7 +37,7 @@ for (const victim of ["paddock", "its agent"]) {
     const lab = new Lab(t);
     const text = campaign({ model: "synthetic:135m/Q4_0" }, { tokens: 24 });
     const run = lab.start("run", lab.write("campaign.toml", text));
-    await busyRenderer(run.child.pid);
+    await rendererWithModel(run.child.pid);
     const processes = descendants(run.child.pid);
     process.kill(victim === "paddock" ? run.child.pid : processes[0].pid, "SIGKILL");
     await eventually("every process to end", () => !processes.some(isAlive));

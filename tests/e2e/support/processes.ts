@@ -75,14 +75,29 @@ export function isAlive({ pid, startTime }) {
   return describe(pid)?.startTime === startTime;
 }
 
-/** Waits for a renderer below `root` that is well into running the engine. */
-export function busyRenderer(root) {
-  return eventually("a busy renderer", () =>
-    descendants(root).find(
-      ({ command, cpuSeconds }) => command.includes("--type=renderer") && cpuSeconds > 2,
-    ),
+const awaitRenderer = (what, root, isReady) =>
+  eventually(what, () =>
+    descendants(root).find((found) => found.command.includes("--type=renderer") && isReady(found)),
   );
+
+/** Waits for a renderer below `root` that is well into an endless job. */
+export const busyRenderer = (root) =>
+  awaitRenderer("a busy renderer", root, ({ cpuSeconds }) => cpuSeconds > 2);
+
+function heapMegabytes({ pid }) {
+  try {
+    return /RssAnon:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1] / 1000;
+  } catch {
+    return 0;
+  }
 }
+
+/**
+ * Waits for a renderer below `root` that has read most of a model of 135M parameters. Memory tells
+ * that on any computer, where a fast one would end a short job before a given CPU time.
+ */
+export const rendererWithModel = (root) =>
+  awaitRenderer("a renderer with its model", root, (found) => heapMegabytes(found) > 120);
 
 /** The main process of a job's browser below `root`, if there is one. */
 export function findBrowser(root) {
