@@ -45,7 +45,11 @@ export class Pausable {
     // Listing processes takes milliseconds, so it waits until those of the last turn have stopped.
     signal(this.#pids, "SIGSTOP");
     this.#pauses.push({ start: now(), end: Number.POSITIVE_INFINITY });
-    this.#pids = [pid, ...descendants(pid).map((found) => found.pid)].toReversed();
+    const pids = [pid, ...descendants(pid).map((found) => found.pid)].toReversed();
+    // An orphan is no descendant, and would stay paused for good.
+    const orphans = this.#pids.filter((known) => !pids.includes(known));
+    signal(orphans, "SIGCONT");
+    this.#pids = pids;
     signal(this.#pids, "SIGSTOP");
   }
 
