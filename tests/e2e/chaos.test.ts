@@ -47,7 +47,9 @@ describe("a campaign finishes by itself, with nothing lost or doubled", { concur
   test(`after kill -9 and resets at random moments (PADDOCK_CHAOS_SEED=${seed})`, async (t) => {
     const lab = await new ServedLab(t).serve();
     const computer = await lab.add();
-    const text = campaign({ model: [tiny, "synthetic:tiny/Q4_0"] }, { rounds: 3 });
+    const arms = campaign({ model: [tiny, "synthetic:tiny/Q4_0"] }, { rounds: 3 });
+    // The next campaign may be due before the agent is back from a fault.
+    const text = `${arms}\n[devices]\noffline = true\n`;
     const runs = [];
     const keepBusy = async () => {
       if (runs.length > 0 && runs.at(-1).child.exitCode === null) return;
