@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 
 #include "coordinator/analysis/bench_fields.h"
 #include "coordinator/analysis/bench_machine.h"
@@ -30,11 +31,13 @@ BenchFields Configured(const BenchFields& record, const char* key) {
   return record.Find(key) ? record : record.Object(kBenchFileKey).Object("benchmarkConfig");
 }
 
-// A record doesn't say how many layers its model has, so any limit may have left some on the CPU.
-bool LimitsGpuLayers(const BenchFields& record) {
+std::optional<double> GpuLayers(const BenchFields& record) {
   const auto given = Configured(record, "nGpuLayers").Find("nGpuLayers");
-  return given && given->Number() > 0 && given->Number() < kAllLayers;
+  return given ? std::optional(given->Number()) : std::nullopt;
 }
+
+// A record doesn't say how many layers its model has, so any limit may have left some on the CPU.
+bool IsLimit(double gpu_layers) { return gpu_layers > 0 && gpu_layers < kAllLayers; }
 
 std::string Joined(std::vector<std::string> parts, const char* separator) {
   std::erase(parts, "");
@@ -69,10 +72,9 @@ void DescribeArm(const BenchFields& record, const BenchMachine& machine, v1::Run
   RE2::FullMatch(browser, kVersioned, subject.mutable_browser(), subject.mutable_browser_version());
 
   std::string layers;
-  if (const auto given = Configured(record, "nGpuLayers").Find("nGpuLayers")) {
-    const double count = given->Number();
-    subject.set_backend(count == 0 ? "cpu" : "webgpu");
-    if (LimitsGpuLayers(record)) layers = fmt::format("{}-layers", count);
+  if (const auto count = GpuLayers(record)) {
+    subject.set_backend(*count == 0 ? "cpu" : "webgpu");
+    if (IsLimit(*count)) layers = fmt::format("{}-layers", *count);
   }
   // The build is not in the name, since an early failure doesn't know it.
   run.set_arm(
@@ -112,7 +114,7 @@ void JudgeGpu(const BenchFields& record, const BenchMachine& machine, v1::RunRec
   run.set_gpu_adapter(machine.adapter);
   if (!ok || subject.backend() != "webgpu") return;
   RaiseIf(!subject.has_webgpu_available() && machine.adapter.empty(), flag::kGpuUnproven, run);
-  RaiseIf(LimitsGpuLayers(record), flag::kPartialOffload, run);
+  RaiseIf(IsLimit(GpuLayers(record).value_or(0)), flag::kPartialOffload, run);
   RaiseIf(machine.software_gpu, flag::kSoftwareGpu, run);
   if (machine.software_gpu) {
     MarkFailed({.cause = &cause::kGpuUnsupported,
