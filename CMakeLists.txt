@@ -31,8 +31,9 @@ endif()
 
 find_program(CCACHE ccache)
 if(CCACHE)
-  # With a base folder, checkouts at different paths share one cache.
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
+  # With a base folder, checkouts at different paths share one cache. Precompiled headers need the rest.
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}
+    CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_DEPEND=1 CCACHE_INODECACHE=1 ${CCACHE})
   set(CMAKE_C_COMPILER_LAUNCHER ${CMAKE_CXX_COMPILER_LAUNCHER})
 endif()
 
@@ -60,10 +61,14 @@ target_include_directories(paddock_options INTERFACE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(paddock_options INTERFACE PADDOCK_VERSION="${PROJECT_VERSION}")
 target_compile_options(paddock_options INTERFACE
   -Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${PADDOCK_WERROR}>:-Werror>)
+# Some libraries ask for it, and a precompiled header must be used with the flags that made it.
+target_compile_options(paddock_options INTERFACE -pthread)
 if(fmt_VERSION VERSION_GREATER_EQUAL 12.2)
   # Otherwise <fmt/core.h> has no fmt::format.
   target_compile_definitions(paddock_options INTERFACE FMT_DEPRECATED_HEAVY_CORE)
 endif()
+# Unoptimised, fmt turns optimisation on and off again, after which GCC 12 refuses SSE's headers.
+target_compile_options(paddock_options INTERFACE "-DFMT_GCC_PRAGMA(text)=")
 if(APPLE)
   include(CheckCXXSymbolExists)
   check_cxx_symbol_exists(__cpp_lib_jthread version PADDOCK_HAS_JTHREAD)
@@ -73,21 +78,17 @@ if(APPLE)
   endif()
 endif()
 
-# Of the SOURCES, or of all those in a FOLDER.
-function(paddock_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" FOLDER "SOURCES;LINKS")
-  if(arg_FOLDER)
-    file(GLOB arg_SOURCES CONFIGURE_DEPENDS ${arg_FOLDER}/*.cc)
-  endif()
-  add_library(${name} STATIC ${arg_SOURCES})
-  target_link_libraries(${name} PUBLIC paddock_options ${arg_LINKS})
-endfunction()
+include(deploy/cmake/precompiled.cmake)
+include(deploy/cmake/folders.cmake)
 
 add_subdirectory(proto)
 add_subdirectory(agent)
+set(programs paddock-agent)
 if(PADDOCK_COORDINATOR)
   add_subdirectory(coordinator)
+  list(PREPEND programs paddock)
 endif()
+paddock_check_includes(${programs})
 add_subdirectory(deploy)
 if(PADDOCK_TESTS)
   enable_testing()

@@ -10,15 +10,16 @@
 #include <string_view>
 #include <vector>
 
-#include "agent/browser/supervisor.h"
-#include "agent/commands.h"
-#include "agent/link/byte_size.h"
-#include "agent/service/browser_check.h"
-#include "proto/common/channel.h"
-#include "proto/common/completion.h"
-#include "proto/common/error.h"
-#include "proto/common/text.h"
-#include "proto/common/token_input.h"
+#include "agent/base/byte_size.h"
+#include "agent/cli/browser_check.h"
+#include "agent/cli/commands.h"
+#include "agent/os/posix/supervisor.h"
+#include "agent/runtimes/webdriver/session_note.h"
+#include "proto/base/completion.h"
+#include "proto/base/error.h"
+#include "proto/base/text.h"
+#include "proto/base/token_input.h"
+#include "proto/client/channel.h"
 
 namespace paddock::agent {
 namespace {
@@ -186,7 +187,7 @@ int main(int argc, char** argv) {
   namespace agent = paddock::agent;
   try {
     if (argc > 2 && std::string_view(argv[1]) == agent::kSuperviseCommand) {
-      return agent::Supervise(argv + 2);
+      return agent::Supervise(argv + 2, agent::CloseNotedSession);
     }
     // Browsers inherit it.
     umask(S_IRWXG | S_IRWXO);

@@ -1,11 +1,6 @@
 # `cmake --install` and the .deb packages. Each program is a component. The folders are fixed, since
 # each program finds its files from its own path.
 
-set(programs paddock-agent)
-if(PADDOCK_COORDINATOR)
-  list(PREPEND programs paddock)
-endif()
-
 # What scripts build is looked for while installing: it need not be there when CMake runs.
 install(CODE "
   set(source_folder [[${PROJECT_SOURCE_DIR}]])
@@ -18,7 +13,7 @@ if(PADDOCK_COORDINATOR)
   install(CODE "install_built_folder(share/paddock)" COMPONENT paddock)
   install(CODE "install_engine_sources()" COMPONENT paddock)
   install(TARGETS render-chat DESTINATION lib/paddock COMPONENT paddock)
-  file(GLOB npm_locks ../harness/package-lock.json ../coordinator/web/*/package-lock.json)
+  file(GLOB npm_locks ../harness/package-lock.json ../coordinator/dashboard/*/package-lock.json)
   foreach(lock IN LISTS npm_locks)
     cmake_path(GET lock PARENT_PATH project)
     install(CODE "install_npm_licences([[${project}]])" COMPONENT paddock)

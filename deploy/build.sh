@@ -109,7 +109,7 @@ fi
 
 step "the pages that run in browsers"
 harness/build.sh
-coordinator/web/page/build.sh
+coordinator/dashboard/page/build.sh
 
 step "paddock and paddock-agent, $CMAKE_BUILD_PARALLEL_LEVEL files at a time"
 cmake -S . -B build -G Ninja --log-level=WARNING "${cmake_options[@]}"

@@ -30,15 +30,10 @@ paddock_generate(sources grpc.pb "agent;enrolment;lab" --grpc_out=${generated}
 add_library(paddock_services STATIC ${sources})
 target_link_libraries(paddock_services PUBLIC paddock_messages gRPC::grpc++)
 
-paddock_library(paddock_common
-  SOURCES common/artifact_folder.cc common/certificate.cc common/computer.cc common/controls.cc
-          common/digest.cc common/files.cc common/gpu_overrides.cc common/hardware_match.cc
-          common/invite_token.cc common/json_file.cc
-          common/openssl.cc common/output.cc common/proto_time.cc common/text.cc
-          common/chore.cc common/host_load.cc common/machine_lock.cc common/token_input.cc
-          common/user_file.cc
-  LINKS paddock_messages absl::strings Boost::headers fmt::fmt OpenSSL::Crypto)
+paddock_precompile(common "${paddock_common_headers}" paddock_messages)
+paddock_precompile(grpc "${paddock_grpc_headers}" paddock_services)
 
-paddock_library(paddock_client
-  SOURCES common/channel.cc common/join.cc common/route.cc
-  LINKS paddock_common paddock_services absl::synchronization OpenSSL::SSL)
+# Lowest first.
+foreach(folder base wire machine client)
+  add_subdirectory(${folder})
+endforeach()

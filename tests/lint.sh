@@ -159,8 +159,8 @@ check_buf() {
 check_tsc() {
   use_harness_tools
   tsc --project harness --noEmit
-  coordinator/web/page/build.sh
-  tsc --project coordinator/web/page --noEmit
+  coordinator/dashboard/page/build.sh
+  tsc --project coordinator/dashboard/page --noEmit
 }
 
 check_ruff() {

@@ -26,7 +26,7 @@ cd "$PADDOCK_ROOT"
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(affordable_jobs)}
 deploy/setup/packages.sh build test
 harness/build.sh
-coordinator/web/page/build.sh
+coordinator/dashboard/page/build.sh
 
 # Left to itself, the solver takes an ancient spdlog for the sake of the newest fmt.
 libraries=$(conda_env newest-libraries clangxx libcxx-devel lld cli11 eigen fmt gmock gtest \
@@ -73,5 +73,5 @@ if [[ $1 == libraries ]]; then
 else
   # conda-forge's C++ libraries are built for libstdc++, so nothing would link.
   ninja -C "$build" -t targets all | sed -n 's/\.o: .*/.o/p' |
-    grep -Ev '/linux_|^tests/(agent|bench|stress)/' | xargs ninja -C "$build" -j "$jobs" -k 0
+    grep -Ev '/linux/|/systemd/|^tests/(agent|bench|stress)/' | xargs ninja -C "$build" -j "$jobs" -k 0
 fi

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "agent/log.h"
-#include "agent/probe/probe_page.h"
-#include "proto/common/gpu_overrides.h"
+#include "agent/base/log.h"
+#include "agent/runner/probe_page.h"
+#include "proto/wire/gpu_overrides.h"
 
 namespace paddock::agent {
 namespace {

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "agent/runner/device.h"
-#include "agent/server/site.h"
+#include "agent/devices/device.h"
+#include "agent/page_server/site.h"
 #include "paddock/v1/report.pb.h"
 
 namespace paddock::agent {

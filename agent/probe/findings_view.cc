@@ -8,8 +8,8 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "proto/common/gpu_overrides.h"
-#include "proto/common/text.h"
+#include "proto/base/text.h"
+#include "proto/wire/gpu_overrides.h"
 
 namespace paddock::agent {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "agent/probe/findings.h"
-#include "proto/common/output.h"
+#include "proto/base/output.h"
 
 namespace paddock::agent {
 

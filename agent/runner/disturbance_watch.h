@@ -5,8 +5,8 @@
 #include <set>
 #include <string>
 
-#include "agent/runner/device.h"
-#include "agent/ticker.h"
+#include "agent/base/ticker.h"
+#include "agent/devices/device.h"
 #include "paddock/v1/report.pb.h"
 
 namespace paddock::agent {

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "proto/common/digest.h"
-#include "proto/common/error.h"
+#include "proto/base/error.h"
+#include "proto/wire/digest.h"
 
 namespace paddock::agent {
 namespace {

@@ -5,8 +5,8 @@
 
 #include <vector>
 
-#include "agent/link/byte_size.h"
-#include "agent/log.h"
+#include "agent/base/byte_size.h"
+#include "agent/base/log.h"
 
 namespace paddock::agent {
 namespace {

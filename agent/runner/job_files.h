@@ -2,7 +2,7 @@
 
 #include <stop_token>
 
-#include "agent/link/artifact_cache.h"
+#include "agent/cache/artifact_cache.h"
 #include "paddock/v1/agent.pb.h"
 
 namespace paddock::agent {

@@ -23,7 +23,7 @@ void PageWatch::OnBrowserExit(std::string how) {
   events_.Push({.kind = Event::Kind::kExited, .text = std::move(how)});
 }
 
-void PageWatch::Follow(Evidence& evidence, const std::stop_token& stop) {
+void PageWatch::Follow(ReportBuilder& evidence, const std::stop_token& stop) {
   last_event_at_ = launched_at_ = Clock::now();
   // A page that never stops talking can't put off a stop or its timeout beyond this.
   Clock::time_point last_word = launched_at_ + timeout_ + limits_.settling;
@@ -40,7 +40,7 @@ void PageWatch::Follow(Evidence& evidence, const std::stop_token& stop) {
   }
 }
 
-void PageWatch::Take(const Event& event, Evidence& evidence) {
+void PageWatch::Take(const Event& event, ReportBuilder& evidence) {
   last_event_at_ = Clock::now();
   switch (event.kind) {
     case Event::Kind::kOpened:
@@ -66,7 +66,7 @@ Clock::time_point PageWatch::Deadline() const {
                   last_event_at_ + (opened_ ? limits_.silence : limits_.opening));
 }
 
-void PageWatch::Conclude(Evidence& evidence) {
+void PageWatch::Conclude(ReportBuilder& evidence) {
   if (!opened_) {
     evidence.End(v1::ENDING_BROWSER_NOT_STARTED,
                  browser_exit_

@@ -6,9 +6,9 @@
 #include <stop_token>
 #include <string>
 
-#include "agent/runner/evidence.h"
-#include "agent/server/site.h"
-#include "proto/common/waiting.h"
+#include "agent/page_server/site.h"
+#include "agent/report/report_builder.h"
+#include "proto/base/waiting.h"
 
 namespace paddock::agent {
 
@@ -36,7 +36,7 @@ class PageWatch final : public PageListener {
 
   // The launch is now. Sleeps between events, and returns when `evidence` has an ending. Throws if
   // stopped first.
-  void Follow(Evidence& evidence, const std::stop_token& stop);
+  void Follow(ReportBuilder& evidence, const std::stop_token& stop);
   // Whether all that ended it was that the page could no longer be heard.
   [[nodiscard]] bool lost_touch() const { return lost_touch_; }
 
@@ -47,10 +47,10 @@ class PageWatch final : public PageListener {
     std::string text;
   };
 
-  void Take(const Event& event, Evidence& evidence);
+  void Take(const Event& event, ReportBuilder& evidence);
   [[nodiscard]] Clock::time_point Deadline() const;
   // The deadline has passed.
-  void Conclude(Evidence& evidence);
+  void Conclude(ReportBuilder& evidence);
 
   PageLimits limits_;
   Clock::duration timeout_;

@@ -9,18 +9,18 @@
 #include <utility>
 #include <vector>
 
-#include "agent/browser/environment.h"
-#include "agent/host_engine/engine_process.h"
-#include "agent/host_engine/installed.h"
-#include "agent/log.h"
-#include "agent/runner/arm_caches.h"
+#include "agent/base/log.h"
+#include "agent/cache/arm_caches.h"
+#include "agent/os/posix/environment.h"
+#include "agent/runner/cooldown.h"
 #include "agent/runner/job_check.h"
 #include "agent/runner/job_files.h"
-#include "agent/runner/rest.h"
-#include "proto/common/json_file.h"
-#include "proto/common/machine_lock.h"
-#include "proto/common/platform.h"
-#include "proto/common/proto_time.h"
+#include "agent/runtimes/native/engine_process.h"
+#include "agent/runtimes/native/installed.h"
+#include "proto/base/json_file.h"
+#include "proto/base/platform.h"
+#include "proto/base/proto_time.h"
+#include "proto/machine/machine_lock.h"
 
 namespace paddock::agent {
 namespace {
@@ -28,7 +28,7 @@ namespace {
 namespace fs = std::filesystem;
 
 // Phones run side by side, but never while their computer is measured.
-std::vector<MachineLock> TakeTurn(const Device& device, Evidence& evidence,
+std::vector<MachineLock> TakeTurn(const Device& device, ReportBuilder& evidence,
                                   const std::stop_token& stop) {
   if (!device.lock_folder) return {};
   const std::string& key = device.description.key();
@@ -39,21 +39,21 @@ std::vector<MachineLock> TakeTurn(const Device& device, Evidence& evidence,
     evidence.StartPhase(v1::PHASE_WAIT);
   };
   std::vector<MachineLock> locks;
-  if (device.tether) locks.emplace_back(*device.lock_folder, on_wait, stop, UsingPhone(key));
+  if (device.attached) locks.emplace_back(*device.lock_folder, on_wait, stop, UsingPhone(key));
   locks.emplace_back(*device.lock_folder, on_wait, stop,
-                     device.tether ? FeedingPhones() : MeasuringComputer());
+                     device.attached ? FeedingPhones() : MeasuringComputer());
   return locks;
 }
 
 // Until now a coordinator on this computer has sent files, this job's among them.
 std::optional<MachineLock> KeepQuiet(const Device& device, const std::stop_token& stop) {
-  if (!device.lock_folder || device.tether) return std::nullopt;
+  if (!device.lock_folder || device.attached) return std::nullopt;
   return MachineLock(*device.lock_folder, [] {}, stop, KeepingQuiet());
 }
 
 // From outside, a dead page, a lost session and a dead network look alike, and only the first is
 // known to be the arm's failure.
-void ExplainLostTouch(const PageNews& news, const Device& device, Evidence& evidence) {
+void ExplainLostTouch(const PageNews& news, const Device& device, ReportBuilder& evidence) {
   const v1::Report& report = evidence.report();
   const bool fell_silent = report.ending() == v1::ENDING_TIMED_OUT;
   if (!news.driver_error.empty()) {
@@ -66,7 +66,7 @@ void ExplainLostTouch(const PageNews& news, const Device& device, Evidence& evid
                     news.driver_error));
   } else if (news.fate == PageFate::kGone && fell_silent) {
     evidence.Overrule(v1::ENDING_PAGE_DIED, "the page fell silent, and was then found gone");
-  } else if (news.fate == PageFate::kAlive && device.tether) {
+  } else if (news.fate == PageFate::kAlive && device.attached) {
     evidence.Overrule(v1::ENDING_LEASE_LOST,
                       "the page lived on, but could no longer be heard; check the device's Wi-Fi");
   }
@@ -76,7 +76,7 @@ void ExplainLostTouch(const PageNews& news, const Device& device, Evidence& evid
 
 v1::Report Runner::Run(const v1::Job& job, const PhaseCallback& on_phase,
                        const MovedCallback& on_moved, const std::stop_token& stop) {
-  Evidence evidence(on_phase);
+  ReportBuilder evidence(on_phase);
   v1::Report& report = evidence.report();
   report.set_attempt_id(job.attempt_id());
   report.set_agent_version(PADDOCK_VERSION);
@@ -104,7 +104,7 @@ v1::Report Runner::Run(const v1::Job& job, const PhaseCallback& on_phase,
 
     ending_on_error = v1::ENDING_FETCH_FAILED;
     const std::optional<MachineLock> quiet = KeepQuiet(device_, stop);
-    Rest(job, device_, evidence, stop);
+    CoolDown(job, device_, evidence, stop);
     if (runtime.cache_root) RequireRoomForBrowser(*runtime.cache_root, device_.read_disk);
 
     ending_on_error = v1::ENDING_BROWSER_NOT_STARTED;
@@ -127,7 +127,7 @@ void Runner::KeepOnlyCachesOf(const std::set<std::string>& campaign_keys) const 
   if (!device_.description.host_engines().empty()) PruneCaches(device_.cache_root, campaign_keys);
 }
 
-Runner::Runtime Runner::InBrowser(const v1::Job& job, Evidence& evidence,
+Runner::Runtime Runner::InBrowser(const v1::Job& job, ReportBuilder& evidence,
                                   const std::stop_token& stop) {
   Browser& browser = FindBrowser(job.browser());
   v1::Report& report = evidence.report();
@@ -159,7 +159,7 @@ Runner::Runtime Runner::InBrowser(const v1::Job& job, Evidence& evidence,
           }};
 }
 
-Runner::Runtime Runner::OnHost(const v1::Job& job, Evidence& evidence,
+Runner::Runtime Runner::OnHost(const v1::Job& job, ReportBuilder& evidence,
                                const std::stop_token& stop) {
   const std::string& name = job.host_engine();
   if (std::ranges::count(device_.description.host_engines(), name, &v1::HostEngine::name) == 0) {
@@ -184,7 +184,7 @@ Browser& Runner::FindBrowser(const std::string& name) const {
   throw Error(ErrorCode::kNotFound, fmt::format("this device has no browser named {}", name));
 }
 
-void Runner::Measure(const v1::Job& job, const Runtime& runtime, Evidence& evidence,
+void Runner::Measure(const v1::Job& job, const Runtime& runtime, ReportBuilder& evidence,
                      const std::stop_token& stop) {
   v1::Report& report = evidence.report();
   evidence.StartPhase(v1::PHASE_LAUNCH);
@@ -218,7 +218,7 @@ void Runner::Measure(const v1::Job& job, const Runtime& runtime, Evidence& evide
 }
 
 bool Runner::RunMetered(const v1::Job& job, const Runtime& runtime, const fs::path& caches,
-                        Evidence& evidence) {
+                        ReportBuilder& evidence) {
   v1::Report& report = evidence.report();
   const auto counter = std::ranges::find_if(device_.energy_counters, [&](const auto& candidate) {
     return candidate->Covers(job.page_job().backend());
@@ -239,7 +239,7 @@ bool Runner::RunMetered(const v1::Job& job, const Runtime& runtime, const fs::pa
   return runtime.run(caches, disturbance);
 }
 
-bool Runner::RunEngine(const v1::Job& job, const fs::path& caches, Evidence& evidence,
+bool Runner::RunEngine(const v1::Job& job, const fs::path& caches, ReportBuilder& evidence,
                        const std::stop_token& stop) {
   const EngineHost& host = device_.engine_host;
   const fs::path job_file = caches / "job.json";
@@ -256,11 +256,12 @@ bool Runner::RunEngine(const v1::Job& job, const fs::path& caches, Evidence& evi
 }
 
 bool Runner::RunPage(const v1::Job& job, Browser& browser, const fs::path& caches,
-                     DisturbanceWatch& disturbance, Evidence& evidence,
+                     DisturbanceWatch& disturbance, ReportBuilder& evidence,
                      const std::stop_token& stop) {
   v1::Report& report = evidence.report();
   const auto watch = std::make_shared<PageWatch>(limits_, FromProto(job.timeout()));
-  const std::shared_ptr<Site> own_site = device_.tether ? device_.tether->OpenSite(stop) : nullptr;
+  const std::shared_ptr<Site> own_site =
+      device_.attached ? device_.attached->OpenSite(stop) : nullptr;
   const auto publication = (own_site ? *own_site : site_).Publish(job, artifacts_.folder(), watch);
   evidence.Hide(publication->secrets);
   const std::unique_ptr<RunningBrowser> running =

@@ -6,13 +6,13 @@
 #include <stop_token>
 #include <string>
 
-#include "agent/link/artifact_cache.h"
-#include "agent/runner/device.h"
+#include "agent/cache/artifact_cache.h"
+#include "agent/devices/device.h"
+#include "agent/page_server/site.h"
+#include "agent/report/report_builder.h"
 #include "agent/runner/disturbance_watch.h"
-#include "agent/runner/evidence.h"
 #include "agent/runner/page_watch.h"
 #include "agent/runner/stock_offers.h"
-#include "agent/server/site.h"
 
 namespace paddock::agent {
 
@@ -48,16 +48,16 @@ class Runner {
     std::function<bool(const std::filesystem::path&, DisturbanceWatch&)> run;
   };
 
-  Runtime InBrowser(const v1::Job& job, Evidence& evidence, const std::stop_token& stop);
-  Runtime OnHost(const v1::Job& job, Evidence& evidence, const std::stop_token& stop);
+  Runtime InBrowser(const v1::Job& job, ReportBuilder& evidence, const std::stop_token& stop);
+  Runtime OnHost(const v1::Job& job, ReportBuilder& evidence, const std::stop_token& stop);
   [[nodiscard]] Browser& FindBrowser(const std::string& name) const;
-  void Measure(const v1::Job& job, const Runtime& runtime, Evidence& evidence,
+  void Measure(const v1::Job& job, const Runtime& runtime, ReportBuilder& evidence,
                const std::stop_token& stop);
   bool RunMetered(const v1::Job& job, const Runtime& runtime, const std::filesystem::path& caches,
-                  Evidence& evidence);
+                  ReportBuilder& evidence);
   bool RunPage(const v1::Job& job, Browser& browser, const std::filesystem::path& caches,
-               DisturbanceWatch& disturbance, Evidence& evidence, const std::stop_token& stop);
-  bool RunEngine(const v1::Job& job, const std::filesystem::path& caches, Evidence& evidence,
+               DisturbanceWatch& disturbance, ReportBuilder& evidence, const std::stop_token& stop);
+  bool RunEngine(const v1::Job& job, const std::filesystem::path& caches, ReportBuilder& evidence,
                  const std::stop_token& stop);
 
   const Device& device_;

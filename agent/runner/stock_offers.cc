@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "agent/log.h"
-#include "agent/probe/probe_page.h"
+#include "agent/base/log.h"
+#include "agent/runner/probe_page.h"
 
 namespace paddock::agent {
 

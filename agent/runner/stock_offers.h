@@ -5,9 +5,9 @@
 #include <stop_token>
 #include <string>
 
-#include "agent/runner/device.h"
+#include "agent/devices/device.h"
+#include "agent/page_server/site.h"
 #include "agent/runner/page_watch.h"
-#include "agent/server/site.h"
 
 namespace paddock::agent {
 

@@ -6,8 +6,8 @@
 #include <sstream>
 #include <utility>
 
-#include "agent/hardware/sysfs.h"
-#include "proto/common/files.h"
+#include "agent/base/sysfs.h"
+#include "proto/base/files.h"
 
 namespace paddock::agent {
 namespace {

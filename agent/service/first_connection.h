@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "proto/common/waiting.h"
+#include "proto/base/waiting.h"
 
 namespace paddock::agent {
 

@@ -9,8 +9,8 @@
 #include <sstream>
 #include <string_view>
 
-#include "agent/hardware/sysfs.h"
-#include "proto/common/files.h"
+#include "agent/base/sysfs.h"
+#include "proto/base/files.h"
 
 namespace paddock::agent {
 namespace {
@@ -18,7 +18,7 @@ namespace {
 namespace fs = std::filesystem;
 
 // A line of NAME=VALUE for each.
-constexpr const char* kFile = "proxies";
+constexpr const char* kProxiesFile = "proxies";
 // gRPC's, and those of a browser that fetches a model itself.
 constexpr auto kNames = std::to_array<std::string_view>(
     {"all_proxy", "grpc_proxy", "http_proxy", "https_proxy", "no_grpc_proxy", "no_proxy"});
@@ -35,14 +35,14 @@ void KeepProxies(const fs::path& data_folder, const Environment& environment) {
     if (IsProxyVariable(name)) lines += fmt::format("{}={}\n", name, value);
   }
   if (lines.empty()) {
-    fs::remove(data_folder / kFile);
+    fs::remove(data_folder / kProxiesFile);
   } else {
-    WriteFileDurably(data_folder / kFile, lines);
+    WriteFileDurably(data_folder / kProxiesFile, lines);
   }
 }
 
 void UseKeptProxies(const fs::path& data_folder) {
-  std::istringstream lines(ReadText(data_folder / kFile));
+  std::istringstream lines(ReadText(data_folder / kProxiesFile));
   for (std::string line; std::getline(lines, line);) {
     const std::size_t equals = line.find('=');
     const std::string name = line.substr(0, equals);

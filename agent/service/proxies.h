@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "agent/browser/process_tree.h"
+#include "agent/os/posix/process_tree.h"
 
 namespace paddock::agent {
 

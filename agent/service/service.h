@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "agent/browser/process_tree.h"
+#include "agent/os/posix/process_tree.h"
 
 namespace paddock::agent {
 

@@ -6,7 +6,7 @@
 #include <array>
 #include <string_view>
 
-#include "agent/link/byte_size.h"
+#include "agent/base/byte_size.h"
 
 namespace paddock::agent {
 namespace {

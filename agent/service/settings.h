@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agent/browser/process_tree.h"
+#include "agent/os/posix/process_tree.h"
 
 namespace paddock::agent {
 

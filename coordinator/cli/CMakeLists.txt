@@ -1,12 +1,5 @@
-add_subdirectory(../backup ../backup)
-
-file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cc)
-list(REMOVE_ITEM sources command_line.cc main.cc)
-paddock_library(paddock_cli SOURCES ${sources}
-  LINKS paddock_backup paddock_rpc nlohmann_json::nlohmann_json)
-
 add_executable(paddock command_line.cc main.cc)
-target_link_libraries(paddock PRIVATE paddock_cli CLI11::CLI11)
+target_link_libraries(paddock PRIVATE coordinator_cli_commands paddock_allocator CLI11::CLI11)
 
 # `paddock engines build` runs this.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/paddock)

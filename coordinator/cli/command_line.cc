@@ -7,8 +7,8 @@
 #include <iostream>
 #include <span>
 
-#include "proto/common/completion.h"
-#include "proto/common/error.h"
+#include "proto/base/completion.h"
+#include "proto/base/error.h"
 
 namespace paddock {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "coordinator/cli/command.h"
+#include "coordinator/cli/client/command.h"
 
 namespace paddock {
 

@@ -2,12 +2,12 @@
 
 #include <exception>
 
+#include "coordinator/cli/client/interrupt.h"
 #include "coordinator/cli/command_line.h"
-#include "coordinator/cli/commands.h"
-#include "coordinator/cli/interrupt.h"
-#include "coordinator/cli/terminal.h"
-#include "proto/common/channel.h"
-#include "proto/common/error.h"
+#include "coordinator/cli/commands/commands.h"
+#include "coordinator/cli/views/terminal.h"
+#include "proto/base/error.h"
+#include "proto/client/channel.h"
 
 namespace paddock {
 namespace {

@@ -7,10 +7,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "proto/common/certificate.h"
-#include "proto/common/channel.h"
-#include "proto/common/digest.h"
-#include "proto/common/files.h"
+#include "proto/base/files.h"
+#include "proto/base/random_id.h"
+#include "proto/client/channel.h"
+#include "proto/wire/certificate.h"
+#include "proto/wire/digest.h"
 
 namespace paddock {
 namespace {

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "proto/common/openssl.h"
-#include "proto/common/roles.h"
+#include "proto/wire/openssl.h"
+#include "proto/wire/roles.h"
 
 namespace paddock {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "proto/common/error.h"
+#include "proto/base/error.h"
 
 namespace paddock {
 

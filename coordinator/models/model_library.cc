@@ -10,13 +10,13 @@
 #include <thread>
 #include <utility>
 
-#include "coordinator/campaign/companions.h"
-#include "coordinator/campaign/model_reference.h"
-#include "coordinator/models/chat_prompts.h"
-#include "coordinator/models/gguf_facts.h"
-#include "coordinator/models/hub.h"
-#include "coordinator/models/hub_settings.h"
-#include "coordinator/models/synthetic.h"
+#include "coordinator/campaign/spec/companions.h"
+#include "coordinator/campaign/spec/model_reference.h"
+#include "coordinator/models/chat/chat_prompts.h"
+#include "coordinator/models/formats/gguf_facts.h"
+#include "coordinator/models/hub/hub.h"
+#include "coordinator/models/hub/hub_settings.h"
+#include "coordinator/models/synthetic/synthetic.h"
 
 namespace paddock {
 namespace {

@@ -9,10 +9,10 @@
 #include <string>
 #include <utility>
 
-#include "coordinator/campaign/model_sweep.h"
+#include "coordinator/campaign/spec/model_sweep.h"
 #include "paddock/v1/lab.pb.h"
-#include "proto/common/artifact_folder.h"
-#include "proto/common/chore.h"
+#include "proto/machine/chore.h"
+#include "proto/wire/artifact_folder.h"
 
 namespace paddock {
 

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "proto/common/text.h"
+#include "proto/base/text.h"
 
 namespace paddock {
 namespace {
@@ -54,7 +54,7 @@ Caller Gate::Authorise(const grpc::AuthContext& context,
     throw Error(ErrorCode::kUnauthenticated, "this call needs a certificate of the lab");
   }
   Caller caller = {.member = Member::FromCommonName({names[0].data(), names[0].size()})};
-  caller.name = roster_->Check(caller.member.id, caller.member.role);
+  caller.name = access_list_->Check(caller.member.id, caller.member.role);
   if (std::ranges::count(roles, caller.member.role) == 0) {
     throw Error(ErrorCode::kPermissionDenied, fmt::format("this needs the role {}, and yours is {}",
                                                           *roles.begin(), caller.member.role));
@@ -69,9 +69,9 @@ std::shared_ptr<grpc::AuthMetadataProcessor> Gate::GuardOfBuiltInServices() {
   return std::make_shared<BuiltInGuard>(*this);
 }
 
-CancelOnRevocation::CancelOnRevocation(Roster& roster, const std::string& member,
+CancelOnRevocation::CancelOnRevocation(AccessList& access_list, const std::string& member,
                                        const grpc::ServerContextBase& context)
-    : target_(TargetOf(context)), open_(roster, member, [target = target_] {
+    : target_(TargetOf(context)), open_(access_list, member, [target = target_] {
         const std::scoped_lock lock(target->mutex);
         if (target->context != nullptr) target->context->TryCancel();
       }) {}

@@ -12,8 +12,8 @@
 #include <string>
 #include <string_view>
 
+#include "coordinator/identity/access_list.h"
 #include "coordinator/identity/authority.h"
-#include "coordinator/identity/roster.h"
 
 namespace grpc {
 class AuthMetadataProcessor;
@@ -30,7 +30,7 @@ struct Caller {
 // checked here. Thread-safe.
 class Gate {
  public:
-  explicit Gate(Roster& roster) : roster_(&roster) {}
+  explicit Gate(AccessList& access_list) : access_list_(&access_list) {}
 
   // Throws unless the caller is a member with one of the roles, and within their rate.
   Caller Authorise(const grpc::ServerContextBase& context,
@@ -38,7 +38,7 @@ class Gate {
   // For the methods that gRPC serves itself: health is open to all, and reflection to members.
   std::shared_ptr<grpc::AuthMetadataProcessor> GuardOfBuiltInServices();
 
-  Roster& roster() { return *roster_; }
+  AccessList& access_list() { return *access_list_; }
   void CountRefusal() { ++refusals_; }
   [[nodiscard]] std::uint64_t refusals() const { return refusals_; }
 
@@ -47,14 +47,14 @@ class Gate {
 
   Caller Authorise(const grpc::AuthContext& context, std::initializer_list<std::string_view> roles);
 
-  Roster* roster_;
+  AccessList* access_list_;
   std::atomic<std::uint64_t> refusals_ = 0;
 };
 
 // While it lives, revoking the member cancels the call.
 class CancelOnRevocation {
  public:
-  CancelOnRevocation(Roster& roster, const std::string& member,
+  CancelOnRevocation(AccessList& access_list, const std::string& member,
                      const grpc::ServerContextBase& context);
   CancelOnRevocation(const CancelOnRevocation&) = delete;
   CancelOnRevocation& operator=(const CancelOnRevocation&) = delete;
@@ -70,7 +70,7 @@ class CancelOnRevocation {
   static std::shared_ptr<Target> TargetOf(const grpc::ServerContextBase& context);
 
   std::shared_ptr<Target> target_;
-  Roster::OpenCall open_;
+  AccessList::OpenCall open_;
 };
 
 grpc::Status ToStatus(const Error& error);

@@ -6,8 +6,8 @@
 #include <algorithm>
 
 #include "coordinator/rpc/coordinator.h"
-#include "proto/common/computer.h"
-#include "proto/common/error.h"
+#include "proto/base/error.h"
+#include "proto/machine/computer.h"
 
 namespace paddock {
 namespace {

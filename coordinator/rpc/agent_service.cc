@@ -5,10 +5,10 @@
 #include <mutex>
 #include <optional>
 
-#include "coordinator/lab/lab.h"
 #include "coordinator/rpc/access.h"
 #include "coordinator/rpc/send_gate.h"
 #include "coordinator/rpc/services.h"
+#include "coordinator/service/lab.h"
 #include "paddock/v1/agent.grpc.pb.h"
 
 namespace paddock {
@@ -40,7 +40,7 @@ class AttendStream : public grpc::ServerBidiReactor<v1::AttendRequest, v1::Atten
     stream->self_ = stream;
     if (status.ok()) {
       status = Answer([&] {
-        stream->open_.emplace(gate.roster(), agent, [weak = std::weak_ptr(stream)] {
+        stream->open_.emplace(gate.access_list(), agent, [weak = std::weak_ptr(stream)] {
           if (const auto alive = weak.lock()) alive->Close(RevokedError());
         });
       });
@@ -103,7 +103,7 @@ class AttendStream : public grpc::ServerBidiReactor<v1::AttendRequest, v1::Atten
 
  private:
   void CheckLimits() {
-    gate_->roster().Check(agent(), kAgentRole);
+    gate_->access_list().Check(agent(), kAgentRole);
     if (received_.ByteSizeLong() > kMaxStreamMessageBytes) {
       throw Error(ErrorCode::kResourceExhausted, "a message on this stream is at most 256 KiB");
     }
@@ -121,7 +121,7 @@ class AttendStream : public grpc::ServerBidiReactor<v1::AttendRequest, v1::Atten
 
   LabThread* thread_;
   Gate* gate_;
-  std::optional<Roster::OpenCall> open_;
+  std::optional<AccessList::OpenCall> open_;
   std::shared_ptr<AttendStream> self_;
   v1::AttendRequest received_;
   std::recursive_mutex mutex_;
@@ -138,7 +138,7 @@ class ArtifactStream : public grpc::ServerWriteReactor<v1::FetchArtifactResponse
       : lab_(&lab), send_gate_(&send_gate), context_(&context), offset_(request.offset()) {
     const grpc::Status status = Answer([&] {
       const std::string agent = gate.Authorise(context, {kAgentRole}).member.id;
-      revocable_.emplace(gate.roster(), agent, context);
+      revocable_.emplace(gate.access_list(), agent, context);
       const auto check = [agent, &request](Dispatcher& dispatcher) {
         if (!dispatcher.Needs(agent, request.sha256())) {
           throw Error(ErrorCode::kPermissionDenied, "no job of this agent needs that file");

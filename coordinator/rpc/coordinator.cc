@@ -15,18 +15,18 @@
 
 #include <algorithm>
 
-#include "coordinator/lab/lab.h"
-#include "coordinator/lab/prompt_upgrade.h"
+#include "coordinator/dashboard/server/dashboard.h"
 #include "coordinator/rpc/access.h"
 #include "coordinator/rpc/addresses.h"
 #include "coordinator/rpc/metrics.h"
 #include "coordinator/rpc/services.h"
 #include "coordinator/rpc/watchdog.h"
+#include "coordinator/service/lab.h"
+#include "coordinator/service/prompt_upgrade.h"
 #include "coordinator/store/migrations.h"
-#include "coordinator/web/dashboard.h"
-#include "proto/common/channel.h"
-#include "proto/common/json_file.h"
-#include "proto/common/text.h"
+#include "proto/base/json_file.h"
+#include "proto/base/text.h"
+#include "proto/client/channel.h"
 
 namespace paddock {
 namespace {
@@ -137,7 +137,7 @@ Coordinator::Coordinator(File lock, const CoordinatorOptions& options)
   if (lab.purpose != v1::Endpoint::PURPOSE_QUERY) AddPromptsToOldCampaigns(lab.folder, lab.log);
   lab_ = std::make_unique<Lab>(lab);
   Membership& membership = lab_->membership();
-  gate_ = std::make_unique<Gate>(membership.roster());
+  gate_ = std::make_unique<Gate>(membership.access_list());
   if (!options.metrics.empty()) {
     metrics_ = std::make_unique<MetricsServer>(options.metrics, *lab_, *gate_);
     metrics_address_ = metrics_->address();
@@ -225,7 +225,7 @@ Coordinator::~Coordinator() {
   std::filesystem::remove(endpoint_file_, ignored);
   server_->GetHealthCheckService()->Shutdown();
   lab_->Stop();
-  gate_->roster().AwaitEndOfCalls(kShutdownGrace);
+  gate_->access_list().AwaitEndOfCalls(kShutdownGrace);
   // gRPC's own grace would also wait for idle connections. What is cut off is safe to repeat.
   server_->Shutdown(std::chrono::system_clock::now() + kLastWords);
 }

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "paddock/v1/enrolment.pb.h"
-#include "proto/common/files.h"
+#include "proto/base/files.h"
 
 namespace grpc {
 class Server;

@@ -4,9 +4,9 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "coordinator/lab/lab.h"
 #include "coordinator/rpc/access.h"
 #include "coordinator/rpc/services.h"
+#include "coordinator/service/lab.h"
 #include "paddock/v1/enrolment.grpc.pb.h"
 
 namespace paddock {

@@ -4,10 +4,10 @@
 #include <map>
 #include <set>
 
-#include "coordinator/analysis/row_filter.h"
-#include "coordinator/lab/lab_status.h"
-#include "coordinator/lab/reading.h"
+#include "coordinator/results/table/row_filter.h"
 #include "coordinator/rpc/page.h"
+#include "coordinator/service/lab_status.h"
+#include "coordinator/service/queries/result_queries.h"
 #include "coordinator/store/campaign_store.h"
 #include "coordinator/store/campaign_summary.h"
 
@@ -128,7 +128,7 @@ v1::GetDeviceResponse LabQueries::Answer(const v1::GetDeviceRequest& request) co
     device = dispatcher.book().Named(request.device());
     response = LabStatus(dispatcher).Show(device);
   });
-  for (v1::DeviceAttempt& attempt : Reading(lab_->Snapshot(), check_).LastAttempts(device)) {
+  for (v1::DeviceAttempt& attempt : ResultQueries(lab_->Snapshot(), check_).LastAttempts(device)) {
     *response.add_attempts() = std::move(attempt);
   }
   return response;
@@ -181,7 +181,7 @@ void LabQueries::Stream(const v1::StreamRunsRequest& request,
   Database snapshot = lab_->Snapshot();
   const std::string campaign = PinCampaign(page, snapshot, request.campaign());
   PageSender sender(page, send);
-  Reading(std::move(snapshot), check_)
+  ResultQueries(std::move(snapshot), check_)
       .Walk(campaign,
             {.classes = picker.device_classes(), .devices = picker.devices(), .from = page.after()},
             [&](RowKey key, v1::RunRecord& record) {
@@ -200,7 +200,8 @@ void LabQueries::Stream(const v1::StreamFailuresRequest& request,
   Page page = PageOf(*lab_, request);
   Database snapshot = lab_->Snapshot();
   const std::string campaign = PinCampaign(page, snapshot, request.campaign());
-  auto rows = Reading(std::move(snapshot), check_).Failures(campaign, picker.device_classes());
+  auto rows =
+      ResultQueries(std::move(snapshot), check_).Failures(campaign, picker.device_classes());
   SendTable(std::move(rows), picker, page, send);
 }
 
@@ -214,7 +215,7 @@ void LabQueries::Stream(const v1::StreamComparisonsRequest& request,
   if (!request.against().empty()) {
     pinned.set_against(PinCampaign(page, snapshot, request.against()));
   }
-  auto rows = Reading(std::move(snapshot), check_).Comparisons(pinned);
+  auto rows = ResultQueries(std::move(snapshot), check_).Comparisons(pinned);
   SendTable(std::move(rows), picker, page, send);
 }
 

@@ -4,7 +4,7 @@
 #include <functional>
 #include <utility>
 
-#include "coordinator/lab/lab.h"
+#include "coordinator/service/lab.h"
 #include "paddock/v1/lab.pb.h"
 
 namespace paddock {

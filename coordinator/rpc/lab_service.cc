@@ -1,22 +1,22 @@
 // LabService. Operators are few and their calls block, so each call has a thread.
 #include <thread>
 
-#include "coordinator/campaign/limits.h"
-#include "coordinator/lab/engines.h"
-#include "coordinator/lab/import.h"
-#include "coordinator/lab/lab.h"
-#include "coordinator/lab/lab_status.h"
-#include "coordinator/lab/reading.h"
-#include "coordinator/lab/steering.h"
+#include "coordinator/campaign/spec/limits.h"
+#include "coordinator/engines/engines.h"
 #include "coordinator/rpc/access.h"
 #include "coordinator/rpc/lab_queries.h"
 #include "coordinator/rpc/services.h"
 #include "coordinator/rpc/waiting_header.h"
 #include "coordinator/rpc/watchdog.h"
+#include "coordinator/service/campaign_control.h"
+#include "coordinator/service/import.h"
+#include "coordinator/service/lab.h"
+#include "coordinator/service/lab_status.h"
+#include "coordinator/service/queries/result_queries.h"
 #include "coordinator/store/campaign_summary.h"
 #include "coordinator/store/member_store.h"
 #include "paddock/v1/lab.grpc.pb.h"
-#include "proto/common/text.h"
+#include "proto/base/text.h"
 
 namespace paddock {
 namespace {
@@ -131,8 +131,8 @@ class LabService : public v1::LabService::Service {
 
   Status ResumeCampaign(ServerContext* context, const v1::ResumeCampaignRequest* request,
                         v1::ResumeCampaignResponse* response) override {
-    const Status status = SteerCampaign(context, response, [&](Steering& steering) {
-      return steering.Resume(request->campaign());
+    const Status status = SteerCampaign(context, response, [&](CampaignControl& control) {
+      return control.Resume(request->campaign());
     });
     response->set_campaign_id(response->campaign().id());
     return status;
@@ -140,20 +140,22 @@ class LabService : public v1::LabService::Service {
 
   Status PauseCampaign(ServerContext* context, const v1::PauseCampaignRequest* request,
                        v1::PauseCampaignResponse* response) override {
-    return SteerCampaign(context, response,
-                         [&](Steering& steering) { return steering.Pause(request->campaign()); });
+    return SteerCampaign(context, response, [&](CampaignControl& control) {
+      return control.Pause(request->campaign());
+    });
   }
 
   Status CancelCampaign(ServerContext* context, const v1::CancelCampaignRequest* request,
                         v1::CancelCampaignResponse* response) override {
-    return SteerCampaign(context, response,
-                         [&](Steering& steering) { return steering.Cancel(request->campaign()); });
+    return SteerCampaign(context, response, [&](CampaignControl& control) {
+      return control.Cancel(request->campaign());
+    });
   }
 
   Status SetPriority(ServerContext* context, const v1::SetPriorityRequest* request,
                      v1::SetPriorityResponse* response) override {
-    return SteerCampaign(context, response, [&](Steering& steering) {
-      return steering.SetPriority(request->campaign(), request->priority());
+    return SteerCampaign(context, response, [&](CampaignControl& control) {
+      return control.SetPriority(request->campaign(), request->priority());
     });
   }
 
@@ -208,8 +210,9 @@ class LabService : public v1::LabService::Service {
 
   Status GetAttempt(ServerContext* context, const v1::GetAttemptRequest* request,
                     v1::GetAttemptResponse* response) override {
-    return ForViewer(context,
-                     [&] { *response = Reading(lab_->Snapshot()).Attempt(request->attempt_id()); });
+    return ForViewer(context, [&] {
+      *response = ResultQueries(lab_->Snapshot()).Attempt(request->attempt_id());
+    });
   }
 
   Status ImportRuns(ServerContext* context, grpc::ServerReader<v1::ImportRunsRequest>* reader,
@@ -250,19 +253,19 @@ class LabService : public v1::LabService::Service {
   Status LabelDevices(ServerContext* context, const v1::LabelDevicesRequest* request,
                       v1::LabelDevicesResponse* response) override {
     return SteerDevices(context, response,
-                        [&](Steering& steering) { return steering.Label(*request); });
+                        [&](CampaignControl& control) { return control.Label(*request); });
   }
 
   Status DrainDevices(ServerContext* context, const v1::DrainDevicesRequest* request,
                       v1::DrainDevicesResponse* response) override {
     return SteerDevices(context, response,
-                        [&](Steering& steering) { return steering.Drain(*request); });
+                        [&](CampaignControl& control) { return control.Drain(*request); });
   }
 
   Status ResumeDevices(ServerContext* context, const v1::ResumeDevicesRequest* request,
                        v1::ResumeDevicesResponse* response) override {
     return SteerDevices(context, response,
-                        [&](Steering& steering) { return steering.Resume(*request); });
+                        [&](CampaignControl& control) { return control.Resume(*request); });
   }
 
   Status RevokeDevice(ServerContext* context, const v1::RevokeDeviceRequest* request,
@@ -331,7 +334,7 @@ class LabService : public v1::LabService::Service {
                       v1::RecordBackupResponse* /*response*/) override {
     return ForOperator(context, [&](const Actor& actor) {
       lab_->thread().Call([&](Dispatcher& dispatcher) {
-        Steering(dispatcher, actor)
+        CampaignControl(dispatcher, actor)
             .Audit("lab.backup", ValidUtf8(request->destination().substr(0, kMaxReferenceBytes)));
       });
     });
@@ -352,7 +355,7 @@ class LabService : public v1::LabService::Service {
                const std::function<void(const Actor&)>& handler) const {
     return Answer([&] {
       const Caller caller = gate_->Authorise(*context, roles);
-      const CancelOnRevocation revocable(gate_->roster(), caller.member.id, *context);
+      const CancelOnRevocation revocable(gate_->access_list(), caller.member.id, *context);
       handler(ActorOf(caller));
     });
   }
@@ -368,12 +371,12 @@ class LabService : public v1::LabService::Service {
 
   template <typename Response>
   Status SteerCampaign(const ServerContext* context, Response* response,
-                       const std::function<CampaignId(Steering&)>& change) const {
+                       const std::function<CampaignId(CampaignControl&)>& change) const {
     return ForOperator(context, [&](const Actor& actor) {
       CampaignId id = 0;
       lab_->thread().Call([&](Dispatcher& dispatcher) {
-        Steering steering(dispatcher, actor);
-        id = change(steering);
+        CampaignControl control(dispatcher, actor);
+        id = change(control);
       });
       // A large campaign that was cancelled has more jobs to give up.
       lab_->thread().CallInParts([id](Dispatcher& dispatcher) { return dispatcher.EndPart(id); },
@@ -384,11 +387,11 @@ class LabService : public v1::LabService::Service {
 
   template <typename Response>
   Status SteerDevices(const ServerContext* context, Response* response,
-                      const std::function<std::vector<DeviceId>(Steering&)>& change) const {
+                      const std::function<std::vector<DeviceId>(CampaignControl&)>& change) const {
     return ForOperator(context, [&](const Actor& actor) {
       lab_->thread().Call([&](Dispatcher& dispatcher) {
-        Steering steering(dispatcher, actor);
-        DescribeDevices(dispatcher, change(steering), response);
+        CampaignControl control(dispatcher, actor);
+        DescribeDevices(dispatcher, change(control), response);
       });
     });
   }

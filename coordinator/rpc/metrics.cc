@@ -7,9 +7,9 @@
 
 #include <limits>
 
-#include "coordinator/lab/lab.h"
-#include "coordinator/lab/lab_status.h"
 #include "coordinator/rpc/access.h"
+#include "coordinator/service/lab.h"
+#include "coordinator/service/lab_status.h"
 
 namespace paddock {
 namespace {

@@ -4,8 +4,8 @@
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
 
-#include "proto/common/digest.h"
-#include "proto/common/error.h"
+#include "proto/base/error.h"
+#include "proto/wire/digest.h"
 
 namespace paddock {
 namespace {

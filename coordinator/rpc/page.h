@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string>
 
-#include "coordinator/analysis/row_key.h"
+#include "coordinator/results/table/row_key.h"
 
 namespace paddock {
 

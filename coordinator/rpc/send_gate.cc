@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "proto/common/files.h"
-#include "proto/common/waiting.h"
+#include "proto/base/files.h"
+#include "proto/base/waiting.h"
 
 namespace paddock {
 namespace {

@@ -9,7 +9,7 @@
 #include <thread>
 #include <vector>
 
-#include "proto/common/chore.h"
+#include "proto/machine/chore.h"
 
 namespace paddock {
 

@@ -4,9 +4,9 @@
 
 #include <utility>
 
-#include "coordinator/campaign/quantities.h"
 #include "coordinator/store/lab_files.h"
-#include "proto/common/waiting.h"
+#include "proto/base/quantities.h"
+#include "proto/base/waiting.h"
 
 namespace paddock {
 

@@ -5,7 +5,7 @@
 #include <functional>
 #include <thread>
 
-#include "coordinator/lab/lab.h"
+#include "coordinator/service/lab.h"
 
 namespace paddock {
 

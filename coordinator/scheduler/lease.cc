@@ -4,8 +4,8 @@
 
 #include <utility>
 
-#include "coordinator/campaign/limits.h"
-#include "coordinator/campaign/quantities.h"
+#include "coordinator/campaign/spec/limits.h"
+#include "proto/base/quantities.h"
 
 namespace paddock {
 namespace {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "coordinator/campaign/job.h"
+#include "coordinator/campaign/spec/job.h"
 #include "paddock/v1/page.pb.h"
 
 namespace paddock {

@@ -5,18 +5,18 @@
 
 namespace paddock {
 
-void Scheduler::Add(CampaignId id, const Terms& terms, std::map<DeviceId, Lane> lanes,
-                    Instant now) {
+void Scheduler::Add(CampaignId id, const SchedulingPolicy& terms,
+                    std::map<DeviceId, DeviceQueue> queues, Instant now) {
   campaigns_[id].terms = terms;
-  for (auto& [device, lane] : lanes) AddLane({id, device}, std::move(lane), now);
+  for (auto& [device, queue] : queues) AddQueue({id, device}, std::move(queue), now);
   FinishIfDone(id);
 }
 
-void Scheduler::AddLane(LaneId id, Lane lane, Instant now) {
+void Scheduler::AddQueue(QueueId id, DeviceQueue queue, Instant now) {
   Campaign& campaign = campaigns_.at(id.first);
-  const Lane& added = campaign.lanes.emplace(id.second, std::move(lane)).first->second;
+  const DeviceQueue& added = campaign.queues.emplace(id.second, std::move(queue)).first->second;
   if (added.finished()) return;
-  ++campaign.open_lanes;
+  ++campaign.open_queues;
   open_campaigns_[id.second].insert(id.first);
   for (const Job& job : added.jobs()) {
     if (job.state != JobState::kLeased) continue;
@@ -43,21 +43,22 @@ const Lease* Scheduler::Grant(DeviceId device, const std::string& attempt_id, In
 
   for (const CampaignId id : open) {
     if (!IsBlocked({id, device})) SetWaited({id, device}, {});
-    if (id != *chosen && LaneOf({id, device}).mid_block()) {
-      Change({id, device}, [](Lane& lane, const Lane::Save& save) { lane.DropBlock(save); });
+    if (id != *chosen && QueueOf({id, device}).mid_block()) {
+      Change({id, device},
+             [](DeviceQueue& queue, const DeviceQueue::Save& save) { queue.DropBlock(save); });
     }
   }
   std::uint32_t sequence = 0;
-  Change({*chosen, device}, [&](Lane& lane, const Lane::Save& save) {
-    sequence = lane.Lease(attempt_id, save).sequence;
+  Change({*chosen, device}, [&](DeviceQueue& queue, const DeviceQueue::Save& save) {
+    sequence = queue.Lease(attempt_id, save).sequence;
   });
-  return &Hold({attempt_id, *chosen, device, sequence, TermsOf(*chosen).times, now});
+  return &Hold({attempt_id, *chosen, device, sequence, PolicyOf(*chosen).times, now});
 }
 
 const Lease* Scheduler::GrantHealthCheck(DeviceId device, const std::string& attempt_id,
                                          JobTimes times, Instant now) {
   const auto goes_on = [&](CampaignId id) {
-    return CanStart({id, device}) && LaneOf({id, device}).mid_block();
+    return CanStart({id, device}) && QueueOf({id, device}).mid_block();
   };
   if (lease_by_device_.contains(device) || std::ranges::any_of(CampaignsOf(device), goes_on)) {
     return nullptr;
@@ -76,10 +77,11 @@ void Scheduler::Settle(const std::string& attempt_id, const Outcome& outcome, In
   const Lease& lease = held.mapped();
   lease_by_device_.erase(lease.device());
   if (lease.campaign() == kHealthCheck) return;
-  Change({lease.campaign(), lease.device()}, [&](Lane& lane, const Lane::Save& save) {
-    lane.Settle(lease.sequence(), outcome, std::chrono::round<Duration>(now - lease.granted_at()),
-                save);
-  });
+  Change({lease.campaign(), lease.device()},
+         [&](DeviceQueue& queue, const DeviceQueue::Save& save) {
+           queue.Settle(lease.sequence(), outcome,
+                        std::chrono::round<Duration>(now - lease.granted_at()), save);
+         });
 }
 
 std::map<std::string, std::string> Scheduler::Lapsed(Instant now) const {
@@ -98,7 +100,7 @@ void Scheduler::RestartClocks(Instant now) {
   for (auto& [attempt_id, lease] : leases_) lease.RestartClocks(now);
 }
 
-void Scheduler::SetBlocked(LaneId id, bool blocked) {
+void Scheduler::SetBlocked(QueueId id, bool blocked) {
   if (blocked) {
     blocked_.insert(id);
   } else {
@@ -106,30 +108,32 @@ void Scheduler::SetBlocked(LaneId id, bool blocked) {
   }
 }
 
-void Scheduler::DropArms(LaneId id, const std::set<std::uint32_t>& arms, const char* reason) {
+void Scheduler::DropArms(QueueId id, const std::set<std::uint32_t>& arms, const char* reason) {
   SetWaited(id, {});
-  Change(id, [&](Lane& lane, const Lane::Save& save) { lane.DropArms(arms, reason, save); });
+  Change(id, [&](DeviceQueue& queue, const DeviceQueue::Save& save) {
+    queue.DropArms(arms, reason, save);
+  });
 }
 
-void Scheduler::Close(LaneId id, const std::string& reason, Instant now) {
-  if (const Lane& lane = LaneOf(id); lane.finished() || lane.closed()) return;
+void Scheduler::Close(QueueId id, const std::string& reason, Instant now) {
+  if (const DeviceQueue& queue = QueueOf(id); queue.finished() || queue.closed()) return;
   if (const auto held = lease_by_device_.find(id.second);
       held != lease_by_device_.end() && held->second->campaign() == id.first) {
     held->second->Revoke(now);
   }
-  Change(id, [&](Lane& lane, const Lane::Save& save) {
-    lane.Close(reason, save);
-    journal_->SaveLane(id.first, id.second, lane.state());
+  Change(id, [&](DeviceQueue& queue, const DeviceQueue::Save& save) {
+    queue.Close(reason, save);
+    journal_->SaveQueue(id.first, id.second, queue.state());
   });
 }
 
-std::vector<LaneId> Scheduler::Wait(Duration elapsed) {
-  std::vector<LaneId> overdue;
-  const auto wait = [&](LaneId id) {
+std::vector<QueueId> Scheduler::Wait(Duration elapsed) {
+  std::vector<QueueId> overdue;
+  const auto wait = [&](QueueId id) {
     if (!IsRunning(id.first)) return;
-    const Duration waited = LaneOf(id).state().waited + elapsed;
+    const Duration waited = QueueOf(id).state().waited + elapsed;
     SetWaited(id, waited);
-    if (waited > TermsOf(id.first).patience) overdue.push_back(id);
+    if (waited > PolicyOf(id.first).patience) overdue.push_back(id);
   };
   std::ranges::for_each(blocked_, wait);
   for (const auto& [device, open] : open_campaigns_) {
@@ -149,16 +153,16 @@ const Lease* Scheduler::LeaseOf(DeviceId device) const {
 }
 
 const Job& Scheduler::JobOf(const Lease& lease) const {
-  return LaneOf({lease.campaign(), lease.device()}).jobs().at(lease.sequence());
+  return QueueOf({lease.campaign(), lease.device()}).jobs().at(lease.sequence());
 }
 
-const Lane& Scheduler::LaneOf(LaneId id) const {
-  return campaigns_.at(id.first).lanes.at(id.second);
+const DeviceQueue& Scheduler::QueueOf(QueueId id) const {
+  return campaigns_.at(id.first).queues.at(id.second);
 }
 
-const std::map<DeviceId, Lane>* Scheduler::LanesOf(CampaignId id) const {
+const std::map<DeviceId, DeviceQueue>* Scheduler::QueuesOf(CampaignId id) const {
   const auto campaign = campaigns_.find(id);
-  return campaign == campaigns_.end() ? nullptr : &campaign->second.lanes;
+  return campaign == campaigns_.end() ? nullptr : &campaign->second.queues;
 }
 
 bool Scheduler::IsDispatched(CampaignId id) const {
@@ -172,8 +176,8 @@ std::vector<CampaignId> Scheduler::CampaignsOf(DeviceId device) const {
   std::vector<CampaignId> open(found->second.begin(), found->second.end());
   // Priority never splits a block.
   std::ranges::sort(open, {}, [&](CampaignId id) {
-    const Terms& terms = TermsOf(id);
-    return std::tuple(!LaneOf({id, device}).mid_block(), -terms.priority, terms.yields, id);
+    const SchedulingPolicy& terms = PolicyOf(id);
+    return std::tuple(!QueueOf({id, device}).mid_block(), -terms.priority, terms.yields, id);
   });
   return open;
 }
@@ -190,31 +194,32 @@ const Lease& Scheduler::Hold(Lease lease) {
   return held;
 }
 
-// It is stored to the minute, so that restarts don't renew a lane's patience.
-void Scheduler::SetWaited(LaneId id, Duration waited) {
+// It is stored to the minute, so that restarts don't renew a queue's patience.
+void Scheduler::SetWaited(QueueId id, Duration waited) {
   using std::chrono::floor;
   using std::chrono::minutes;
-  Lane& lane = campaigns_.at(id.first).lanes.at(id.second);
-  const bool another_minute = floor<minutes>(waited) != floor<minutes>(lane.state().waited);
-  lane.set_waited(waited);
-  if (another_minute) journal_->SaveLane(id.first, id.second, lane.state());
+  DeviceQueue& queue = campaigns_.at(id.first).queues.at(id.second);
+  const bool another_minute = floor<minutes>(waited) != floor<minutes>(queue.state().waited);
+  queue.set_waited(waited);
+  if (another_minute) journal_->SaveQueue(id.first, id.second, queue.state());
 }
 
-void Scheduler::Change(LaneId id, const std::function<void(Lane&, const Lane::Save&)>& change) {
+void Scheduler::Change(QueueId id,
+                       const std::function<void(DeviceQueue&, const DeviceQueue::Save&)>& change) {
   const auto [campaign_id, device] = id;
   Campaign& campaign = campaigns_.at(campaign_id);
-  Lane& lane = campaign.lanes.at(device);
-  change(lane, [this, &id](const Job& job) { journal_->SaveJob(id.first, id.second, job); });
-  if (!lane.finished()) return;
+  DeviceQueue& queue = campaign.queues.at(device);
+  change(queue, [this, &id](const Job& job) { journal_->SaveJob(id.first, id.second, job); });
+  if (!queue.finished()) return;
   blocked_.erase(id);
   open_campaigns_.at(device).erase(campaign_id);
   if (open_campaigns_.at(device).empty()) open_campaigns_.erase(device);
-  --campaign.open_lanes;
+  --campaign.open_queues;
   FinishIfDone(campaign_id);
 }
 
 void Scheduler::FinishIfDone(CampaignId id) {
-  if (campaigns_.at(id).open_lanes > 0) return;
+  if (campaigns_.at(id).open_queues > 0) return;
   campaigns_.erase(id);
   journal_->FinishCampaign(id);
 }

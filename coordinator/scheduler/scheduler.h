@@ -8,45 +8,46 @@
 #include <utility>
 #include <vector>
 
-#include "coordinator/campaign/job.h"
-#include "coordinator/scheduler/lane.h"
+#include "coordinator/campaign/spec/job.h"
+#include "coordinator/scheduler/device_queue.h"
 #include "coordinator/scheduler/lease.h"
 
 namespace paddock {
 
-using LaneId = std::pair<CampaignId, DeviceId>;
+using QueueId = std::pair<CampaignId, DeviceId>;
 
 // Where the scheduler's decisions are kept.
 class Journal {
  public:
   virtual ~Journal() = default;
   virtual void SaveJob(CampaignId campaign, DeviceId device, const Job& job) = 0;
-  virtual void SaveLane(CampaignId campaign, DeviceId device, const LaneState& state) = 0;
+  virtual void SaveQueue(CampaignId campaign, DeviceId device, const QueueState& state) = 0;
   virtual void FinishCampaign(CampaignId campaign) = 0;
 };
 
 // How a campaign is to be scheduled.
-struct Terms {
+struct SchedulingPolicy {
   int priority = 0;
   // It waits for all of its priority that don't.
   bool yields = false;
   bool paused = false;
   JobTimes times;
-  // How long a lane waits for its device.
+  // How long a queue waits for its device.
   Duration patience = Duration::max();
 };
 
 // Decides which job each device runs next. A device holds one lease at most, and an attempt is
 // leased once at most. Time and ids are passed in. Not thread-safe.
 //
-// A campaign is forgotten as soon as it has finished, which any change to a lane can bring about.
+// A campaign is forgotten as soon as it has finished, which any change to a queue can bring about.
 class Scheduler {
  public:
   explicit Scheduler(Journal& journal) : journal_(&journal) {}
 
   // Takes on a new campaign, or a stored one, whose leases then start afresh.
-  void Add(CampaignId id, const Terms& terms, std::map<DeviceId, Lane> lanes, Instant now);
-  void AddLane(LaneId id, Lane lane, Instant now);
+  void Add(CampaignId id, const SchedulingPolicy& terms, std::map<DeviceId, DeviceQueue> queues,
+           Instant now);
+  void AddQueue(QueueId id, DeviceQueue queue, Instant now);
   // Until this is called, the campaign's jobs stay queued, and neither its leases nor its patience
   // run out.
   void Dispatch(CampaignId id, Instant now);
@@ -65,46 +66,49 @@ class Scheduler {
   [[nodiscard]] std::map<std::string, std::string> Lapsed(Instant now) const;
   void RestartClocks(Instant now);
 
-  // A blocked lane needs what its device lacks for now. It gets no lease, and its patience runs.
-  void SetBlocked(LaneId id, bool blocked);
-  // Gives up the jobs of some arms, and starts the lane's patience afresh.
-  void DropArms(LaneId id, const std::set<std::uint32_t>& arms, const char* reason);
+  // A blocked queue needs what its device lacks for now. It gets no lease, and its patience runs.
+  void SetBlocked(QueueId id, bool blocked);
+  // Gives up the jobs of some arms, and starts the queue's patience afresh.
+  void DropArms(QueueId id, const std::set<std::uint32_t>& arms, const char* reason);
   // Gives up all jobs that have not started, and revokes the lease on one that has.
-  void Close(LaneId id, const std::string& reason, Instant now);
-  // Adds to the wait of each lane that is blocked, or whose device is running no job. Returns those
-  // that are out of patience.
-  std::vector<LaneId> Wait(Duration elapsed);
+  void Close(QueueId id, const std::string& reason, Instant now);
+  // Adds to the wait of each queue that is blocked, or whose device is running no job. Returns
+  // those that are out of patience.
+  std::vector<QueueId> Wait(Duration elapsed);
 
   [[nodiscard]] const Lease* LeaseOf(DeviceId device) const;
   [[nodiscard]] const Job& JobOf(const Lease& lease) const;
-  [[nodiscard]] const Lane& LaneOf(LaneId id) const;
+  [[nodiscard]] const DeviceQueue& QueueOf(QueueId id) const;
   // Null once the campaign has finished.
-  [[nodiscard]] const std::map<DeviceId, Lane>* LanesOf(CampaignId id) const;
-  [[nodiscard]] const Terms& TermsOf(CampaignId id) const { return campaigns_.at(id).terms; }
+  [[nodiscard]] const std::map<DeviceId, DeviceQueue>* QueuesOf(CampaignId id) const;
+  [[nodiscard]] const SchedulingPolicy& PolicyOf(CampaignId id) const {
+    return campaigns_.at(id).terms;
+  }
   [[nodiscard]] bool IsDispatched(CampaignId id) const;
-  [[nodiscard]] bool IsBlocked(LaneId id) const { return blocked_.contains(id); }
+  [[nodiscard]] bool IsBlocked(QueueId id) const { return blocked_.contains(id); }
   // The campaigns that still have jobs for the device, in the order that it would take them.
   [[nodiscard]] std::vector<CampaignId> CampaignsOf(DeviceId device) const;
 
  private:
   struct Campaign {
-    Terms terms;
-    std::map<DeviceId, Lane> lanes;
-    std::size_t open_lanes = 0;
+    SchedulingPolicy terms;
+    std::map<DeviceId, DeviceQueue> queues;
+    std::size_t open_queues = 0;
     bool dispatched = false;
   };
 
   [[nodiscard]] bool IsRunning(CampaignId id) const;
-  [[nodiscard]] bool CanStart(LaneId id) const { return IsRunning(id.first) && !IsBlocked(id); }
+  [[nodiscard]] bool CanStart(QueueId id) const { return IsRunning(id.first) && !IsBlocked(id); }
   const Lease& Hold(Lease lease);
-  void SetWaited(LaneId id, Duration waited);
-  void Change(LaneId id, const std::function<void(Lane&, const Lane::Save&)>& change);
+  void SetWaited(QueueId id, Duration waited);
+  void Change(QueueId id,
+              const std::function<void(DeviceQueue&, const DeviceQueue::Save&)>& change);
   void FinishIfDone(CampaignId id);
 
   Journal* journal_;
   std::map<CampaignId, Campaign> campaigns_;
   std::unordered_map<DeviceId, std::set<CampaignId>> open_campaigns_;
-  std::set<LaneId> blocked_;
+  std::set<QueueId> blocked_;
   std::unordered_map<std::string, Lease> leases_;
   std::unordered_map<DeviceId, Lease*> lease_by_device_;
 };

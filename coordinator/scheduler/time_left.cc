@@ -4,17 +4,17 @@
 #include <map>
 #include <tuple>
 
-#include "coordinator/campaign/placement.h"
+#include "coordinator/campaign/strategies/placement.h"
 
 namespace paddock {
 
-LaneProgress ProgressOf(const v1::Campaign& campaign, const Lane& lane) {
-  LaneProgress progress;
+QueueProgress ProgressOf(const v1::Campaign& campaign, const DeviceQueue& queue) {
+  QueueProgress progress;
   // An arm's last job is the best guide to its next. Before that, the others' jobs scale the guess.
   std::map<std::tuple<Pass, std::uint32_t, std::uint32_t>, Duration> last_took;
   Duration taken{};
   Duration guessed{};
-  for (const Job& job : lane.jobs()) {
+  for (const Job& job : queue.jobs()) {
     if (job.position == 0 || job.pending() || job.state == JobState::kNotRun) continue;
     ++progress.jobs_done;
     if (job.spoils_block()) continue;
@@ -35,10 +35,10 @@ LaneProgress ProgressOf(const v1::Campaign& campaign, const Lane& lane) {
     ++progress.jobs_left;
     progress.time_left += time;
   };
-  for (const Job& job : lane.jobs()) {
+  for (const Job& job : queue.jobs()) {
     if (job.pending()) expect(job);
   }
-  std::ranges::for_each(lane.RepeatsDue(), expect);
+  std::ranges::for_each(queue.RepeatsDue(), expect);
   return progress;
 }
 

@@ -2,12 +2,12 @@
 
 #include <cstdint>
 
-#include "coordinator/scheduler/lane.h"
+#include "coordinator/scheduler/device_queue.h"
 #include "paddock/v1/campaign.pb.h"
 
 namespace paddock {
 
-struct LaneProgress {
+struct QueueProgress {
   std::uint32_t jobs_done = 0;
   std::uint32_t jobs_left = 0;
   // With all of the leased job, if any.
@@ -15,6 +15,6 @@ struct LaneProgress {
   Duration leased_job_time{};
 };
 
-LaneProgress ProgressOf(const v1::Campaign& campaign, const Lane& lane);
+QueueProgress ProgressOf(const v1::Campaign& campaign, const DeviceQueue& queue);
 
 }  // namespace paddock

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "coordinator/campaign/job.h"
+#include "coordinator/campaign/spec/job.h"
 #include "coordinator/store/sqlite.h"
 
 namespace paddock::store {

@@ -6,7 +6,7 @@
 
 #include "coordinator/store/sqlite.h"
 #include "paddock/v1/fleet.pb.h"
-#include "proto/common/proto_time.h"
+#include "proto/base/proto_time.h"
 
 namespace paddock {
 

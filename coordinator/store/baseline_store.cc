@@ -4,7 +4,7 @@
 
 #include <sstream>
 
-#include "coordinator/campaign/host_arms.h"
+#include "coordinator/campaign/spec/host_arms.h"
 
 namespace paddock::store {
 namespace {

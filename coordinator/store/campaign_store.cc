@@ -3,7 +3,7 @@
 #include <absl/strings/numbers.h>
 #include <fmt/core.h>
 
-#include "coordinator/campaign/quant_name.h"
+#include "coordinator/campaign/spec/quant_name.h"
 
 namespace paddock::store {
 namespace {
@@ -36,18 +36,19 @@ std::optional<CampaignId> Resolve(Database& database, const std::string& referen
 
 }  // namespace
 
-void AddLane(Database& database, CampaignId campaign, DeviceId device,
-             const v1::DeviceDescription& description) {
+void AddQueue(Database& database, CampaignId campaign, DeviceId device,
+              const v1::DeviceDescription& description) {
   database.Execute(
       "INSERT INTO lanes (campaign, device, description, sole_class) VALUES (?, ?, ?, ?)", campaign,
       device, Blob{description.SerializeAsString()}, description.device_class());
 }
 
-void MarkStandIn(Database& database, CampaignId campaign, DeviceId stand_in, DeviceId given_up) {
+void MarkReplacement(Database& database, CampaignId campaign, DeviceId replacement,
+                     DeviceId given_up) {
   database.Execute(
       "UPDATE lanes SET stands_in_for = (SELECT coalesce(stands_in_for, device) FROM lanes "
       "WHERE campaign = ?1 AND device = ?3) WHERE campaign = ?1 AND device = ?2",
-      campaign, stand_in, given_up);
+      campaign, replacement, given_up);
 }
 
 std::set<DeviceId> ReplacedDevices(Database& database, CampaignId campaign) {
@@ -98,7 +99,7 @@ v1::Campaign LoadCampaign(Database& database, CampaignId id) {
   return campaign;
 }
 
-Course LoadCourse(Database& database, CampaignId id) {
+CampaignState LoadCampaignState(Database& database, CampaignId id) {
   Rows rows = database.Query(
       "SELECT priority, paused, deadline, ended, finished FROM campaigns WHERE id = ?", id);
   if (!rows.Next()) throw NoSuchCampaign(id);
@@ -109,7 +110,7 @@ Course LoadCourse(Database& database, CampaignId id) {
           .finished = rows.Integer(4) != 0};
 }
 
-void SaveCourse(Database& database, CampaignId id, const Course& course) {
+void SaveCampaignState(Database& database, CampaignId id, const CampaignState& course) {
   database.Execute(
       "UPDATE campaigns SET priority = ?, paused = ?, deadline = nullif(?, 0), ended = ? "
       "WHERE id = ?",
@@ -117,8 +118,8 @@ void SaveCourse(Database& database, CampaignId id, const Course& course) {
       id);
 }
 
-void ForEachStoredLane(Database& database, CampaignId id,
-                       const std::function<void(DeviceId, StoredLane)>& visit) {
+void ForEachStoredQueue(Database& database, CampaignId id,
+                        const std::function<void(DeviceId, StoredQueue)>& visit) {
   for (Rows rows = database.Query("SELECT device, description, closed, waited_ms FROM lanes "
                                   "WHERE campaign = ? ORDER BY device",
                                   id);
@@ -166,7 +167,7 @@ void JobJournal::SaveJob(CampaignId campaign, DeviceId device, const Job& job) {
       job.took.count());
 }
 
-void JobJournal::SaveLane(CampaignId campaign, DeviceId device, const LaneState& state) {
+void JobJournal::SaveQueue(CampaignId campaign, DeviceId device, const QueueState& state) {
   database_->Execute("UPDATE lanes SET closed = ?, waited_ms = ? WHERE campaign = ? AND device = ?",
                      state.closed, state.waited.count(), campaign, device);
 }

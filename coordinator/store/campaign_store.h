@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "coordinator/campaign/job.h"
+#include "coordinator/campaign/spec/job.h"
 #include "coordinator/scheduler/scheduler.h"
 #include "coordinator/store/sqlite.h"
 #include "paddock/v1/campaign.pb.h"
@@ -16,7 +16,7 @@
 namespace paddock::store {
 
 // What operators and time have made of a campaign.
-struct Course {
+struct CampaignState {
   int priority = 0;
   bool paused = false;
   std::optional<WallTime> deadline;
@@ -26,16 +26,17 @@ struct Course {
   bool finished = false;
 };
 
-struct StoredLane {
-  // As it was when the lane was made.
+struct StoredQueue {
+  // As it was when the queue was made.
   v1::DeviceDescription device;
-  LaneState state;
+  QueueState state;
 };
 
-void AddLane(Database& database, CampaignId campaign, DeviceId device,
-             const v1::DeviceDescription& description);
+void AddQueue(Database& database, CampaignId campaign, DeviceId device,
+              const v1::DeviceDescription& description);
 
-void MarkStandIn(Database& database, CampaignId campaign, DeviceId stand_in, DeviceId given_up);
+void MarkReplacement(Database& database, CampaignId campaign, DeviceId replacement,
+                     DeviceId given_up);
 // Of a device and its stand-ins, all but the one that has measured most.
 std::set<DeviceId> ReplacedDevices(Database& database, CampaignId campaign);
 
@@ -45,17 +46,17 @@ std::optional<CampaignId> FindCampaignByKey(Database& database, const std::strin
 std::vector<CampaignId> UnfinishedCampaigns(Database& database);
 
 v1::Campaign LoadCampaign(Database& database, CampaignId id);
-Course LoadCourse(Database& database, CampaignId id);
-void SaveCourse(Database& database, CampaignId id, const Course& course);
-void ForEachStoredLane(Database& database, CampaignId id,
-                       const std::function<void(DeviceId, StoredLane)>& visit);
+CampaignState LoadCampaignState(Database& database, CampaignId id);
+void SaveCampaignState(Database& database, CampaignId id, const CampaignState& course);
+void ForEachStoredQueue(Database& database, CampaignId id,
+                        const std::function<void(DeviceId, StoredQueue)>& visit);
 std::vector<Job> LoadJobs(Database& database, CampaignId campaign, DeviceId device);
 
 class JobJournal : public Journal {
  public:
   explicit JobJournal(Database& database) : database_(&database) {}
   void SaveJob(CampaignId campaign, DeviceId device, const Job& job) override;
-  void SaveLane(CampaignId campaign, DeviceId device, const LaneState& state) override;
+  void SaveQueue(CampaignId campaign, DeviceId device, const QueueState& state) override;
   void FinishCampaign(CampaignId campaign) override;
 
  private:

@@ -2,16 +2,16 @@
 
 #include <fmt/core.h>
 
-#include "coordinator/campaign/not_run.h"
-#include "coordinator/campaign/quantities.h"
+#include "coordinator/campaign/spec/not_run.h"
 #include "coordinator/store/campaign_store.h"
 #include "coordinator/store/device_store.h"
 #include "coordinator/store/import_store.h"
+#include "proto/base/quantities.h"
 
 namespace paddock::store {
 namespace {
 
-const char* StateOf(const Course& course) {
+const char* StateOf(const CampaignState& course) {
   if (course.ended.empty()) {
     if (course.finished) return "finished";
     return course.paused ? "paused" : "stopped";
@@ -57,7 +57,7 @@ void ExplainJobsNotRun(Database& database, v1::CampaignSummary& summary) {
 }  // namespace
 
 v1::CampaignSummary SummariseCampaign(Database& database, CampaignId id) {
-  const Course course = LoadCourse(database, id);
+  const CampaignState course = LoadCampaignState(database, id);
   Rows rows = database.Query(
       "SELECT name, submitted_at, (SELECT count(*) FROM published_records WHERE campaign = ?1) "
       "FROM campaigns WHERE id = ?1",
@@ -87,8 +87,8 @@ std::vector<std::pair<CampaignId, std::string>> CampaignNames(Database& database
 
 std::vector<v1::CampaignDevice> DevicesOfCampaign(Database& database, CampaignId id) {
   std::set<std::pair<std::string, std::string>> names_and_classes;
-  ForEachStoredLane(database, id, [&](DeviceId device, const StoredLane& lane) {
-    names_and_classes.emplace(DeviceName(database, device), lane.device.device_class());
+  ForEachStoredQueue(database, id, [&](DeviceId device, const StoredQueue& queue) {
+    names_and_classes.emplace(DeviceName(database, device), queue.device.device_class());
   });
   for (const ImportedDevice& device : ListImportedDevices(database, id)) {
     names_and_classes.emplace(device.name, device.device_class);

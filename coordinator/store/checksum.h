@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "coordinator/store/sqlite.h"
-#include "proto/common/digest.h"
+#include "proto/wire/digest.h"
 
 namespace paddock::store {
 

@@ -1,18 +1,18 @@
 #include "coordinator/store/draft_store.h"
 
-#include "proto/common/digest.h"
+#include "proto/base/random_id.h"
 
 namespace paddock::store {
 namespace {
 
 constexpr int kRecordsPerPart = 1000;
-constexpr int kLanesPerPart = 10;
+constexpr int kQueuesPerPart = 10;
 
 // Returns whether there were any.
-bool DeleteSomeLanes(Database& database, CampaignId campaign) {
+bool DeleteSomeQueues(Database& database, CampaignId campaign) {
   std::vector<DeviceId> devices;
   for (Rows rows = database.Query("SELECT device FROM lanes WHERE campaign = ? LIMIT ?", campaign,
-                                  kLanesPerPart);
+                                  kQueuesPerPart);
        rows.Next();) {
     devices.push_back(rows.Integer(0));
   }
@@ -67,7 +67,7 @@ void DiscardPartOfDraft(Database& database, CampaignId campaign) {
   if (database.Execute("DELETE FROM imported_records WHERE id IN (SELECT id FROM imported_records "
                        "WHERE campaign = ? AND id >= ? LIMIT ?)",
                        campaign, first_record, kRecordsPerPart) > 0 ||
-      (first_record == 0 && DeleteSomeLanes(database, campaign))) {
+      (first_record == 0 && DeleteSomeQueues(database, campaign))) {
     return;
   }
   database.Execute("DELETE FROM drafts WHERE campaign = ?", campaign);

@@ -7,8 +7,8 @@
 #include <map>
 #include <utility>
 
-#include "coordinator/analysis/known_records.h"
-#include "coordinator/analysis/rules.h"
+#include "coordinator/import/known_records.h"
+#include "coordinator/results/records/rules.h"
 #include "coordinator/store/checksum.h"
 
 namespace paddock::store {

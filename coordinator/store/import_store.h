@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "coordinator/analysis/record_file.h"
-#include "coordinator/campaign/job.h"
+#include "coordinator/campaign/spec/job.h"
+#include "coordinator/import/record_file.h"
 #include "coordinator/store/sqlite.h"
 
 namespace paddock::store {

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "coordinator/analysis/known_records.h"
+#include "coordinator/import/known_records.h"
 #include "coordinator/store/import_store.h"
 #include "coordinator/store/staged_records.h"
 

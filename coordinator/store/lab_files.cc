@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "proto/common/error.h"
-#include "proto/common/files.h"
-#include "proto/common/openssl.h"
+#include "proto/base/error.h"
+#include "proto/base/files.h"
+#include "proto/wire/openssl.h"
 
 namespace paddock {
 namespace {

@@ -1,7 +1,7 @@
 #include "coordinator/store/member_store.h"
 
-#include "proto/common/digest.h"
-#include "proto/common/proto_time.h"
+#include "proto/base/proto_time.h"
+#include "proto/wire/digest.h"
 
 namespace paddock::store {
 namespace {

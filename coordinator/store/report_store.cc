@@ -63,39 +63,39 @@ std::optional<AttemptHolder> HolderOf(Database& database, const std::string& att
   return AttemptHolder{.device = rows.Integer(0), .campaign = rows.Integer(1)};
 }
 
-std::vector<LaneEntry> ListLanes(Database& database, CampaignId campaign) {
+std::vector<QueueEntry> ListQueues(Database& database, CampaignId campaign) {
   const std::set<DeviceId> replaced = ReplacedDevices(database, campaign);
-  std::vector<LaneEntry> lanes;
+  std::vector<QueueEntry> queues;
   for (Rows rows = database.Query("SELECT device, name, sole_class FROM lanes JOIN devices "
                                   "ON id = device WHERE campaign = ? ORDER BY device",
                                   campaign);
        rows.Next();) {
-    lanes.push_back({.device = rows.Integer(0),
-                     .device_name = rows.Text(1),
-                     .sole_class = rows.IsNull(2) ? std::nullopt : std::optional(rows.Text(2)),
-                     .replaced = replaced.contains(rows.Integer(0))});
+    queues.push_back({.device = rows.Integer(0),
+                      .device_name = rows.Text(1),
+                      .sole_class = rows.IsNull(2) ? std::nullopt : std::optional(rows.Text(2)),
+                      .replaced = replaced.contains(rows.Integer(0))});
   }
-  return lanes;
+  return queues;
 }
 
-LaneHistory LoadLane(Database& database, CampaignId campaign, const LaneEntry& entry) {
+QueueHistory LoadQueue(Database& database, CampaignId campaign, const QueueEntry& entry) {
   Rows rows =
       database.Query("SELECT description, closed FROM lanes WHERE campaign = ? AND device = ?",
                      campaign, entry.device);
   rows.Next();
-  LaneHistory lane = {.device_name = entry.device_name,
-                      .device = rows.Parsed<v1::DeviceDescription>(0),
-                      .closed = rows.Text(1),
-                      .replaced = entry.replaced};
+  QueueHistory queue = {.device_name = entry.device_name,
+                        .device = rows.Parsed<v1::DeviceDescription>(0),
+                        .closed = rows.Text(1),
+                        .replaced = entry.replaced};
   for (Job& job : LoadJobs(database, campaign, entry.device)) {
-    JobHistory& history = lane.jobs.emplace_back(JobHistory{.job = std::move(job)});
+    JobHistory& history = queue.jobs.emplace_back(JobHistory{.job = std::move(job)});
     if (history.job.pending() || history.job.state == JobState::kNotRun) continue;
     history.report = LoadSettlingReport(database, history.job.attempt_id);
     if (history.report->ending() == v1::ENDING_LEASE_LOST) {
       history.late_report = LoadReport(database, history.job.attempt_id, /*late=*/true);
     }
   }
-  return lane;
+  return queue;
 }
 
 }  // namespace paddock::store

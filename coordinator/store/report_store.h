@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "coordinator/analysis/history.h"
+#include "coordinator/results/records/history.h"
 #include "coordinator/store/sqlite.h"
 
 namespace paddock::store {
@@ -28,8 +28,8 @@ struct AttemptHolder {
 // Who the attempt was given to.
 std::optional<AttemptHolder> HolderOf(Database& database, const std::string& attempt_id);
 
-// What is known of a lane before its reports are read.
-struct LaneEntry {
+// What is known of a queue before its reports are read.
+struct QueueEntry {
   DeviceId device = 0;
   std::string device_name;
   // Absent where its records may be of several classes.
@@ -39,7 +39,7 @@ struct LaneEntry {
 };
 
 // By their devices' ids.
-std::vector<LaneEntry> ListLanes(Database& database, CampaignId campaign);
-LaneHistory LoadLane(Database& database, CampaignId campaign, const LaneEntry& entry);
+std::vector<QueueEntry> ListQueues(Database& database, CampaignId campaign);
+QueueHistory LoadQueue(Database& database, CampaignId campaign, const QueueEntry& entry);
 
 }  // namespace paddock::store

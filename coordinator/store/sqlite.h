@@ -8,8 +8,8 @@
 #include <string_view>
 #include <unordered_map>
 
-#include "proto/common/error.h"
-#include "proto/common/proto_time.h"
+#include "proto/base/error.h"
+#include "proto/base/proto_time.h"
 
 struct sqlite3;
 struct sqlite3_stmt;

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "coordinator/analysis/known_records.h"
+#include "coordinator/import/known_records.h"
 #include "coordinator/store/sqlite.h"
 
 namespace paddock::store {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "coordinator/campaign/job.h"
+#include "coordinator/campaign/spec/job.h"
 #include "coordinator/store/sqlite.h"
 #include "paddock/v1/results.pb.h"
 

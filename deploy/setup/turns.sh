@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# Builds take turns with this computer's jobs, as a Chore does (proto/common/chore.h), and by the
-# same lock (proto/common/machine_lock.cc). common.sh sources this.
+# Builds take turns with this computer's jobs, as a Chore does (proto/machine/chore.h), and by the
+# same lock (proto/machine/machine_lock.cc). common.sh sources this.
 
 # The longest that a build keeps a job waiting.
 BUILD_TURN_SECONDS=120

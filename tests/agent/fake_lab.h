@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "agent/link/lab_calls.h"
-#include "proto/common/digest.h"
+#include "agent/connection/lab_calls.h"
+#include "proto/wire/digest.h"
 
 namespace paddock::agent {
 

@@ -4,9 +4,10 @@
 #include <sstream>
 #include <string>
 
-#include "agent/browser/process_table.h"
-#include "agent/browser/supervisor.h"
-#include "agent/hardware/sysfs.h"
+#include "agent/base/sysfs.h"
+#include "agent/os/macos/process_table.h"
+#include "agent/os/posix/supervisor.h"
+#include "agent/runtimes/webdriver/session_note.h"
 
 namespace paddock::agent {
 namespace {
@@ -41,7 +42,7 @@ std::vector<ProcessFacts> ListProcesses() {
 
 int main(int /*argc*/, char** argv) {
   try {
-    return paddock::agent::Supervise(argv + 2);
+    return paddock::agent::Supervise(argv + 2, paddock::agent::CloseNotedSession);
   } catch (...) {
     return EXIT_FAILURE;
   }

@@ -6,7 +6,8 @@
 #include <atomic>
 
 #include "agent/runner/runner.h"
-#include "proto/common/proto_time.h"
+#include "proto/base/proto_time.h"
+#include "proto/base/random_id.h"
 #include "tests/agent/fake_lab.h"
 #include "tests/support/scratch_folder.h"
 

@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "agent/hardware/host.h"
+#include "agent/os/host.h"
 #include "tests/support/scratch_folder.h"
 
 namespace paddock::agent {

@@ -5,7 +5,8 @@
 #include <filesystem>
 #include <string>
 
-#include "agent/tool.h"
+#include "agent/os/posix/tool.h"
+#include "tests/support/fixtures.h"
 #include "tests/support/scratch_folder.h"
 
 namespace paddock::agent {
@@ -25,7 +26,7 @@ class StandInMac : public testing::Test {
 
   ScratchFolder folder_;
   std::filesystem::path home_ = std::filesystem::canonical(folder_.path());
-  Tools tools_ = {.supervisor = PADDOCK_MAC_SUPERVISOR,
+  Tools tools_ = {.supervisor = InBuild("tests/mac_supervisor"),
                   .environment = {{"PATH", home_ / "tools"}, {"HOME", home_}}};
 };
 

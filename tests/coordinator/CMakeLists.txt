@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *_test.cc)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cc ../proto/*_test.cc)
 if(APPLE)
   # Homebrew has no RapidCheck.
   foreach(source IN LISTS sources)
@@ -10,4 +10,4 @@ if(APPLE)
 else()
   find_package(rapidcheck CONFIG REQUIRED)
 endif()
-paddock_test(coordinator_tests SOURCES ${sources} LINKS paddock_cli $<TARGET_NAME_IF_EXISTS:rapidcheck>)
+paddock_test(coordinator_tests SOURCES ${sources} LINKS coordinator_cli_commands $<TARGET_NAME_IF_EXISTS:rapidcheck>)

@@ -6,11 +6,11 @@
 #include <cmath>
 #include <random>
 
-#include "coordinator/analysis/comparison.h"
-#include "coordinator/analysis/record_file.h"
-#include "coordinator/analysis/rules.h"
-#include "coordinator/cli/check_summary.h"
-#include "proto/common/files.h"
+#include "coordinator/cli/views/check_summary.h"
+#include "coordinator/import/record_file.h"
+#include "coordinator/results/compare/comparison.h"
+#include "coordinator/results/records/rules.h"
+#include "proto/base/files.h"
 #include "tests/coordinator/importing.h"
 #include "tests/coordinator/played_campaign.h"
 #include "tests/support/fixtures.h"

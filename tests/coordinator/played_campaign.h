@@ -4,10 +4,12 @@
 #include <map>
 #include <vector>
 
-#include "coordinator/analysis/diagnosis.h"
-#include "coordinator/analysis/result_table.h"
-#include "coordinator/analysis/run_records.h"
+#include "coordinator/results/diagnosis/diagnosis.h"
+#include "coordinator/results/records/run_records.h"
+#include "coordinator/results/table/result_table.h"
+#include "coordinator/scheduler/retry_policy.h"
 #include "coordinator/scheduler/scheduler.h"
+#include "proto/base/random_id.h"
 #include "tests/coordinator/samples.h"
 
 namespace paddock {
@@ -25,13 +27,13 @@ inline Records Play(
     void SaveJob(CampaignId /*campaign*/, DeviceId device, const Job& job) override {
       jobs[device][job.sequence].job = job;
     }
-    void SaveLane(CampaignId /*campaign*/, DeviceId /*device*/,
-                  const LaneState& /*state*/) override {}
+    void SaveQueue(CampaignId /*campaign*/, DeviceId /*device*/,
+                   const QueueState& /*state*/) override {}
     void FinishCampaign(CampaignId /*campaign*/) override {}
     std::map<DeviceId, std::map<std::uint32_t, JobHistory>> jobs;
   } memory;
 
-  std::map<DeviceId, Lane> planned;
+  std::map<DeviceId, DeviceQueue> planned;
   for (const Placement& placement : PlaceCampaign(campaign, devices)) {
     planned.emplace(placement.device.id, placement.jobs);
     for (const Job& job : placement.jobs) memory.SaveJob(1, placement.device.id, job);
@@ -39,7 +41,7 @@ inline Records Play(
   Scheduler scheduler(memory);
   scheduler.Add(1, {}, planned, {});
   scheduler.Dispatch(1, {});
-  while (scheduler.LanesOf(1) != nullptr) {
+  while (scheduler.QueuesOf(1) != nullptr) {
     std::vector<const LabDevice*> busy;
     for (const LabDevice& device : devices) {
       scheduler.Grant(device.id, RandomId(), {});
@@ -49,15 +51,16 @@ inline Records Play(
     const Job job = scheduler.JobOf(*scheduler.LeaseOf(device.id));
     v1::Report& report = memory.jobs[device.id][job.sequence].report.emplace(reporter(device, job));
     report.set_attempt_id(job.attempt_id);
-    const std::vector<Job>& lane = scheduler.LaneOf({1, device.id}).jobs();
-    scheduler.Settle(job.attempt_id, OutcomeOf(campaign, job, report, std::nullopt, lane), {});
+    const std::vector<Job>& queue = scheduler.QueueOf({1, device.id}).jobs();
+    scheduler.Settle(job.attempt_id, OutcomeOf(campaign, job, report, std::nullopt, queue), {});
   }
 
   Records records;
   for (const LabDevice& device : devices) {
-    LaneHistory lane = {.device_name = device.name, .device = device.description};
-    for (const auto& [sequence, history] : memory.jobs[device.id]) lane.jobs.push_back(history);
-    for (v1::RunRecord& record : RunRecordsOf(campaign, lane)) records.push_back(std::move(record));
+    QueueHistory queue = {.device_name = device.name, .device = device.description};
+    for (const auto& [sequence, history] : memory.jobs[device.id]) queue.jobs.push_back(history);
+    for (v1::RunRecord& record : RunRecordsOf(campaign, queue))
+      records.push_back(std::move(record));
   }
   return records;
 }

@@ -6,13 +6,14 @@
 #include <string>
 #include <vector>
 
-#include "coordinator/lab/committer.h"
-#include "coordinator/lab/lab_status.h"
-#include "coordinator/lab/reading.h"
-#include "coordinator/lab/steering.h"
+#include "coordinator/service/campaign_control.h"
+#include "coordinator/service/committer.h"
+#include "coordinator/service/lab_status.h"
+#include "coordinator/service/queries/result_queries.h"
 #include "coordinator/store/campaign_summary.h"
 #include "coordinator/store/member_store.h"
 #include "coordinator/store/migrations.h"
+#include "proto/base/random_id.h"
 #include "tests/coordinator/samples.h"
 #include "tests/support/scratch_folder.h"
 
@@ -43,9 +44,9 @@ class PlayedLab : public testing::Test {
     database_ = std::make_unique<Database>(folder_.path() / "lab.sqlite");
     Migrate(*database_);
     lab_ = std::make_unique<Dispatcher>(*database_,
-                                        World{.now = [&] { return now_; },
-                                              .wall_time = [&] { return WallTimeNow(); },
-                                              .new_id = RandomId},
+                                        Environment{.now = [&] { return now_; },
+                                                    .wall_time = [&] { return WallTimeNow(); },
+                                                    .new_id = RandomId},
                                         serves_all);
     lab_->SetHealthCheck(health_check_);
     lab_->Load();
@@ -110,14 +111,14 @@ class PlayedLab : public testing::Test {
     for (std::string attempt; !(attempt = AskForJob(link)).empty();) Report(link->agent(), attempt);
   }
 
-  Steering Operator() { return {*lab_, {.name = "ada", .id = "1"}}; }
+  CampaignControl Operator() { return {*lab_, {.name = "ada", .id = "1"}}; }
   LabStatus Status() { return LabStatus(*lab_); }
   v1::CampaignSummary Summary(CampaignId id = 1) {
     return store::SummariseCampaign(*database_, id);
   }
   std::string WaitingFor() { return Status().Progress(1).devices(0).waiting_for(); }
 
-  Reading Read() { return Reading(Database(folder_.path() / "lab.sqlite")); }
+  ResultQueries Read() { return ResultQueries(Database(folder_.path() / "lab.sqlite")); }
 
   // How many of campaign 1's records have each cause or reason for not counting.
   std::map<std::string, int> Tally() {

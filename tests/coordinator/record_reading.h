@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "coordinator/analysis/record_file.h"
+#include "coordinator/import/record_file.h"
 #include "tests/coordinator/importing.h"
 #include "tests/coordinator/samples.h"
 

@@ -9,10 +9,11 @@
 #include <string>
 #include <vector>
 
-#include "coordinator/campaign/campaign_file.h"
-#include "coordinator/campaign/placement.h"
-#include "proto/common/digest.h"
-#include "proto/common/error.h"
+#include "coordinator/campaign/spec/campaign_file.h"
+#include "coordinator/campaign/strategies/placement.h"
+#include "proto/base/error.h"
+#include "proto/base/random_id.h"
+#include "proto/wire/digest.h"
 
 namespace paddock {
 

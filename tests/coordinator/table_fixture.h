@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "proto/common/files.h"
+#include "proto/base/files.h"
 #include "tests/support/fixtures.h"
 
 namespace paddock {

@@ -25,7 +25,7 @@ function standInArm(t: TestContext) {
   for (const path of ["deploy", "wasm/toolchain", "wasm/pins.sh"]) {
     fs.cpSync(join(root, path), join(home, path), { recursive: true });
   }
-  for (const part of ["harness", "coordinator/web/page", "wasm"]) tool(`${part}/build.sh`);
+  for (const part of ["harness", "coordinator/dashboard/page", "wasm"]) tool(`${part}/build.sh`);
   tool("bin/cmake");
   tool("bin/curl", 'until [ "$1" = --output ]; do shift; done; cp "$HOME/download" "$2"');
   tool("bin/micromamba", 'until [ "$1" = --prefix ]; do shift; done; mkdir "$2"');

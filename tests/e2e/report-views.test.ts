@@ -8,11 +8,11 @@ import { gzipSync } from "node:zlib";
 import {
   SharedCampaignSchema,
   SharedRunsSchema,
-} from "../../coordinator/web/page/gen/paddock/v1/shared_pb.js";
+} from "../../coordinator/dashboard/page/gen/paddock/v1/shared_pb.js";
 import {
   create,
   toBinary,
-} from "../../coordinator/web/page/node_modules/@bufbuild/protobuf/dist/esm/index.js";
+} from "../../coordinator/dashboard/page/node_modules/@bufbuild/protobuf/dist/esm/index.js";
 import { choose, follow, newPage, openBrowser, text, visit } from "./support/dashboard.ts";
 import { bin, Lab } from "./support/lab.ts";
 

@@ -67,6 +67,18 @@ function markForeignHeaders(flag: string, folders: Folders): string {
   return ours ? `-I${folder}` : `-isystem${folder}`;
 }
 
+/** Whether a flag belongs to `-include` of a precompiled header, which would hide missing includes. */
+function isPrecompiled(flag: string, next = ""): boolean {
+  return (flag === "-include" ? next : flag).endsWith("/cmake_pch.hxx");
+}
+
+/** The files of a folder's unity build, or else the file itself. */
+function sourcesIn(file: string, folders: Folders): string[] {
+  if (basename(file) !== "unity.cc") return [file];
+  const includes = readFileSync(file, "utf8").matchAll(/^#include "(.*)"$/gm);
+  return [...includes].map(([, source = ""]) => realPath(folders.root, source));
+}
+
 /** The flags of each source file that the build compiles, by absolute path. */
 export function readBuildFlags(folders: Folders): Map<string, string[]> {
   const database = join(folders.build, "compile_commands.json");
@@ -79,10 +91,12 @@ export function readBuildFlags(folders: Folders): Map<string, string[]> {
     // CMake ends every command with `-o OBJECT -c SOURCE`. Warnings are the compiler's job.
     const flags = words
       .slice(0, words.lastIndexOf("-o"))
-      .filter((flag) => !flag.startsWith("-Werror"))
+      .filter((flag, at, all) => !flag.startsWith("-Werror") && !isPrecompiled(flag, all[at + 1]))
       .map((flag) => markForeignHeaders(flag, folders));
     const platformFlags = basename(compiler) === "em++" ? emscriptenFlags : hostFlags;
-    flagsByFile.set(realPath(entry.directory, entry.file), [...platformFlags(compiler), ...flags]);
+    for (const source of sourcesIn(realPath(entry.directory, entry.file), folders)) {
+      flagsByFile.set(source, [...platformFlags(compiler), ...flags]);
+    }
   }
   return flagsByFile;
 }

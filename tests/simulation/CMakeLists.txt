@@ -2,8 +2,9 @@ add_library(paddock_simulation OBJECT
   audit.cc connection.cc faulty_disk.cc oracle.cc simulated_agent.cc simulated_agent_jobs.cc
   simulated_coordinator.cc simulated_device.cc simulated_operator.cc simulation.cc
   simulation_test.cc stage.cc)
-target_link_libraries(paddock_simulation PUBLIC paddock_dispatch absl::cleanup GTest::gmock_main)
+target_link_libraries(paddock_simulation PUBLIC coordinator_service absl::cleanup GTest::gmock_main)
 target_compile_options(paddock_simulation PRIVATE $<$<CONFIG:Release>:-O1>)
+paddock_precompiled(paddock_simulation common)
 
 paddock_test(simulation_test LINKS paddock_simulation)
 

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <tuple>
 
-#include "coordinator/lab/reading.h"
+#include "coordinator/service/queries/result_queries.h"
 #include "tests/simulation/oracle.h"
 
 namespace paddock::simulation {
@@ -51,10 +51,10 @@ bool HasFlag(const v1::RunRecord& record, const char* flag) {
 }
 
 // One device's part in one campaign.
-class LaneAudit {
+class QueueAudit {
  public:
-  LaneAudit(Stage& stage, const Facts& facts, Database& store, CampaignId campaign,
-            const std::string& device, std::vector<v1::RunRecord> records)
+  QueueAudit(Stage& stage, const Facts& facts, Database& store, CampaignId campaign,
+             const std::string& device, std::vector<v1::RunRecord> records)
       : stage_(stage),
         facts_(facts),
         campaign_(facts.campaigns.at(campaign)),
@@ -273,18 +273,18 @@ void Audit(Stage& stage, const Facts& facts, Database store, Database to_read) {
   for (const auto& [id, attempt] : facts.attempts) {
     if (attempt.acknowledged) RequireKept(store, attempt);
   }
-  Reading reading(std::move(to_read));
+  ResultQueries queries(std::move(to_read));
   for (const auto& [id, campaign] : facts.campaigns) {
     std::map<std::string, std::vector<v1::RunRecord>> records_by_device;
-    reading.ForEachRecord(std::to_string(id), [&](const v1::RunRecord& record) {
+    queries.ForEachRecord(std::to_string(id), [&](const v1::RunRecord& record) {
       records_by_device[record.device()].push_back(record);
     });
-    for (Rows lanes = store.Query(
+    for (Rows queues = store.Query(
              "SELECT name, closed FROM lanes JOIN devices ON device = id WHERE campaign = ?", id);
-         lanes.Next();) {
-      const std::string device = lanes.Text(0);
-      LaneAudit(stage, facts, store, id, device, std::move(records_by_device[device]))
-          .Run(/*closed=*/!lanes.Bytes(1).empty());
+         queues.Next();) {
+      const std::string device = queues.Text(0);
+      QueueAudit(stage, facts, store, id, device, std::move(records_by_device[device]))
+          .Run(/*closed=*/!queues.Bytes(1).empty());
     }
   }
 }

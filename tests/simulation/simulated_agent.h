@@ -6,13 +6,14 @@
 #include <string>
 #include <vector>
 
-#include "agent/link/reconnect_policy.h"
+#include "agent/connection/reconnect_policy.h"
 #include "tests/simulation/connection.h"
 #include "tests/simulation/simulated_device.h"
 
 namespace paddock::simulation {
 
-// Does what the real agent's link, ledger, courier and workers do, and suffers as its computer may.
+// Does what the real agent's link, agent's state, uploader and workers do, and suffers as its
+// computer may.
 class SimulatedAgent {
  public:
   SimulatedAgent(Stage& stage, SimulatedCoordinator& coordinator, Oracle& oracle, std::string name);

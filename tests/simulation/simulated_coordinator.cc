@@ -2,7 +2,7 @@
 
 #include <absl/cleanup/cleanup.h>
 
-#include "coordinator/lab/lab_status.h"
+#include "coordinator/service/lab_status.h"
 
 namespace paddock::simulation {
 namespace {
@@ -39,10 +39,10 @@ void SimulatedCoordinator::Start() {
   stage_->Trace("the coordinator starts");
   dispatcher_ = std::make_unique<Dispatcher>(
       disk_->database(),
-      World{.now = [this] { return stage_->now(); },
-            .wall_time = [this] { return stage_->true_time() + clock_skew_; },
-            .new_id = [this] { return stage_->NewId(); },
-            .log = [this](const std::string& line) { stage_->Trace(line); }},
+      Environment{.now = [this] { return stage_->now(); },
+                  .wall_time = [this] { return stage_->true_time() + clock_skew_; },
+                  .new_id = [this] { return stage_->NewId(); },
+                  .log = [this](const std::string& line) { stage_->Trace(line); }},
       /*serves_all=*/true);
   dispatcher_->SetHealthCheck(health_check_);
   committer_ = std::make_unique<Committer>(*dispatcher_);

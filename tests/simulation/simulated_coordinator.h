@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "coordinator/lab/committer.h"
+#include "coordinator/service/committer.h"
 #include "tests/simulation/faulty_disk.h"
 #include "tests/simulation/oracle.h"
 

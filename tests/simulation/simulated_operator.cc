@@ -62,7 +62,8 @@ void SimulatedOperator::Submit() {
       again ? stage_->AnyOf(submitted_) : submitted_.emplace_back(AnyCampaign());
   const auto id = std::make_shared<CampaignId>();
   Command(
-      "submit " + campaign.key(), [=](Steering& steering) { *id = steering.Submit(campaign, ""); },
+      "submit " + campaign.key(),
+      [=](CampaignControl& control) { *id = control.Submit(campaign, ""); },
       [=, this] { oracle_->Submitted(*id, campaign); });
 }
 
@@ -83,14 +84,14 @@ void SimulatedOperator::SteerCampaign(CampaignId id) {
   const std::string name = std::to_string(id);
   if (stage_->Strikes("a cancellation", 8)) {
     Command(
-        "cancel " + name, [=](Steering& steering) { steering.Cancel(name); },
+        "cancel " + name, [=](CampaignControl& control) { control.Cancel(name); },
         [=, this] {
           oracle_->Bar(name, "cancelled");
           oracle_->facts().campaigns.at(id).cancelled = true;
         });
   } else if (stage_->Strikes("a pause", 2)) {
     Command(
-        "pause " + name, [=](Steering& steering) { steering.Pause(name); },
+        "pause " + name, [=](CampaignControl& control) { control.Pause(name); },
         [=, this] {
           oracle_->Bar(name, "paused");
           paused_.insert(id);
@@ -100,7 +101,7 @@ void SimulatedOperator::SteerCampaign(CampaignId id) {
     const int priority = stage_->Between(-2, 2);
     Command(
         "set the priority of " + name,
-        [=](Steering& steering) { steering.SetPriority(name, priority); }, [] {});
+        [=](CampaignControl& control) { control.SetPriority(name, priority); }, [] {});
   } else {
     Resume(id);
   }
@@ -109,7 +110,7 @@ void SimulatedOperator::SteerCampaign(CampaignId id) {
 void SimulatedOperator::SteerDevice(const std::string& agent, const std::string& device) {
   if (stage_->Strikes("a revocation", 12)) {
     Command(
-        "revoke " + agent, [=](Steering& steering) { steering.Revoke(agent, ""); },
+        "revoke " + agent, [=](CampaignControl& control) { control.Revoke(agent, ""); },
         [=, this] {
           for (const std::string& revoked : devices_.at(agent)) {
             oracle_->Bar(revoked, "revoked");
@@ -119,7 +120,7 @@ void SimulatedOperator::SteerDevice(const std::string& agent, const std::string&
   } else if (stage_->Strikes("a drain", 3)) {
     Command(
         "drain " + device,
-        [=](Steering& steering) { steering.Drain(About<v1::DrainDevicesRequest>(device)); },
+        [=](CampaignControl& control) { control.Drain(About<v1::DrainDevicesRequest>(device)); },
         [=, this] {
           oracle_->Bar(device, "drained");
           oracle_->facts().devices.at(device).excuses.insert("device_drained");
@@ -127,7 +128,7 @@ void SimulatedOperator::SteerDevice(const std::string& agent, const std::string&
   } else {
     Command(
         "resume " + device,
-        [=](Steering& steering) { steering.Resume(About<v1::ResumeDevicesRequest>(device)); },
+        [=](CampaignControl& control) { control.Resume(About<v1::ResumeDevicesRequest>(device)); },
         [=, this] { oracle_->Lift(device, "drained"); });
   }
 }
@@ -139,20 +140,20 @@ void SimulatedOperator::ResumePausedCampaigns() {
 void SimulatedOperator::Resume(CampaignId id) {
   const std::string name = std::to_string(id);
   Command(
-      "resume " + name, [=](Steering& steering) { steering.Resume(name); },
+      "resume " + name, [=](CampaignControl& control) { control.Resume(name); },
       [=, this] {
         oracle_->Lift(name, "paused");
         paused_.erase(id);
       });
 }
 
-void SimulatedOperator::Command(const std::string& what, std::function<void(Steering&)> work,
+void SimulatedOperator::Command(const std::string& what, std::function<void(CampaignControl&)> work,
                                 std::function<void()> on_commit) {
   coordinator_->Post(
       {.work =
            [work = std::move(work)](Dispatcher& lab) {
-             Steering steering(lab, {.name = "ada", .id = "1"});
-             work(steering);
+             CampaignControl control(lab, {.name = "ada", .id = "1"});
+             work(control);
            },
        .done =
            [=, this, on_commit = std::move(on_commit)](const std::optional<Error>& error) {

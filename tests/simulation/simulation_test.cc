@@ -9,7 +9,7 @@
 #include <cstdlib>
 #include <iostream>
 
-#include "proto/common/files.h"
+#include "proto/base/files.h"
 
 namespace paddock::simulation {
 namespace {

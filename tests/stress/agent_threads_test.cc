@@ -1,6 +1,7 @@
-// Several devices' workers, which share a ledger, a courier, a cache and a site, while streams come
-// and go.
-#include "agent/worker.h"
+// Several devices' workers, which share a agent's state, a uploader, a cache and a site, while
+// streams come and go.
+#include "agent/worker/worker.h"
+#include "proto/base/random_id.h"
 #include "tests/agent/runner_fixture.h"
 #include "tests/stress/crowd.h"
 
@@ -12,7 +13,7 @@ using std::chrono_literals::operator""ms;
 // Gives each device one job after another. One call in four fails.
 class BusyLab final : public LabCalls {
  public:
-  explicit BusyLab(Ledger& ledger) : ledger_(&ledger) {}
+  explicit BusyLab(AgentState& agent_state) : agent_state_(&agent_state) {}
 
   // Nothing where the device holds one.
   std::optional<v1::Job> NextJob(const std::string& device_key) {
@@ -55,7 +56,7 @@ class BusyLab final : public LabCalls {
     lock.unlock();
     v1::SubmitReportResponse response;
     if (const auto next = request.wants_job() && with_next ? NextJob(device_key) : std::nullopt) {
-      ledger_->AcceptNextJob(*response.mutable_next_job() = *next);
+      agent_state_->AcceptNextJob(*response.mutable_next_job() = *next);
     }
     return response;
   }
@@ -69,7 +70,7 @@ class BusyLab final : public LabCalls {
   }
 
  private:
-  Ledger* ledger_;
+  AgentState* agent_state_;
   std::mutex mutex_;
   FakeLab files_;
   std::map<std::string, std::string> held_by_device_;
@@ -92,42 +93,42 @@ Device StandInDevice(const std::string& key, Site& site, const std::filesystem::
 
 TEST(AgentThreadsTest, EachJobIsReportedOnceWhileStreamsComeAndGo) {
   const ScratchFolder folder;
-  Ledger ledger;
-  BusyLab lab(ledger);
+  AgentState agent_state;
+  BusyLab lab(agent_state);
   Spool spool(folder.path() / "spool", folder.path() / "reserve");
-  Courier courier(spool, lab);
+  ReportUploader uploader(spool, lab);
   ArtifactCache artifacts(folder.path() / "artifacts", lab, {.cap_bytes = 6000});
   Site site("http://page");
-  const Workshop workshop = {
-      .ledger = ledger, .courier = courier, .artifacts = artifacts, .site = site};
+  const WorkerContext context = {
+      .agent_state = agent_state, .uploader = uploader, .artifacts = artifacts, .site = site};
 
   Crowd crowd;
   for (const char* key : {"a", "b", "c", "d"}) {
     const Device device = StandInDevice(key, site, folder.path());
-    ledger.Describe(device.description);
-    crowd.Repeat(0ms, [&, device](int, const auto& stop) { Work(device, workshop, stop); });
+    agent_state.Describe(device.description);
+    crowd.Repeat(0ms, [&, device](int, const auto& stop) { Work(device, context, stop); });
   }
   crowd.Repeat(1ms, [&](int, const auto& stop) {
     Mailbox<v1::AttendRequest> stream;
-    ledger.Attach([&](v1::AttendRequest request) { stream.Push(std::move(request)); });
+    agent_state.Attach([&](v1::AttendRequest request) { stream.Push(std::move(request)); });
     v1::AttendResponse response;
     response.mutable_welcome();
-    ledger.Receive(response);
+    agent_state.Receive(response);
     for (int read = 0; read < 20; ++read) {
       const auto request = stream.Pop(Clock::now() + 10ms, stop);
       if (!request || !request->has_job_request()) continue;
       if (const auto job = lab.NextJob(request->job_request().device_key())) {
         *response.mutable_job() = *job;
-        ledger.Receive(response);
+        agent_state.Receive(response);
       }
     }
-    ledger.Detach();
+    agent_state.Detach();
   });
   crowd.Repeat(40ms, [&](int, const auto&) {
-    ledger.SendHeartbeat();
+    agent_state.SendHeartbeat();
     v1::AttendResponse response;
     response.mutable_revocation()->set_attempt_id(lab.AnyHeldAttempt());
-    ledger.Receive(response);
+    agent_state.Receive(response);
   });
   ASSERT_TRUE(Eventually([&] {
     return lab.Reported(v1::ENDING_FINISHED) >= 30 && lab.Reported(v1::ENDING_INTERRUPTED) >= 5;

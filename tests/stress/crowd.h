@@ -12,7 +12,7 @@
 #include <thread>
 #include <vector>
 
-#include "proto/common/waiting.h"
+#include "proto/base/waiting.h"
 
 namespace paddock {
 

@@ -1,10 +1,11 @@
-// The lab's thread, the roster, membership and the table cache, used from many threads at once.
-#include "coordinator/lab/lab_status.h"
-#include "coordinator/lab/membership.h"
-#include "coordinator/lab/reading.h"
-#include "coordinator/lab/steering.h"
-#include "coordinator/lab/table_cache.h"
-#include "proto/common/invite_token.h"
+// The lab's thread, the access list, membership and the table cache, used from many threads at
+// once.
+#include "coordinator/service/campaign_control.h"
+#include "coordinator/service/lab_status.h"
+#include "coordinator/service/membership.h"
+#include "coordinator/service/queries/result_queries.h"
+#include "coordinator/service/table_cache.h"
+#include "proto/wire/invite_token.h"
 #include "tests/coordinator/samples.h"
 #include "tests/stress/crowd.h"
 #include "tests/support/scratch_folder.h"
@@ -42,14 +43,14 @@ class LabThreadsTest : public testing::Test {
   }
 
   void Write(const std::shared_ptr<QueueLink>& link, const v1::AttendRequest& message) {
-    membership_.roster().Check(link->agent(), kAgentRole);
+    membership_.access_list().Check(link->agent(), kAgentRole);
     thread_.Call([&](Dispatcher& lab) { lab.Receive(link, message); });
   }
 
   // One stream, which may be left with a job unreported.
   void Attend(const std::string& agent, const std::stop_token& stop) {
     const auto link = std::make_shared<QueueLink>(agent);
-    const Roster::OpenCall call(membership_.roster(), agent, [this, link] {
+    const AccessList::OpenCall call(membership_.access_list(), agent, [this, link] {
       link->Close(RevokedError());
       ++calls_ended_;
     });
@@ -73,9 +74,9 @@ class LabThreadsTest : public testing::Test {
   void Steer() {
     const v1::Campaign campaign = SampleCampaign(2, "rounds = 1\ndevices.offline = true");
     thread_.Call([&](Dispatcher& lab) {
-      Steering steering(lab, {});
-      const CampaignId id = steering.Submit(campaign, "");
-      if (id > 2) steering.Cancel(std::to_string(id - 2));
+      CampaignControl control(lab, {});
+      const CampaignId id = control.Submit(campaign, "");
+      if (id > 2) control.Cancel(std::to_string(id - 2));
     });
   }
 
@@ -114,7 +115,7 @@ TEST_F(LabThreadsTest, NothingAcknowledgedIsLostAndCachedTablesAreTrue) {
     crowd.Repeat(30ms, [&](int, const auto&) {
       tables_.Rows(std::to_string(last_ended_), thread_, [] {});
       thread_.Ask([](Dispatcher& lab) { EXPECT_TRUE(LabStatus(lab).TakeCensus().writable); });
-      membership_.roster().AwaitEndOfCalls(1ms);
+      membership_.access_list().AwaitEndOfCalls(1ms);
     });
   }
   ASSERT_TRUE(Eventually([&] {
@@ -122,14 +123,14 @@ TEST_F(LabThreadsTest, NothingAcknowledgedIsLostAndCachedTablesAreTrue) {
   }));
   crowd.Stop();
 
-  Reading reading(Database::Snapshot(file_));
+  ResultQueries queries(Database::Snapshot(file_));
   for (const std::string& id : acknowledged_.Copy()) {
-    const v1::GetAttemptResponse attempt = reading.Attempt(id);
+    const v1::GetAttemptResponse attempt = queries.Attempt(id);
     EXPECT_EQ(attempt.report().runs_size() + attempt.late_report().runs_size(), 4) << id;
   }
   for (const char* campaign : {"1", "4", "8"}) {
     EXPECT_TRUE(std::ranges::equal(tables_.Rows(campaign, thread_, [] {}),
-                                   reading.Results(campaign), {}, &v1::ResultRow::DebugString,
+                                   queries.Results(campaign), {}, &v1::ResultRow::DebugString,
                                    &v1::ResultRow::DebugString));
   }
 }

@@ -5,18 +5,18 @@
 
 #include <csignal>
 
-#include "agent/link/courier.h"
-#include "agent/link/link.h"
+#include "agent/connection/grpc/link.h"
+#include "agent/connection/report_uploader.h"
 #include "coordinator/identity/authority.h"
-#include "coordinator/lab/reading.h"
 #include "coordinator/rpc/coordinator.h"
+#include "coordinator/service/queries/result_queries.h"
 #include "paddock/v1/agent.grpc.pb.h"
 #include "paddock/v1/lab.grpc.pb.h"
-#include "proto/common/channel.h"
-#include "proto/common/invite_token.h"
-#include "proto/common/join.h"
-#include "proto/common/json_file.h"
-#include "proto/common/openssl.h"
+#include "proto/base/json_file.h"
+#include "proto/client/channel.h"
+#include "proto/client/join.h"
+#include "proto/wire/invite_token.h"
+#include "proto/wire/openssl.h"
 #include "tests/coordinator/samples.h"
 #include "tests/stress/crowd.h"
 #include "tests/support/scratch_folder.h"
@@ -93,22 +93,22 @@ class RpcStressTest : public testing::Test {
   // A real agent but for its browser, until it has had that many jobs.
   void Work(const v1::Credentials& credentials, int jobs, const std::stop_token& stop) {
     const ScratchFolder folder;
-    agent::Ledger ledger;
-    ledger.Describe(SampleDevice().description);
+    agent::AgentState agent_state;
+    agent_state.Describe(SampleDevice().description);
     agent::Spool spool(folder.path() / "spool", folder.path() / "reserve");
-    agent::Link link([&](bool) { return credentials; }, ledger, [](bool) {});
-    agent::Courier courier(spool, link);
+    agent::Link link([&](bool) { return credentials; }, agent_state, [](bool) {});
+    agent::ReportUploader uploader(spool, link);
     for (; jobs > 0; --jobs) {
-      std::optional<agent::Lease> lease = ledger.AwaitJob("host", stop);
+      std::optional<agent::Lease> lease = agent_state.AwaitJob("host", stop);
       if (!lease) return;
       const std::string& id = lease->job.attempt_id();
-      ledger.StartPhase(id, {});
+      agent_state.StartPhase(id, {});
       v1::Report report = Fetch(link, *lease, /*hang_up=*/jobs % 3 == 0)
                               ? SampleReport()
                               : FailedReport(v1::ENDING_INTERRUPTED);
       report.set_attempt_id(id);
-      if (courier.Deliver(report, /*wants_job=*/true, stop)) acknowledged_.Add(id);
-      ledger.Release(id);
+      if (uploader.Deliver(report, /*wants_job=*/true, stop)) acknowledged_.Add(id);
+      agent_state.Release(id);
     }
   }
 
@@ -210,9 +210,9 @@ TEST_F(RpcStressTest, NothingAcknowledgedIsLost) {
   crowd.Stop();
   coordinator_.reset();
 
-  Reading reading(Database::Snapshot(folder_.path() / "lab/lab.sqlite"));
+  ResultQueries queries(Database::Snapshot(folder_.path() / "lab/lab.sqlite"));
   for (const std::string& id : acknowledged_.Copy()) {
-    const v1::GetAttemptResponse attempt = reading.Attempt(id);
+    const v1::GetAttemptResponse attempt = queries.Attempt(id);
     EXPECT_TRUE(attempt.report().ending() != v1::ENDING_LEASE_LOST || attempt.has_late_report());
   }
 }

@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <system_error>
 
-#include "proto/common/digest.h"
-#include "proto/common/files.h"
+#include "proto/base/files.h"
+#include "proto/base/random_id.h"
 
 namespace paddock {
 

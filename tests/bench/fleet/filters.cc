@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 #include <grpcpp/channel.h>
 
-#include "coordinator/analysis/statistics.h"
+#include "coordinator/results/statistics.h"
 #include "paddock/v1/lab.grpc.pb.h"
-#include "proto/common/channel.h"
+#include "proto/client/channel.h"
 #include "tests/bench/fleet/benchmarks.h"
 #include "tests/bench/fleet/served_lab.h"
 #include "tests/bench/fleet/simulated_agent.h"

@@ -5,7 +5,7 @@
 #include <cstdio>
 #include <string_view>
 
-#include "proto/common/channel.h"
+#include "proto/client/channel.h"
 #include "tests/bench/fleet/benchmarks.h"
 
 int main(int argc, char** argv) try {

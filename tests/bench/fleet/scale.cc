@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "coordinator/analysis/statistics.h"
+#include "coordinator/results/statistics.h"
 #include "tests/bench/fleet/benchmarks.h"
 #include "tests/bench/fleet/served_lab.h"
 #include "tests/bench/fleet/simulated_agent.h"

@@ -7,10 +7,10 @@
 
 #include "paddock/v1/enrolment.grpc.pb.h"
 #include "paddock/v1/lab.grpc.pb.h"
-#include "proto/common/channel.h"
-#include "proto/common/invite_token.h"
-#include "proto/common/json_file.h"
-#include "proto/common/openssl.h"
+#include "proto/base/json_file.h"
+#include "proto/client/channel.h"
+#include "proto/wire/invite_token.h"
+#include "proto/wire/openssl.h"
 
 namespace paddock::bench {
 

@@ -4,8 +4,8 @@
 #include <grpcpp/channel.h>
 
 #include "paddock/v1/agent.grpc.pb.h"
-#include "proto/common/channel.h"
-#include "proto/common/proto_time.h"
+#include "proto/base/proto_time.h"
+#include "proto/client/channel.h"
 
 namespace paddock::bench {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "agent/link/reconnect_policy.h"
+#include "agent/connection/reconnect_policy.h"
 #include "paddock/v1/agent.pb.h"
 #include "paddock/v1/enrolment.pb.h"
 #include "tests/bench/fleet/event_loop.h"

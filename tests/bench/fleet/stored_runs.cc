@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "coordinator/analysis/statistics.h"
+#include "coordinator/results/statistics.h"
 #include "coordinator/store/migrations.h"
 #include "tests/bench/fleet/benchmarks.h"
 #include "tests/bench/fleet/served_lab.h"

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "coordinator/analysis/statistics.h"
+#include "coordinator/results/statistics.h"
 #include "tests/bench/fleet/beanstalk.h"
 #include "tests/bench/fleet/benchmarks.h"
 #include "tests/bench/fleet/served_lab.h"

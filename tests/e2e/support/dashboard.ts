@@ -1,7 +1,7 @@
 // A person's browser, on the dashboard or a report.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { chromium } from "../../../coordinator/web/page/node_modules/playwright-core/index.mjs";
+import { chromium } from "../../../coordinator/dashboard/page/node_modules/playwright-core/index.mjs";
 import { eventually } from "./processes.ts";
 
 export async function openBrowser(test) {

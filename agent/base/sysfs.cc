@@ -1,0 +1,67 @@
+#include "agent/base/sysfs.h"
+
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
+#include <charconv>
+#include <fstream>
+#include <sstream>
+
+#include "proto/base/text.h"
+
+namespace paddock::agent {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+std::string Trimmed(const std::string& text) {
+  return std::string(absl::StripAsciiWhitespace(text));
+}
+
+}  // namespace
+
+std::string ReadText(const fs::path& path) {
+  // These files misstate their size, so they are read to the end.
+  std::ifstream file(path);
+  std::string text;
+  std::getline(file, text, '\0');
+  return Trimmed(ValidUtf8(text));
+}
+
+std::optional<std::int64_t> ParseNumber(std::string_view text, int base) {
+  if (base == 16 && text.starts_with("0x")) text.remove_prefix(2);
+  std::int64_t number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, base);
+  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
+  return number;
+}
+
+std::vector<std::string> ValuesOf(const std::string& text, std::string_view key) {
+  std::vector<std::string> values;
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) {
+    const std::size_t colon = line.find(':');
+    if (colon != std::string::npos && Trimmed(line.substr(0, colon)) == key) {
+      values.push_back(Trimmed(line.substr(colon + 1)));
+    }
+  }
+  return values;
+}
+
+std::string ValueOf(const std::string& text, std::string_view key) {
+  const std::vector<std::string> values = ValuesOf(text, key);
+  return values.empty() ? "" : values.front();
+}
+
+std::vector<fs::path> ListFolder(const fs::path& folder, std::string_view prefix) {
+  std::vector<fs::path> entries;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
+    if (entry->path().filename().string().starts_with(prefix)) entries.push_back(entry->path());
+  }
+  std::ranges::sort(entries);
+  return entries;
+}
+
+}  // namespace paddock::agent

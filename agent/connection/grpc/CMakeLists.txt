@@ -1,0 +1,2 @@
+paddock_folder(GRPC
+  USES proto/client agent/os agent/connection)

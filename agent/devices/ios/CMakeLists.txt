@@ -1,0 +1,2 @@
+paddock_folder(
+  USES proto/machine agent/runtimes/webdriver agent/devices)

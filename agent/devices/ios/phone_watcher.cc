@@ -1,0 +1,114 @@
+#include "agent/devices/ios/phone_watcher.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "agent/base/log.h"
+#include "proto/machine/machine_lock.h"
+
+namespace paddock::agent {
+namespace {
+
+constexpr std::chrono::seconds kFirstLookLimit = kPhoneSearchLimit + std::chrono::seconds(5);
+constexpr std::chrono::seconds kListInterval{2};
+constexpr std::chrono::seconds kBusyPhoneDelay{1};
+// An agent has at most 64 devices.
+constexpr std::size_t kMaxPhones = 63;
+
+// Nothing that goes wrong in one look may end the looking.
+void Attempt(const std::function<void()>& look, const std::stop_token& stop) {
+  try {
+    look();
+  } catch (const std::exception& error) {
+    if (stop.stop_requested()) return;
+    LogWarning(fmt::format("can't look at phones: {}", error.what()));
+    SleepFor(kFirstLookLimit, stop);
+  }
+}
+
+}  // namespace
+
+PhoneWatcher::PhoneWatcher(std::shared_ptr<PhoneTools> tools, Phone::Listener listener,
+                           const std::stop_token& stop)
+    : tools_(std::move(tools)),
+      listener_(std::move(listener)),
+      watcher_([this](const std::stop_token& ended) { Watch(ended); }) {
+  const Clock::time_point deadline = Clock::now() + kFirstLookLimit;
+  for (int to_come = 1; to_come > 0;) {
+    to_come += first_looks_.Pop(deadline, stop).value_or(-to_come);
+  }
+}
+
+void PhoneWatcher::Watch(const std::stop_token& stop) {
+  for (bool is_first = true; !stop.stop_requested(); is_first = false) {
+    Attempt([&] { List(stop); }, stop);
+    if (is_first) first_looks_.Push(-1);
+    SleepFor(kListInterval, stop);
+  }
+  for (auto& [udid, slot] : slots_) slot.checker.request_stop();
+}
+
+void PhoneWatcher::List(const std::stop_token& stop) {
+  // While phones run, it must not queue behind the computer's next job, or it would miss an
+  // unplugging.
+  std::optional<MachineLock> lock = MachineLock::Try(tools_->lock_folder, FeedingPhones());
+  if (!lock) lock.emplace(tools_->lock_folder, [] {}, stop, FeedingPhones());
+  const std::optional<std::set<std::string>> udids = ListUdids(tools_->Runner(stop));
+  if (!udids) return;
+
+  std::size_t plugged = 0;
+  for (const auto& [udid, slot] : slots_) {
+    if (!udids->contains(udid)) slot.phone->SetPlugged(false);
+  }
+  for (const std::string& udid : *udids) {
+    if (++plugged > kMaxPhones) break;
+    PhoneSlot& slot = slots_[udid];
+    if (!slot.phone) {
+      slot.phone = std::make_shared<Phone>(udid, tools_, listener_);
+      first_looks_.Push(1);
+      slot.checker = std::jthread([this, phone = slot.phone](const std::stop_token& ended) {
+        KeepChecking(*phone, ended);
+      });
+    }
+    slot.phone->SetPlugged(true);
+  }
+}
+
+void PhoneWatcher::KeepChecking(Phone& phone, const std::stop_token& stop) {
+  const auto check = [&] {
+    std::optional<MachineLock> computer;
+    computer.emplace(tools_->lock_folder, [] {}, stop, FeedingPhones());
+    // A job takes these two in the other order, so this one is never waited for.
+    if (const auto idle = MachineLock::Try(tools_->lock_folder, UsingPhone(phone.key()))) {
+      phone.Check(stop);
+      return;
+    }
+    computer.reset();
+    SleepFor(kBusyPhoneDelay, stop);
+  };
+  bool announced = false;
+  for (bool is_first = true; !stop.stop_requested(); is_first = false) {
+    Attempt(check, stop);
+    if (is_first) first_looks_.Push(-1);
+    if (std::optional<Device> device = announced ? std::nullopt : phone.AsDevice();
+        device && !device->browsers.empty()) {
+      new_phones_.Push(*std::move(device));
+      announced = true;
+    }
+    phone.AwaitCheck(stop);
+  }
+}
+
+std::vector<Device> FindPhones(const std::shared_ptr<PhoneTools>& tools,
+                               const std::stop_token& stop) {
+  std::vector<Device> devices;
+  for (const std::string& udid : ListUdids(tools->Runner(stop)).value_or(std::set<std::string>())) {
+    const auto phone = std::make_shared<Phone>(udid, tools, [](const auto&, const auto&) {});
+    phone->Check(stop);
+    if (std::optional<Device> device = phone->AsDevice()) devices.push_back(*std::move(device));
+  }
+  return devices;
+}
+
+}  // namespace paddock::agent

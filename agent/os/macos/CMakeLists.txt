@@ -1,0 +1,12 @@
+# A Mac's logic builds, and is tested, on Linux too. Only these files don't.
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cc)
+if(NOT APPLE)
+  list(FILTER sources EXCLUDE REGEX "^(darwin_.*|descendants.cc)")
+endif()
+paddock_folder(
+  SOURCES ${sources}
+  USES agent/os/posix)
+if(APPLE)
+  # It defines what os/ declares.
+  target_link_libraries(agent_os INTERFACE agent_os_macos)
+endif()

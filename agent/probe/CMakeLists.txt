@@ -1,0 +1,3 @@
+paddock_folder(
+  USES agent/runner
+  LINKS nlohmann_json::nlohmann_json)

@@ -1,0 +1,3 @@
+paddock_folder(
+  USES agent/runtimes
+  LINKS nlohmann_json::nlohmann_json)

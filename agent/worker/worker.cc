@@ -1,0 +1,96 @@
+#include "agent/worker/worker.h"
+
+#include <absl/strings/ascii.h>
+#include <fmt/core.h>
+
+#include "agent/base/log.h"
+#include "agent/runner/runner.h"
+#include "agent/worker/host_describer.h"
+
+namespace paddock::agent {
+namespace {
+
+// Returns nothing when stopped. A phone asks for a job only once it is ready, but `job_waits` says
+// that one came unasked.
+std::optional<Lease> AwaitLease(const Device& device, AgentState& agent_state, bool job_waits,
+                                const std::stop_token& stop) {
+  const std::string& key = device.description.key();
+  if (!device.attached) return agent_state.AwaitJob(key, stop);
+  for (;; job_waits = false) {
+    if (!job_waits) device.attached->AwaitReady(stop);
+    const EitherStop stop_or_unplugging(stop, device.attached->Presence());
+    std::optional<Lease> lease = agent_state.AwaitJob(key, stop_or_unplugging.token());
+    if (lease || stop.stop_requested()) return lease;
+  }
+}
+
+v1::Report RunLease(Lease& lease, Runner& runner, AttachedDevice* attached,
+                    const WorkerContext& context, const std::stop_token& stop) {
+  const auto interrupt = [&] { lease.interruption.request_stop(); };
+  const std::stop_callback pass_on_stop(stop, interrupt);
+  const std::stop_token presence = attached != nullptr ? attached->Presence() : std::stop_token();
+  const std::stop_callback pass_on_unplugging(presence, interrupt);
+  SleepWatch sleep_watch(interrupt, context.read_clocks);
+  const std::string& id = lease.job.attempt_id();
+  v1::Report report = runner.Run(
+      lease.job, [&](const v1::PhaseStart& phase) { context.agent_state.StartPhase(id, phase); },
+      [&](std::uint64_t bytes) { context.agent_state.AddMovedBytes(id, bytes); },
+      lease.interruption.get_token());
+  // Whatever else ended the attempt, a sleep may have caused it.
+  if (const std::optional<std::string> sleep = sleep_watch.Finish()) {
+    report.set_ending(v1::ENDING_SLEPT);
+    report.set_ending_detail(*sleep);
+  } else if (report.ending() == v1::ENDING_INTERRUPTED) {
+    report.set_ending_detail(stop.stop_requested() ? "the agent was told to stop"
+                                                   : "the coordinator revoked the lease");
+  }
+  if (attached != nullptr) attached->Review(report, presence, stop);
+  return report;
+}
+
+std::string Summarise(const v1::Report& report) {
+  const std::string ending = v1::Ending_Name(report.ending());
+  const std::string& detail = report.ending() == v1::ENDING_PAGE_FAILED
+                                  ? report.page_failure().message()
+                                  : report.ending_detail();
+  return fmt::format("{}, runs: {}{}{}", absl::AsciiStrToLower(ending.substr(ending.find('_') + 1)),
+                     report.runs_size(), detail.empty() ? "" : "; ", detail);
+}
+
+std::set<std::string> OpenCampaigns(const v1::SubmitReportResponse& response) {
+  std::set<std::string> keys(response.open_campaign_keys().begin(),
+                             response.open_campaign_keys().end());
+  if (response.has_next_job()) keys.insert(response.next_job().campaign_key());
+  return keys;
+}
+
+}  // namespace
+
+void Work(const Device& device, const WorkerContext& context, const std::stop_token& stop) {
+  const std::string key = device.description.key();
+  Runner runner(device, context.artifacts, context.site);
+  std::shared_ptr<void> awake;
+  std::optional<HostDescriber> describer;
+  if (!device.attached) describer.emplace(device, context.agent_state);
+  bool job_waits = false;
+  while (std::optional<Lease> lease = AwaitLease(device, context.agent_state, job_waits, stop)) {
+    if (!awake) awake = context.keep_awake();
+    const std::string& id = lease->job.attempt_id();
+    const v1::Job& job = lease->job;
+    LogInfo(fmt::format("{}: attempt {} starts, in {}", key, id,
+                        job.host_engine().empty() ? job.browser() : job.host_engine()));
+    const v1::Report report = RunLease(*lease, runner, device.attached.get(), context, stop);
+    LogInfo(fmt::format("{}: attempt {} ended: {}", key, id, Summarise(report)));
+    if (describer) describer->Update(report.browser());
+
+    const bool wants_job = !device.attached || device.attached->IsReady();
+    const auto response = context.uploader.Deliver(report, wants_job, stop);
+    job_waits = response && response->has_next_job();
+    context.agent_state.Release(id);
+    if (response) runner.KeepOnlyCachesOf(OpenCampaigns(*response));
+    // A computer that has long been left alone would sleep in the moment between two jobs.
+    if (!job_waits) awake.reset();
+  }
+}
+
+}  // namespace paddock::agent

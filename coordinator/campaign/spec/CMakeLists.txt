@@ -1,0 +1,3 @@
+paddock_folder(
+  USES proto/wire
+  LINKS re2::re2 tomlplusplus::tomlplusplus)

@@ -1,0 +1,240 @@
+#include "coordinator/campaign/spec/arms.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_join.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <memory>
+#include <set>
+
+#include "coordinator/campaign/spec/host_arms.h"
+#include "coordinator/campaign/spec/limits.h"
+#include "coordinator/campaign/spec/lookup.h"
+
+namespace paddock {
+namespace {
+
+// In the order that their values take in an arm's name.
+enum Axis : std::uint8_t { kModel, kBrowser, kBackend, kEngine, kVariant, kThreads, kAxes };
+constexpr std::array<std::string_view, kAxes> kAxisKeys = {"model",  "browser", "backend",
+                                                           "engine", "variant", "threads"};
+constexpr std::array<std::string_view, kAxes> kDefaults = {"",          "",     "webgpu",
+                                                           "llama.cpp", "auto", "1"};
+
+// An axis's value in its usual spelling, and the setting that gave it or left it out.
+struct Value {
+  std::string text;
+  Setting source;
+  // For the model axis.
+  std::shared_ptr<const SweptModel> swept;
+  // The whole of the reference that it came from.
+  std::shared_ptr<const Sweep> sweep;
+};
+
+struct Draft {
+  std::vector<Value> values;
+  std::optional<Setting> name;
+  bool on_host = false;
+
+  // Whether the axis means anything for this arm.
+  [[nodiscard]] bool Has(std::uint8_t axis) const {
+    if (axis == kThreads) return values[kBackend].text == "cpu";
+    return !on_host || (axis != kBrowser && axis != kVariant);
+  }
+};
+
+std::string Spell(Axis axis, const Setting& item) {
+  switch (axis) {
+    case kBrowser:
+      return item.Choice({"chromium", "chrome", "firefox", "safari", "webkit"});
+    case kBackend:
+      return item.Choice({"webgpu", "cpu"});
+    case kEngine:
+    case kVariant:
+      return absl::AsciiStrToLower(item.Name(kMaxNameBytes));
+    default:
+      return std::to_string(item.Number(1, kMaxThreads));
+  }
+}
+
+std::vector<Value> ReadItem(Axis axis, const Setting& item, const Repositories& hub) {
+  if (axis != kModel) return {{.text = Spell(axis, item), .source = item}};
+  std::vector<Value> values;
+  const auto sweep = std::make_shared<const Sweep>(SweepModels(item, hub));
+  for (const SweptModel& swept : sweep->models) {
+    values.push_back({.text = swept.model.reference(),
+                      .source = item,
+                      .swept = {sweep, &swept},
+                      .sweep = sweep});
+  }
+  return values;
+}
+
+std::vector<Value> ReadAxis(const Setting& table, Axis axis, const Repositories& hub) {
+  const std::optional<Setting> setting = table.Find(kAxisKeys.at(axis));
+  if (!setting) {
+    if (axis == kModel) table.Refuse(R"(has no `model`; add model = "hf:OWNER/REPO/FILE.gguf")");
+    return {{.text = std::string(kDefaults.at(axis)), .source = table}};
+  }
+  std::vector<Value> values;
+  std::set<std::string> seen;
+  for (const Setting& item : setting->Items()) {
+    for (const Value& value : ReadItem(axis, item, hub)) {
+      values.push_back(value);
+      if (!seen.insert(values.back().text).second) {
+        item.Refuse(fmt::format("lists \"{}\" twice; remove one, or make two named [[arm]] tables",
+                                values.back().text));
+      }
+    }
+  }
+  return values;
+}
+
+// An engine on the host has no browser or variant, so lists of them don't multiply its arms.
+void MergeHostArms(const std::set<std::string>& host_engines, std::vector<Draft>& drafts) {
+  const std::string browser = drafts.front().values[kBrowser].text;
+  const std::string variant = drafts.front().values[kVariant].text;
+  for (Draft& draft : drafts) draft.on_host = host_engines.contains(draft.values[kEngine].text);
+  std::erase_if(drafts, [&](const Draft& draft) {
+    return draft.on_host &&
+           (draft.values[kBrowser].text != browser || draft.values[kVariant].text != variant);
+  });
+}
+
+// Appends every combination of the table's values.
+void Expand(const Setting& table, const Repositories& hub,
+            const std::set<std::string>& host_engines, std::vector<Draft>& drafts) {
+  std::vector<Draft> combinations = {{.name = table.Find("name")}};
+  for (std::uint8_t axis = 0; axis < kAxes; ++axis) {
+    const std::vector<Value> values = ReadAxis(table, static_cast<Axis>(axis), hub);
+    std::vector<Draft> longer;
+    for (const Draft& draft : combinations) {
+      // Threads are the CPU backend's, so a list of them doesn't multiply WebGPU arms.
+      const bool unused = !draft.Has(axis);
+      for (const Value& value : unused ? std::vector<Value>{{.source = table}} : values) {
+        if (drafts.size() + longer.size() == kMaxArms) {
+          table.Refuse(fmt::format("makes more than {} arms; split the campaign", kMaxArms));
+        }
+        longer.emplace_back(draft).values.push_back(value);
+      }
+    }
+    combinations = std::move(longer);
+  }
+  MergeHostArms(host_engines, combinations);
+  drafts.insert(drafts.end(), combinations.begin(), combinations.end());
+}
+
+std::vector<Axis> VaryingAxes(const std::vector<Draft>& drafts) {
+  std::vector<Axis> varying;
+  for (std::uint8_t axis = 0; axis < kAxes; ++axis) {
+    std::set<std::string_view> texts;
+    for (const Draft& draft : drafts) {
+      if (draft.Has(axis)) texts.insert(draft.values[axis].text);
+    }
+    if (texts.size() > 1) varying.push_back(static_cast<Axis>(axis));
+  }
+  return varying;
+}
+
+std::string NameOf(const Draft& draft, const std::vector<Axis>& varying) {
+  if (draft.name) {
+    const std::string& label = draft.values[kModel].swept->label;
+    return draft.name->Name(kMaxNameBytes) + (label.empty() ? "" : "/" + label);
+  }
+  std::vector<std::string> parts;
+  for (const Axis axis : varying) {
+    const std::string& text = draft.values[axis].text;
+    if (text.empty() || !draft.Has(axis)) continue;
+    // It is Vulkan on one device, and Metal on another.
+    parts.push_back(draft.on_host && axis == kBackend && text != "cpu" ? "gpu" : text);
+  }
+  return parts.empty() ? draft.values[kModel].text : absl::StrJoin(parts, "/");
+}
+
+std::vector<Draft> ReadDrafts(const Setting& file, const Words& top_level_keys,
+                              const Repositories& hub, const std::set<std::string>& host_engines) {
+  Words keys(kAxisKeys.begin(), kAxisKeys.end());
+  std::vector<Draft> drafts;
+  if (const auto matrix = file.Find("matrix")) {
+    matrix->AllowOnly(keys, top_level_keys);
+    Expand(*matrix, hub, host_engines, drafts);
+  }
+  keys.emplace_back("name");
+  if (const auto arms = file.Find("arm")) {
+    for (const Setting& table : arms->Items()) {
+      table.AllowOnly(keys, top_level_keys);
+      for (const Setting& entry : table.Entries()) {
+        if (entry.Items().size() > 1) entry.Refuse("takes one value here; put lists in [matrix]");
+      }
+      Expand(table, hub, host_engines, drafts);
+    }
+  }
+  if (drafts.empty()) {
+    file.place().Refuse(R"(no arms; add a [matrix] table with model = "hf:OWNER/REPO/FILE.gguf")");
+  }
+  return drafts;
+}
+
+void NotePassedOver(const std::vector<Draft>& drafts, v1::Campaign& campaign) {
+  std::set<const Sweep*> sweeps;
+  std::set<std::pair<std::string, std::string>> noted;
+  for (const Draft& draft : drafts) {
+    const Sweep* sweep = draft.values[kModel].sweep.get();
+    if (!sweeps.insert(sweep).second) continue;
+    for (const v1::PassedOver& file : sweep->passed_over) {
+      if (noted.emplace(file.repository(), file.path()).second) *campaign.add_passed_over() = file;
+    }
+  }
+}
+
+}  // namespace
+
+void ReadArms(const Setting& file, const Words& top_level_keys, const Repositories& hub,
+              const std::set<std::string>& host_engines, ParsedCampaign& parsed) {
+  const std::vector<Draft> drafts = ReadDrafts(file, top_level_keys, hub, host_engines);
+  const std::vector<Axis> varying = VaryingAxes(drafts);
+  v1::Campaign& campaign = parsed.campaign;
+  NotePassedOver(drafts, campaign);
+  std::set<std::string> names;
+  std::map<std::string, std::uint32_t> models;
+  std::map<std::string, std::uint32_t> engines;
+
+  for (const Draft& draft : drafts) {
+    const std::vector<Value>& values = draft.values;
+    v1::Arm& arm = *campaign.add_arms();
+    arm.set_name(NameOf(draft, varying));
+    if (!names.insert(arm.name()).second) {
+      draft.name.value_or(values[kModel].source)
+          .place()
+          .Refuse(fmt::format("two arms are named \"{}\"; give each its own `name`", arm.name()));
+    }
+    const auto [model, new_model] = models.emplace(values[kModel].text, models.size());
+    if (new_model) {
+      *campaign.add_models() = values[kModel].swept->model;
+      parsed.model_places.push_back(values[kModel].source.place());
+    }
+    const auto [engine, new_engine] = engines.emplace(values[kEngine].text, engines.size());
+    if (new_engine) campaign.add_engines()->set_name(engine->first);
+    campaign.mutable_engines(static_cast<int>(engine->second))->set_on_host(draft.on_host);
+
+    const bool cpu = values[kBackend].text == "cpu";
+    arm.set_model(model->second);
+    arm.set_engine(engine->second);
+    arm.set_browser(draft.on_host ? kNoBrowser : values[kBrowser].text);
+    arm.set_backend(cpu ? v1::BACKEND_CPU : v1::BACKEND_WEBGPU);
+    arm.set_variant(draft.on_host ? "auto" : values[kVariant].text);
+    arm.set_threads(cpu ? std::stoi(values[kThreads].text) : 1);
+    parsed.arm_places.push_back({.engine = values[kEngine].source.place(),
+                                 .variant = values[kVariant].source.place(),
+                                 .threads = values[kThreads].source.place()});
+    if (draft.on_host && campaign.browser_fetch() && ModelOf(campaign, arm).has_hub()) {
+      values[kEngine].source.place().Refuse(fmt::format(
+          R"({} has no browser to download its model; set fetch = "lab")", engine->first));
+    }
+  }
+}
+
+}  // namespace paddock

@@ -1,0 +1,220 @@
+#include "coordinator/campaign/spec/campaign_file.h"
+
+#include <absl/strings/ascii.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "coordinator/campaign/spec/arms.h"
+#include "coordinator/campaign/spec/limits.h"
+#include "proto/base/text.h"
+#include "proto/wire/digest.h"
+
+namespace paddock {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::uint32_t kDefaultTokens = 128;
+// llama.cpp books a batch of one token as generation, and the first new token comes from prefill.
+constexpr std::uint32_t kMinTokens = 2;
+
+Words TopLevelKeys() {
+  return {"name",         "mode",
+          "rounds",       "runs",
+          "cooldown",     "timeout",
+          "consistency",  "consistency_tokens",
+          "fetch",        "allow_software_gpu",
+          "devices",      "matrix",
+          "arm",          "workload",
+          "priority",     "deadline",
+          "stock_browser"};
+}
+
+Words Families() { return {"mac", "iphone", "linux"}; }
+
+std::uint32_t NumberOr(const Setting& table, std::string_view key, std::uint32_t usual,
+                       std::uint32_t min, std::uint32_t max) {
+  const auto setting = table.Find(key);
+  return setting ? static_cast<std::uint32_t>(setting->Number(min, max)) : usual;
+}
+
+std::string ReadName(const Setting& file, const std::string& file_name) {
+  const auto setting = file.Find("name");
+  const std::string name = setting ? setting->Name(kMaxNameBytes)
+                                   : Printable(std::filesystem::path(file_name).stem().string());
+  RequireCampaignName(name, setting.value_or(file).place());
+  return name;
+}
+
+void ReadOptions(const Setting& file, v1::Campaign& campaign) {
+  const auto mode = file.Find("mode");
+  const bool support = mode && mode->Choice({"measure", "support"}) == "support";
+  campaign.set_mode(support ? v1::Campaign::MODE_SUPPORT : v1::Campaign::MODE_MEASURE);
+  campaign.set_rounds(NumberOr(file, "rounds", support ? 1 : 6, 1, kMaxRounds));
+  campaign.set_runs(NumberOr(file, "runs", support ? 1 : kFairRuns, 1, kMaxRuns));
+  campaign.set_consistency_tokens(NumberOr(file, "consistency_tokens", kFairConsistencyTokens,
+                                           kMinTokens, kMaxGeneratedTokens));
+
+  const auto cooldown = file.Find("cooldown");
+  const Duration usual_cooldown = support ? 5s : kFairCooldown;
+  *campaign.mutable_cooldown() =
+      ToProto(cooldown ? cooldown->Time(0s, kMaxDuration) : usual_cooldown);
+  const auto timeout = file.Find("timeout");
+  *campaign.mutable_timeout() = ToProto(timeout ? timeout->Time(1s, kMaxDuration) : 15min);
+
+  const auto consistency = file.Find("consistency");
+  campaign.set_consistency(!consistency || consistency->Flag());
+  const auto software = file.Find("allow_software_gpu");
+  campaign.set_allow_software_gpu(software && software->Flag());
+  const auto stock = file.Find("stock_browser");
+  campaign.set_stock_browser(stock && stock->Flag());
+  const auto fetch = file.Find("fetch");
+  campaign.set_browser_fetch(fetch && fetch->Choice({"lab", "browser"}) == "browser");
+}
+
+void ReadUrgency(const Setting& file, v1::Campaign& campaign) {
+  if (const auto priority = file.Find("priority")) {
+    campaign.set_priority(static_cast<int>(priority->Number(-kMaxPriority, kMaxPriority)));
+  }
+  const auto deadline = file.Find("deadline");
+  if (!deadline) return;
+  if (const std::optional<WallTime> moment = deadline->Moment()) {
+    *campaign.mutable_deadline() = ToProto(*moment);
+  } else {
+    *campaign.mutable_deadline_after() = ToProto(deadline->Time(1s, kMaxWait));
+  }
+}
+
+v1::DeviceFilter ReadDeviceFilter(const Setting& table) {
+  table.AllowOnly({"family", "labels", "max_model_size", "per_class", "offline", "patience"},
+                  TopLevelKeys());
+  v1::DeviceFilter filter;
+  if (const auto families = table.Find("family")) {
+    for (const Setting& item : families->Items()) filter.add_families(item.Choice(Families()));
+  }
+  if (const auto labels = table.Find("labels")) {
+    for (const Setting& item : labels->Items()) filter.add_labels(item.Name(kMaxNameBytes));
+  }
+  if (const auto sizes = table.Find("max_model_size")) {
+    for (const Setting& entry : sizes->Entries()) {
+      const std::string family = absl::AsciiStrToLower(entry.key());
+      if (std::ranges::count(Families(), family) == 0) {
+        entry.Refuse("is not a family; " + SuggestSpelling(family, Families()));
+      }
+      (*filter.mutable_max_model_bytes())[family] = entry.Size();
+    }
+  }
+  filter.set_per_class(NumberOr(table, "per_class", 0, 1, kMaxJobs));
+  const auto offline = table.Find("offline");
+  filter.set_offline(offline && offline->Flag());
+  if (const auto patience = table.Find("patience")) {
+    *filter.mutable_patience() = ToProto(patience->Time(1s, kMaxWait));
+  }
+  return filter;
+}
+
+v1::Workload ReadWorkload(const Setting& table) {
+  table.AllowOnly({"name", "prompt", "prompt_tokens", "depth", "max_tokens"}, TopLevelKeys());
+  const auto prompt = table.Find("prompt");
+  const auto prompt_tokens = table.Find("prompt_tokens");
+  v1::Workload workload;
+  if (prompt && prompt_tokens) {
+    prompt_tokens->Refuse("stands in place of `prompt`; remove one of them");
+  } else if (prompt) {
+    workload.set_prompt(prompt->Text());
+    if (absl::StripAsciiWhitespace(workload.prompt()).empty()) {
+      prompt->Refuse("is empty; write one");
+    }
+    workload.set_name("chat");
+  } else if (prompt_tokens) {
+    workload.set_prompt_tokens(prompt_tokens->Number(kMinTokens, kMaxContextTokens));
+    workload.set_name(fmt::format("pp{}", workload.prompt_tokens()));
+  } else {
+    table.Refuse("has no input; add `prompt` or `prompt_tokens`");
+  }
+  if (const auto name = table.Find("name")) workload.set_name(name->Name(kMaxNameBytes));
+  workload.set_depth(NumberOr(table, "depth", 0, 0, kMaxContextTokens));
+  workload.set_max_tokens(
+      NumberOr(table, "max_tokens", kDefaultTokens, kMinTokens, kMaxGeneratedTokens));
+  return workload;
+}
+
+void ReadWorkloads(const Setting& file, v1::Campaign& campaign) {
+  const auto tables = file.Find("workload");
+  if (!tables) {
+    v1::Workload& usual = *campaign.add_workloads();
+    usual.set_name("chat");
+    usual.set_prompt(kUsualPrompt);
+    usual.set_max_tokens(kDefaultTokens);
+    return;
+  }
+  std::set<std::string> names;
+  for (const Setting& table : tables->Items()) {
+    if (names.size() == kMaxWorkloads) {
+      table.Refuse(fmt::format("is given more than {} times; split the campaign", kMaxWorkloads));
+    }
+    const v1::Workload& workload = *campaign.add_workloads() = ReadWorkload(table);
+    if (!names.insert(workload.name()).second) {
+      table.Find("name").value_or(table).place().Refuse(
+          fmt::format("two workloads are named \"{}\"; give each its own `name`", workload.name()));
+    }
+  }
+}
+
+void RefuseMisplacedAxes(const Setting& file) {
+  for (const char* key : {"model", "browser", "backend", "engine", "variant", "threads"}) {
+    if (const auto setting = file.Find(key)) setting->Refuse("belongs under a [matrix] heading");
+  }
+}
+
+}  // namespace
+
+// Commands take an id or NAME~1 wherever they take a name.
+bool IsCampaignName(const std::string& name) {
+  return !std::ranges::all_of(name, absl::ascii_isdigit) && name.find('~') == std::string::npos;
+}
+
+void RequireCampaignName(const std::string& name, const Place& place) {
+  if (!IsCampaignName(name)) {
+    place.Refuse(fmt::format(
+        "\"{}\" can't name a campaign; give a name that is not a number and has no ~", name));
+  }
+}
+
+ParsedCampaign ParseCampaign(const std::string& file_name, std::string_view content,
+                             const Repositories& hub, const std::set<std::string>& host_engines) {
+  if (content.size() > kMaxCampaignFileBytes) {
+    Place{.file = file_name}.Refuse("the file is over 1 MiB, the most that a campaign file may be");
+  }
+  const Setting file = Setting::Parse(file_name, content);
+  RefuseMisplacedAxes(file);
+  file.AllowOnly(TopLevelKeys());
+
+  ParsedCampaign parsed;
+  v1::Campaign& campaign = parsed.campaign;
+  campaign.set_name(ReadName(file, file_name));
+  ReadOptions(file, campaign);
+  ReadUrgency(file, campaign);
+  if (const auto devices = file.Find("devices")) {
+    *campaign.mutable_devices() = ReadDeviceFilter(*devices);
+  }
+  ReadArms(file, TopLevelKeys(), hub, host_engines, parsed);
+  ReadWorkloads(file, campaign);
+
+  const std::size_t jobs =
+      std::size_t{campaign.rounds()} * campaign.arms().size() * campaign.workloads().size();
+  if (jobs > kMaxJobsPerDevice) {
+    file.Find("rounds").value_or(file).place().Refuse(
+        fmt::format("rounds, arms and workloads make {} jobs for each device, and the limit is {}; "
+                    "lower `rounds`, or split the campaign",
+                    jobs, kMaxJobsPerDevice));
+  }
+  // From the name, so that `run` keeps the order that `plan` showed.
+  campaign.set_order_seed(std::stoull(Sha256Hex(campaign.name()).substr(0, 12), nullptr, 16));
+  return parsed;
+}
+
+}  // namespace paddock

@@ -1,0 +1,30 @@
+#include "coordinator/campaign/spec/host_arms.h"
+
+#include <algorithm>
+
+#include "coordinator/campaign/spec/lookup.h"
+#include "coordinator/campaign/spec/not_run.h"
+
+namespace paddock {
+
+bool RunsOnHost(const v1::Campaign& campaign, const v1::Arm& arm) {
+  return EngineOf(campaign, arm).on_host();
+}
+
+v1::Backend BackendOn(const v1::Campaign& campaign, const v1::Arm& arm,
+                      const v1::DeviceDescription& device) {
+  if (!RunsOnHost(campaign, arm) || arm.backend() == v1::BACKEND_CPU) return arm.backend();
+  return device.family() == "linux" ? v1::BACKEND_VULKAN : v1::BACKEND_METAL;
+}
+
+std::string HostObstacle(const v1::Campaign& campaign, const v1::Arm& arm,
+                         const v1::DeviceDescription& device) {
+  const auto engine = std::ranges::find(device.host_engines(), EngineOf(campaign, arm).name(),
+                                        &v1::HostEngine::name);
+  if (engine == device.host_engines().end()) return not_run::kEngineMissing;
+  const int backend = BackendOn(campaign, arm, device);
+  return std::ranges::count(engine->manifest().backends(), backend) > 0 ? ""
+                                                                        : not_run::kBackendMissing;
+}
+
+}  // namespace paddock

@@ -1,0 +1,63 @@
+// Reads a TOML file by key and type. Each mistake is thrown as a kInvalidArgument Error that gives
+// file, line, key and fix.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "proto/base/proto_time.h"
+#include "proto/base/spelling.h"
+
+namespace paddock {
+
+// A place in a file.
+struct Place {
+  std::string file;
+  std::uint32_t line = 1;
+
+  [[noreturn]] void Refuse(std::string_view problem) const;
+};
+
+// The value of one key, or the whole file. It keeps the parsed file alive.
+class Setting {
+ public:
+  static Setting Parse(const std::string& file_name, std::string_view content);
+
+  [[nodiscard]] Place place() const;
+  [[nodiscard]] const std::string& key() const { return key_; }
+  // `problem` follows the key: "must be …".
+  [[noreturn]] void Refuse(std::string_view problem) const;
+
+  // Requires a table with no other keys than these. `top_level` has those that belong before the
+  // first table, where people often don't put them.
+  void AllowOnly(const Words& keys, const Words& top_level = {}) const;
+  [[nodiscard]] std::optional<Setting> Find(std::string_view key) const;
+  [[nodiscard]] std::vector<Setting> Entries() const;
+  // The items of a list that is not empty. A single value is a list of one.
+  [[nodiscard]] std::vector<Setting> Items() const;
+
+  [[nodiscard]] std::string Text() const;
+  // One line, without the spaces around it.
+  [[nodiscard]] std::string Name(std::size_t max_bytes) const;
+  // One of `choices`, whatever its case in the file.
+  [[nodiscard]] std::string Choice(const Words& choices) const;
+  [[nodiscard]] bool Flag() const;
+  [[nodiscard]] std::int64_t Number(std::int64_t min, std::int64_t max) const;
+  [[nodiscard]] Duration Time(Duration min, Duration max) const;
+  // A date and time with its offset, in quotes or not. Empty for what doesn't start with a date.
+  [[nodiscard]] std::optional<WallTime> Moment() const;
+  [[nodiscard]] std::uint64_t Size() const;
+
+ private:
+  struct Node;
+  Setting(std::shared_ptr<const Node> node, std::string key);
+
+  std::shared_ptr<const Node> node_;
+  std::string key_;
+};
+
+}  // namespace paddock

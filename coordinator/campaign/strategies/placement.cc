@@ -1,0 +1,306 @@
+#include "coordinator/campaign/strategies/placement.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <tuple>
+#include <utility>
+
+#include "coordinator/campaign/spec/check_plan.h"
+#include "coordinator/campaign/spec/host_arms.h"
+#include "coordinator/campaign/spec/limits.h"
+#include "coordinator/campaign/spec/lookup.h"
+#include "coordinator/campaign/spec/model_reference.h"
+#include "coordinator/campaign/spec/not_run.h"
+#include "coordinator/campaign/strategies/job_order.h"
+#include "proto/base/error.h"
+#include "proto/base/quantities.h"
+
+namespace paddock {
+namespace {
+
+// Empty where the device is in.
+std::string WhyOut(const v1::DeviceFilter& filter, const LabDevice& device) {
+  const std::string& family = device.description.family();
+  if (!filter.families().empty() && std::ranges::count(filter.families(), family) == 0) {
+    return fmt::format("its family is {}, not {}", family, fmt::join(filter.families(), " or "));
+  }
+  for (const std::string& label : filter.labels()) {
+    if (!device.labels.contains(label)) return fmt::format("it lacks the label \"{}\"", label);
+  }
+  if (!device.withdrawn.empty()) return device.withdrawn;
+  return device.online || filter.offline() ? "" : "its agent is not connected";
+}
+
+// A device that once had a GPU keeps it in its class, and is given the benefit of the doubt.
+bool LacksGpuFor(const v1::Campaign& campaign, const v1::Arm& arm,
+                 const v1::DeviceDescription& device) {
+  return arm.backend() != v1::BACKEND_CPU && !campaign.allow_software_gpu() && device.no_gpu() &&
+         device.hardware().gpus().empty();
+}
+
+// A slug from `not_run`, or empty where the arm can run.
+std::string Obstacle(const v1::Campaign& campaign, const v1::Arm& arm,
+                     const LabDevice& lab_device) {
+  const v1::DeviceDescription& device = lab_device.description;
+  if (RunsOnHost(campaign, arm)) {
+    if (std::string slug = HostObstacle(campaign, arm, device); !slug.empty()) return slug;
+  } else if (lab_device.broken_browsers.contains(BrowserOf(arm, device))) {
+    return not_run::kDeviceQuarantined;
+  } else if (!HasBrowser(device, BrowserOf(arm, device))) {
+    return not_run::kBrowserMissing;
+  }
+  // The threads of ggml spin while they wait, so the figure would be the scheduler's.
+  if (const std::uint32_t most = device.hardware().cpu_threads();
+      most > 0 && arm.threads() > most) {
+    return not_run::kTooManyThreads;
+  }
+  const v1::Model& model = ModelOf(campaign, arm);
+  const auto& limits = campaign.devices().max_model_bytes();
+  if (const auto limit = limits.find(device.family());
+      limit != limits.end() && ModelBytes(model) > limit->second) {
+    return not_run::kModelTooLarge;
+  }
+  if (model.has_problem()) return not_run::kModelUnusable;
+  return LacksGpuFor(campaign, arm, device) ? not_run::kNoGpu : "";
+}
+
+// Builds one device's list of jobs.
+class JobList {
+ public:
+  JobList(const v1::Campaign& campaign, const v1::DeviceDescription& device,
+          std::vector<std::string> obstacle_by_arm)
+      : campaign_(&campaign), device_(&device), obstacle_by_arm_(std::move(obstacle_by_arm)) {
+    for (std::uint32_t arm = 0; arm < obstacle_by_arm_.size(); ++arm) {
+      (obstacle_by_arm_[arm].empty() ? runnable_ : blocked_).push_back(arm);
+    }
+  }
+
+  [[nodiscard]] std::size_t runnable_arms() const { return runnable_.size(); }
+
+  std::vector<Job> Interleaved(std::size_t turn) && {
+    for (std::uint32_t workload = 0; workload < Workloads(); ++workload) {
+      std::uint32_t round = 0;
+      for (const auto& order : InterleavedRounds(*campaign_, runnable_, turn + workload)) {
+        ++round;
+        const std::uint32_t block = jobs_.size();
+        for (const std::uint32_t arm : order) AddTimed(block, workload, round, arm);
+        for (const std::uint32_t arm : blocked_) AddTimed(block, workload, round, arm);
+      }
+    }
+    for (const std::uint32_t arm : runnable_) AddCheck(arm, JobState::kDeferred);
+    return std::move(jobs_);
+  }
+
+  // All that needs one model comes together, so that an agent can then drop it from its disk.
+  std::vector<Job> Sweep() && {
+    std::vector<std::uint32_t> arms = runnable_;
+    arms.insert(arms.end(), blocked_.begin(), blocked_.end());
+    for (const std::uint32_t arm : SweepOrder(*campaign_, arms)) {
+      for (std::uint32_t workload = 0; workload < Workloads(); ++workload) {
+        for (std::uint32_t round = 1; round <= campaign_->rounds(); ++round) {
+          AddTimed(jobs_.size(), workload, round, arm);
+        }
+      }
+      if (obstacle_by_arm_[arm].empty()) AddCheck(arm, JobState::kQueued);
+    }
+    return std::move(jobs_);
+  }
+
+ private:
+  [[nodiscard]] std::uint32_t Workloads() const { return campaign_->workloads_size(); }
+
+  void Add(Job job) {
+    job.sequence = jobs_.size();
+    jobs_.push_back(std::move(job));
+  }
+
+  void AddTimed(std::uint32_t block, std::uint32_t workload, std::uint32_t round,
+                std::uint32_t arm) {
+    Job job = {.block = block, .workload = workload, .arm = arm, .round = round};
+    job.reason = obstacle_by_arm_[arm];
+    if (!job.reason.empty()) {
+      const bool fails = job.reason == not_run::kModelUnusable || job.reason == not_run::kNoGpu;
+      job.state = fails && round == 1 ? JobState::kArmFailed : JobState::kNotRun;
+    }
+    Add(std::move(job));
+  }
+
+  void AddCheck(std::uint32_t arm, JobState state) {
+    const std::uint32_t block = jobs_.size();
+    for (const Pass pass : CheckPasses(*campaign_, ArmAt(*campaign_, arm), *device_)) {
+      Add({.block = block, .pass = pass, .arm = arm, .state = state});
+    }
+  }
+
+  const v1::Campaign* campaign_;
+  const v1::DeviceDescription* device_;
+  std::vector<std::string> obstacle_by_arm_;
+  std::vector<std::uint32_t> runnable_;
+  std::vector<std::uint32_t> blocked_;
+  std::vector<Job> jobs_;
+};
+
+void PlaceJobs(const v1::Campaign& campaign, std::size_t turn, Placement& placement) {
+  std::vector<std::string> obstacles;
+  std::set<std::string> explanations;
+  for (const v1::Arm& arm : campaign.arms()) {
+    obstacles.push_back(Obstacle(campaign, arm, placement.device));
+    if (!obstacles.back().empty())
+      explanations.insert(ExplainNotRun(obstacles.back(), arm.browser()));
+  }
+  JobList list(campaign, placement.device.description, std::move(obstacles));
+  placement.reason = explanations.empty() ? "runs every arm"
+                                          : fmt::format("runs {} of {}: {}", list.runnable_arms(),
+                                                        FormatCount(campaign.arms_size(), "arm"),
+                                                        fmt::join(explanations, "; "));
+  placement.jobs = campaign.mode() == v1::Campaign::MODE_SUPPORT
+                       ? std::move(list).Sweep()
+                       : std::move(list).Interleaved(turn);
+}
+
+// The best to choose sorts first.
+auto Fitness(const v1::Campaign& campaign, const LabDevice& device) {
+  const auto blocked = std::ranges::count_if(campaign.arms(), [&](const v1::Arm& arm) {
+    return !Obstacle(campaign, arm, device).empty();
+  });
+  return std::tuple(blocked, !device.online, device.load, device.name);
+}
+
+void KeepBestOfEachClass(const v1::Campaign& campaign, std::size_t wanted,
+                         std::vector<Placement>& placements) {
+  using Rank = decltype(Fitness(campaign, {}));
+  std::map<std::string, std::multimap<Rank, Placement*>> ranked_by_class;
+  for (Placement& placement : placements) {
+    if (!placement.reason.empty()) continue;
+    ranked_by_class[placement.device.description.device_class()].emplace(
+        Fitness(campaign, placement.device), &placement);
+  }
+  for (const auto& [device_class, ranked] : ranked_by_class) {
+    std::size_t place = 0;
+    for (const auto& [rank, placement] : ranked) {
+      if (++place <= wanted) continue;
+      placement->reason =
+          fmt::format("its class has its {} (per_class)", FormatCount(wanted, "device"));
+    }
+  }
+}
+
+std::vector<Placement> Choose(const v1::Campaign& campaign, std::vector<LabDevice> devices,
+                              std::size_t per_class) {
+  std::vector<Placement> placements;
+  for (LabDevice& device : devices) {
+    std::string reason = WhyOut(campaign.devices(), device);
+    placements.push_back({.device = std::move(device), .reason = std::move(reason)});
+  }
+  if (per_class > 0) KeepBestOfEachClass(campaign, per_class, placements);
+  return placements;
+}
+
+}  // namespace
+
+std::vector<Placement> PlaceCampaign(const v1::Campaign& campaign, std::vector<LabDevice> devices) {
+  // Neighbours take turns to lead, and it is within a class that this has to even out.
+  std::ranges::stable_sort(devices, {}, [](const LabDevice& device) -> const std::string& {
+    return device.description.device_class();
+  });
+  std::vector<Placement> placements =
+      Choose(campaign, std::move(devices), campaign.devices().per_class());
+  const std::size_t included = std::ranges::count(placements, "", &Placement::reason);
+  const std::size_t jobs =
+      included * campaign.rounds() * campaign.arms().size() * campaign.workloads().size();
+  if (jobs > kMaxJobs) {
+    throw Error(ErrorCode::kInvalidArgument,
+                fmt::format("{} devices make {} jobs, and the limit is {}; narrow [devices], or "
+                            "split the campaign",
+                            included, jobs, kMaxJobs));
+  }
+  std::size_t turn = 0;
+  for (Placement& placement : placements) {
+    if (placement.reason.empty()) PlaceJobs(campaign, turn++, placement);
+  }
+  return placements;
+}
+
+std::optional<Placement> PlaceReplacement(const v1::Campaign& campaign,
+                                          std::vector<LabDevice> spares, std::size_t turn) {
+  for (Placement& placement : Choose(campaign, std::move(spares), /*per_class=*/1)) {
+    if (!placement.reason.empty()) continue;
+    PlaceJobs(campaign, turn, placement);
+    if (std::ranges::any_of(placement.jobs, &Job::pending)) return std::move(placement);
+  }
+  return std::nullopt;
+}
+
+void RequireTimeLeft(const v1::Campaign& campaign, WallTime now) {
+  if (!campaign.has_deadline() || FromProto(campaign.deadline()) > now) return;
+  throw Error(ErrorCode::kInvalidArgument,
+              fmt::format("`deadline` passed {} ago, by the coordinator's clock; give a later one",
+                          FormatDuration(now - FromProto(campaign.deadline()))));
+}
+
+void RequireWork(const std::vector<Placement>& placements) {
+  constexpr std::size_t kReasonsShown = 5;
+  std::vector<std::string> reasons;
+  for (const Placement& placement : placements) {
+    if (std::ranges::any_of(placement.jobs,
+                            [](const Job& job) { return job.state != JobState::kNotRun; })) {
+      return;
+    }
+    if (reasons.size() < kReasonsShown) {
+      reasons.push_back(fmt::format("{}: {}", placement.device.name, placement.reason));
+    }
+  }
+  throw Error(ErrorCode::kFailedPrecondition,
+              reasons.empty()
+                  ? "the lab has no devices; `paddock invite` prints the line that adds one"
+                  : fmt::format("no device can run this campaign ({})", fmt::join(reasons, "; ")));
+}
+
+v1::Report ForeseenFailure(const v1::Campaign& campaign, const Job& job) {
+  v1::Report report;
+  if (job.reason == not_run::kNoGpu) {
+    report.set_ending(v1::ENDING_NO_GPU);
+    report.set_ending_detail(fmt::format("{}; {}", ExplainNotRun(job.reason), kNoGpuAdvice));
+  } else {
+    const v1::ModelProblem& problem = ModelOf(campaign, ArmAt(campaign, job.arm)).problem();
+    report.set_ending(problem.ending());
+    report.set_ending_detail(problem.detail());
+  }
+  return report;
+}
+
+v1::PlannedJob DescribeJob(const v1::Campaign& campaign, const std::string& device,
+                           const Job& job) {
+  v1::PlannedJob description;
+  description.set_device(device);
+  description.set_workload(WorkloadAt(campaign, job.workload).name());
+  description.set_round(job.round);
+  description.set_position(job.position);
+  description.set_check(CheckName(job.pass));
+  description.set_arm(ArmAt(campaign, job.arm).name());
+  return description;
+}
+
+Duration GuessJobTime(const v1::Campaign& campaign, const Job& job) {
+  using namespace std::chrono_literals;
+  constexpr Duration kStartAndLoad = 4s;
+  constexpr Duration kPerGeneratedToken = 50ms;
+  constexpr Duration kPerPromptToken = 10ms;
+  constexpr std::size_t kBytesPerToken = 4;
+  if (job.pass != Pass::kTimed) {
+    return kStartAndLoad + (campaign.consistency_tokens() * kPerGeneratedToken);
+  }
+  const v1::Workload& workload = WorkloadAt(campaign, job.workload);
+  const auto prompt_tokens = static_cast<int>(workload.prompt_tokens() + workload.depth() +
+                                              (workload.prompt().size() / kBytesPerToken));
+  const Duration run =
+      (workload.max_tokens() * kPerGeneratedToken) + (prompt_tokens * kPerPromptToken);
+  return FromProto(campaign.cooldown()) +
+         std::min(FromProto(campaign.timeout()), kStartAndLoad + (campaign.runs() * run));
+}
+
+}  // namespace paddock

@@ -1,0 +1,2 @@
+paddock_folder(GRPC
+  USES coordinator/rpc coordinator/cli/views)

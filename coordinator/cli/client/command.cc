@@ -1,0 +1,80 @@
+#include "coordinator/cli/client/command.h"
+
+#include <absl/strings/numbers.h>
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "proto/base/error.h"
+#include "proto/base/quantities.h"
+#include "proto/base/text.h"
+
+namespace paddock {
+
+Parameter FormatOption(const std::string& usual) {
+  return {.name = "--format",
+          .about = "How to print the rows",
+          .choices = {"table", "json", "jsonl", "csv", "md"},
+          .usual = usual};
+}
+
+Parameter CampaignArgument() {
+  return {.name = "CAMPAIGN",
+          .about = "An id, a name, or NAME~1 for the one before (default: newest)"};
+}
+
+Parameter ReasonOption() {
+  return {.name = "--reason", .about = "Why, for others and for the audit log", .value = "TEXT"};
+}
+
+Invocation::Invocation(LabFolder folder, Values values)
+    : folder_(std::move(folder)), values_(std::move(values)) {}
+
+Format Invocation::format() const {
+  const std::map<std::string, Format> formats = {{"table", Format::kTable},
+                                                 {"json", Format::kJson},
+                                                 {"jsonl", Format::kJsonLines},
+                                                 {"csv", Format::kCsv},
+                                                 {"md", Format::kMarkdown}};
+  return formats.at(Text("--format"));
+}
+
+std::string Invocation::Text(const std::string& name) const {
+  return Has(name) ? Texts(name).front() : "";
+}
+
+std::filesystem::path Invocation::Path(const std::string& name) const {
+  return Has(name) ? Paths(name).front() : "";
+}
+
+std::vector<std::string> Invocation::Texts(const std::string& name) const {
+  for (const std::string& text : values_.at(name)) {
+    if (ValidUtf8(text) != text) throw Error(ErrorCode::kInvalidArgument, name + " is not UTF-8");
+  }
+  return values_.at(name);
+}
+
+const std::vector<std::string>& Invocation::Paths(const std::string& name) const {
+  return values_.at(name);
+}
+
+std::int32_t Invocation::Number(const std::string& name, std::int32_t least,
+                                std::int32_t most) const {
+  std::int32_t number = 0;
+  if (absl::SimpleAtoi(Text(name), &number) && number >= least && number <= most) return number;
+  throw Error(ErrorCode::kInvalidArgument,
+              fmt::format("{} takes a whole number from {} to {}", name, least, most));
+}
+
+std::chrono::seconds Invocation::Time(const std::string& name, std::chrono::seconds least,
+                                      std::chrono::days most) const {
+  if (const std::optional<Duration> time = ParseDuration(Text(name));
+      time && *time >= least && *time <= most) {
+    return std::chrono::ceil<std::chrono::seconds>(*time);
+  }
+  throw Error(ErrorCode::kInvalidArgument,
+              fmt::format("{} takes a time from {}s to {}d, such as 90m, 24h or 30d", name,
+                          least.count(), most.count()));
+}
+
+}  // namespace paddock

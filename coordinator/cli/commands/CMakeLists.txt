@@ -1,0 +1,2 @@
+paddock_folder(
+  USES coordinator/store/backup coordinator/report coordinator/cli/client)

@@ -1,0 +1,144 @@
+#include <fmt/core.h>
+
+#include "coordinator/campaign/spec/limits.h"
+#include "coordinator/cli/client/campaign_state.h"
+#include "coordinator/cli/client/lab_session.h"
+#include "coordinator/cli/commands/commands.h"
+#include "coordinator/cli/views/phrases.h"
+#include "coordinator/cli/views/progress_view.h"
+
+namespace paddock {
+namespace {
+
+std::string NothingDispatches(const LabFolder& folder, const std::string& id) {
+  return fmt::format("nothing dispatches campaign {}; start `{}`, or `{}`", id,
+                     folder.Command("serve"), folder.Command("run --resume " + id));
+}
+
+void List(const Invocation& call) {
+  v1::ListCampaignsResponse response;
+  WithCampaign(call.folder(), "", [&](const LabClient& lab) { response = lab.Campaigns(); });
+  Listing listing(call.format(), *v1::CampaignSummary::descriptor(),
+                  {">id", "name", "state", "submitted", ">priority", "deadline", ">measured",
+                   ">failed", ">not run", ">pending"});
+  for (const v1::CampaignSummary& campaign : response.campaigns()) {
+    const auto number = [&](std::int64_t value) {
+      return NumberOrDash(campaign.imported_records() == 0, value);
+    };
+    listing.Add(campaign, {std::to_string(campaign.id()), campaign.name(), campaign.state(),
+                           FormatTime(campaign.submitted_at()), number(campaign.priority()),
+                           campaign.has_deadline() ? FormatTime(campaign.deadline()) : "-",
+                           number(campaign.measured()), number(campaign.failed()),
+                           number(campaign.not_run()), number(campaign.pending())});
+  }
+  listing.Finish();
+}
+
+void Watch(const Invocation& call) {
+  const LabFolder& folder = call.folder();
+  std::string campaign = call.Text("CAMPAIGN");
+  bool watching = false;
+  std::optional<v1::CampaignSummary> ended;
+  StayWithLab(folder, Need::kExistingData, watching, [&](LabSession& session) {
+    ProgressView view;
+    const auto show = [&](const v1::WatchCampaignResponse& progress) {
+      // A name may come to mean a newer campaign.
+      if (progress.has_summary()) campaign = std::to_string(progress.summary().id());
+      watching = true;
+      if (!session.dispatches() || progress.state() == "stopped") {
+        if (progress.has_summary()) SayState(progress.summary(), folder);
+        throw Error(ErrorCode::kFailedPrecondition, NothingDispatches(folder, campaign));
+      }
+      session.KeepAlive();
+      view.Show(progress);
+    };
+    while (!ended) ended = session.client().WatchAWhile(campaign, show);
+  });
+  SayState(*ended, folder);
+  Say("Its table: " + folder.Command(fmt::format("results {}", ended->id())));
+}
+
+void Pause(const Invocation& call) {
+  const LabFolder& folder = call.folder();
+  const v1::CampaignSummary paused =
+      AskLab(folder, [&](const LabClient& lab) { return lab.Pause(call.Text("CAMPAIGN")); });
+  SayState(paused, folder);
+  Say("Jobs that are running finish. To go on: " +
+      folder.Command(fmt::format("campaigns resume {}", paused.id())));
+}
+
+void Resume(const Invocation& call) {
+  const LabFolder& folder = call.folder();
+  WithLab(folder, Need::kExistingData, [&](LabSession& session) {
+    v1::CampaignSummary resumed = session.client().Resume(call.Text("CAMPAIGN"));
+    const bool stays_stopped = !HasEnded(resumed) && !session.dispatches();
+    if (stays_stopped) resumed.set_state("stopped");
+    SayState(resumed, folder);
+    if (stays_stopped) {
+      Say(fmt::format("It is not paused, but {}.",
+                      NothingDispatches(folder, std::to_string(resumed.id()))));
+    }
+  });
+}
+
+void Cancel(const Invocation& call) {
+  SayState(AskLab(call.folder(),
+                  [&](const LabClient& lab) { return lab.Cancel(call.Text("CAMPAIGN")); }),
+           call.folder());
+}
+
+void SetPriority(const Invocation& call) {
+  const std::int32_t priority = call.Number("N", -kMaxPriority, kMaxPriority);
+  const v1::CampaignSummary campaign = AskLab(call.folder(), [&](const LabClient& lab) {
+    return lab.SetPriority(call.Text("CAMPAIGN"), priority);
+  });
+  Say(fmt::format("Campaign {} ({}) in the lab at {} has priority {}.", campaign.id(),
+                  campaign.name(), call.folder().Where(), campaign.priority()));
+}
+
+}  // namespace
+
+Command CampaignsCommand() {
+  const Parameter named = {
+      .name = "CAMPAIGN", .about = "An id, a name, or NAME~1 for the one before", .required = true};
+  return {.name = "campaigns",
+          .about = "List the lab's campaigns, or steer one",
+          .parameters = {FormatOption()},
+          .run = List,
+          .subcommands =
+              {
+                  {.name = "watch",
+                   .about = "Show its progress, and why anything waits, until it ends",
+                   .parameters = {CampaignArgument()},
+                   .run = Watch,
+                   .examples = {"paddock campaigns watch", "paddock campaigns watch weekend"}},
+                  {.name = "pause",
+                   .about = "Start no more of its jobs",
+                   .parameters = {CampaignArgument()},
+                   .run = Pause,
+                   .examples = {"paddock campaigns pause weekend"}},
+                  {.name = "resume",
+                   .about = "End a pause",
+                   .parameters = {CampaignArgument()},
+                   .run = Resume,
+                   .examples = {"paddock campaigns resume weekend"}},
+                  {.name = "cancel",
+                   .about = "End it for good, and stop its browsers",
+                   .parameters = {named},
+                   .run = Cancel,
+                   .examples = {"paddock campaigns cancel weekend", "paddock campaigns cancel 12"}},
+                  {.name = "priority",
+                   .about = "Change its priority",
+                   .parameters = {named,
+                                  {.name = "N",
+                                   .about = "From -100 to 100; higher goes first",
+                                   .required = true}},
+                   .run = SetPriority,
+                   .examples = {"paddock campaigns priority urgent 50",
+                                "paddock campaigns priority weekend -10"}},
+              },
+          .examples = {"paddock campaigns", "paddock campaigns --format json",
+                       "paddock campaigns watch weekend"}};
+}
+
+}  // namespace paddock

@@ -1,0 +1,35 @@
+// The commands of `paddock`.
+#pragma once
+
+#include "coordinator/cli/client/command.h"
+
+namespace paddock {
+
+Command RunCommand();
+Command PlanCommand();
+
+Command ResultsCommand();
+Command RunsCommand();
+Command AttemptCommand();
+Command FailuresCommand();
+Command CompareCommand();
+Command ReportCommand();
+Command UiCommand();
+Command ImportCommand();
+Command EnginesCommand();
+
+Command CampaignsCommand();
+Command DevicesCommand();
+
+Command InviteCommand();
+Command MembersCommand();
+Command AuditCommand();
+Command LoginCommand();
+Command LogoutCommand();
+
+Command ServeCommand();
+Command HealthCommand();
+Command BackupCommand();
+Command RestoreCommand();
+
+}  // namespace paddock

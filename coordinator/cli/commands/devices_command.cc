@@ -1,0 +1,172 @@
+#include <absl/strings/str_join.h>
+#include <fmt/core.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <set>
+
+#include "coordinator/cli/client/lab_session.h"
+#include "coordinator/cli/commands/commands.h"
+#include "coordinator/cli/views/device_view.h"
+#include "coordinator/cli/views/terminal.h"
+#include "proto/base/quantities.h"
+
+namespace paddock {
+namespace {
+
+using Devices = google::protobuf::RepeatedPtrField<v1::Device>;
+
+bool IsPattern(const std::string& word) { return word.find_first_of("*?[") != std::string::npos; }
+
+// A word that is a device's name means that device, even if it could be a pattern.
+std::set<std::string> NamesOf(const std::vector<std::string>& words, const LabClient& lab) {
+  if (std::ranges::none_of(words, IsPattern)) return {words.begin(), words.end()};
+  const Devices devices = lab.Devices().devices();
+  std::set<std::string> names;
+  for (const std::string& word : words) {
+    if (!IsPattern(word) || std::ranges::count(devices, word, &v1::Device::name) > 0) {
+      names.insert(word);
+      continue;
+    }
+    bool matched = false;
+    for (const v1::Device& device : devices) {
+      if (device.state() == "revoked" || fnmatch(word.c_str(), device.name().c_str(), 0) != 0) {
+        continue;
+      }
+      names.insert(device.name());
+      matched = true;
+    }
+    if (!matched) {
+      throw Error(ErrorCode::kNotFound,
+                  fmt::format("no device matches {}; `paddock devices` lists them", word));
+    }
+  }
+  return names;
+}
+
+template <typename Request>
+Devices Change(const LabFolder& folder, const std::vector<std::string>& words, Request request) {
+  return AskLab(folder, [&](const LabClient& lab) {
+    const std::set<std::string> names = NamesOf(words, lab);
+    *request.mutable_devices() = {names.begin(), names.end()};
+    return lab.Send(request).devices();
+  });
+}
+
+std::string StatusOf(const v1::Device& device) { return device.status(); }
+
+std::string LabelsOf(const v1::Device& device) {
+  return device.labels().empty() ? "no labels" : absl::StrJoin(device.labels(), ", ");
+}
+
+void SayChange(const char* done, const Devices& devices, const LabFolder& folder,
+               std::string (*describe)(const v1::Device&)) {
+  constexpr int kShown = 10;
+  Say(fmt::format("{} {} in the lab at {}.", done, FormatCount(devices.size(), "device"),
+                  folder.Where()));
+  for (int index = 0; index < std::min(devices.size(), kShown); ++index) {
+    Say(fmt::format("  {}: {}", devices[index].name(), describe(devices[index])));
+  }
+  if (devices.size() > kShown) Say(fmt::format("  and {} more", devices.size() - kShown));
+}
+
+void ListDevices(const Invocation& call) {
+  v1::ListDevicesResponse response;
+  WithCampaign(call.folder(), "", [&](const LabClient& lab) { response = lab.Devices(); });
+  PrintDevices(response, call.format());
+}
+
+void Show(const Invocation& call) {
+  PrintDevice(
+      AskLab(call.folder(), [&](const LabClient& lab) { return lab.Device(call.Text("NAME")); }),
+      call.format());
+}
+
+void Label(const Invocation& call) {
+  std::vector<std::string> words = call.Texts("--also");
+  words.push_back(call.Text("NAME"));
+  v1::LabelDevicesRequest request;
+  const std::vector<std::string> labels = call.Texts("LABEL");
+  const bool remove = call.Has("--remove");
+  (remove ? request.mutable_remove() : request.mutable_add())->Add(labels.begin(), labels.end());
+  SayChange(remove ? "Took the labels off" : "Labelled", Change(call.folder(), words, request),
+            call.folder(), LabelsOf);
+}
+
+void Drain(const Invocation& call) {
+  v1::DrainDevicesRequest request;
+  request.set_reason(call.Text("--reason"));
+  SayChange("Drained", Change(call.folder(), call.Texts("NAME"), request), call.folder(), StatusOf);
+}
+
+void ResumeDevices(const Invocation& call) {
+  v1::ResumeDevicesRequest request;
+  request.set_reason(call.Text("--reason"));
+  SayChange("Resumed", Change(call.folder(), call.Texts("NAME"), request), call.folder(), StatusOf);
+}
+
+void Revoke(const Invocation& call) {
+  v1::RevokeDeviceRequest request;
+  request.set_device(call.Text("NAME"));
+  request.set_reason(call.Text("--reason"));
+  const Devices devices =
+      AskLab(call.folder(), [&](const LabClient& lab) { return lab.Send(request).devices(); });
+  SayChange("Revoked the agent of", devices, call.folder(), StatusOf);
+}
+
+}  // namespace
+
+Command DevicesCommand() {
+  const Parameter one = {.name = "NAME", .about = "A device", .required = true};
+  const Parameter many = {.name = "NAME",
+                          .about = "Devices, or patterns such as 'rack1-*'",
+                          .required = true,
+                          .repeats = true};
+  const Command label = {
+      .name = "label",
+      .about = "Add labels, by which campaigns choose devices",
+      .parameters = {{.name = "NAME",
+                      .about = "A device, or a pattern such as 'rack1-*'",
+                      .required = true},
+                     {.name = "LABEL", .about = "Any text", .required = true, .repeats = true},
+                     {.name = "--remove", .about = "Take the labels off"},
+                     {.name = "--also",
+                      .about = "A further device or pattern",
+                      .value = "NAME",
+                      .repeats = true}},
+      .run = Label,
+      .examples = {"paddock devices label 'rack1-*' rack-1 --also spare-3",
+                   "paddock devices label spare-3 rack-1 --remove"}};
+  return {.name = "devices",
+          .about = "List the lab's devices, or steer some",
+          .parameters = {FormatOption()},
+          .run = ListDevices,
+          .subcommands =
+              {
+                  {.name = "show",
+                   .about = "Say what a device does, what waits for it and why, and its history",
+                   .parameters = {one, FormatOption()},
+                   .run = Show,
+                   .examples = {"paddock devices show rack1-03"}},
+                  label,
+                  {.name = "drain",
+                   .about = "Give devices no more jobs; those that are running finish",
+                   .parameters = {many, ReasonOption()},
+                   .run = Drain,
+                   .examples = {"paddock devices drain 'rack1-*' --reason 'new power supply'"}},
+                  {.name = "resume",
+                   .about = "End a drain or a quarantine",
+                   .parameters = {many, ReasonOption()},
+                   .run = ResumeDevices,
+                   .examples = {"paddock devices resume rack1-03 rack1-04"}},
+                  {.name = "revoke",
+                   .about = "Shut a device's agent out for good; its results stay",
+                   .parameters = {one, ReasonOption()},
+                   .run = Revoke,
+                   .examples = {"paddock devices revoke old-laptop --reason sold"}},
+              },
+          .examples = {"paddock devices", "paddock devices --format csv",
+                       "paddock devices show rack1-03"}};
+}
+
+}  // namespace paddock

@@ -1,0 +1,89 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "coordinator/cli/client/lab_session.h"
+#include "coordinator/cli/commands/commands.h"
+#include "coordinator/cli/views/long_listing.h"
+#include "coordinator/cli/views/phrases.h"
+#include "coordinator/cli/views/results_view.h"
+#include "proto/base/json_file.h"
+
+namespace paddock {
+namespace {
+
+std::vector<std::string> RunCells(const v1::RunRecord& record) {
+  std::string note = record.excluded_reason();
+  if (!record.error_message().empty()) {
+    note = fmt::format("{}{}: {}", note, record.error_cause(), record.error_message());
+  }
+  return {
+      record.device(),
+      NumberOrDash(record.has_position(), record.position()),
+      record.workload(),
+      record.check().empty() ? NumberOrDash(record.has_round(), record.round()) : record.check(),
+      record.arm(),
+      NumberOrDash(record.has_run(), record.run()),
+      record.regime(),
+      record.has_decode_tok_s() ? FormatRate(record.decode_tok_s()) : "-",
+      record.has_prefill_tok_s() ? FormatRate(record.prefill_tok_s()) : "-",
+      record.status(),
+      fmt::format("{}", fmt::join(record.flags(), " ")),
+      note};
+}
+
+void PrintResults(const Invocation& call) {
+  const std::string campaign = call.Text("CAMPAIGN");
+  std::vector<v1::ResultRow> rows;
+  WithCampaign(call.folder(), campaign,
+               [&](const LabClient& lab) { rows = lab.Results(campaign); });
+  PrintResultRows(rows, call.format());
+}
+
+void PrintRuns(const Invocation& call) {
+  const std::string campaign = call.Text("CAMPAIGN");
+  LongListing listing(
+      call.format(), *v1::RunRecord::descriptor(),
+      {"device", ">position", "workload", ">round", "arm", ">run", "regime", ">decode tok/s",
+       ">prefill tok/s", "status", "flags", "not counted because"});
+  WithCampaign(call.folder(), campaign, [&](const LabClient& lab) {
+    listing.StartOver();
+    lab.Runs(campaign, [&](const v1::RunRecord& record) { listing.Add(record, RunCells(record)); });
+  });
+  listing.Finish();
+}
+
+void PrintAttempt(const Invocation& call) {
+  Print(ToJson(
+      AskLab(call.folder(), [&](const LabClient& lab) { return lab.Attempt(call.Text("ID")); })));
+}
+
+}  // namespace
+
+Command ResultsCommand() {
+  return {.name = "results",
+          .about = "Print a campaign's table",
+          .parameters = {CampaignArgument(), FormatOption()},
+          .run = PrintResults,
+          .examples = {"paddock results", "paddock results quants --format csv > quants.csv",
+                       "paddock results quants~1"}};
+}
+
+Command RunsCommand() {
+  return {.name = "runs",
+          .about = "Print every run, failed attempt and job not run",
+          .parameters = {CampaignArgument(), FormatOption("jsonl")},
+          .run = PrintRuns,
+          .examples = {"paddock runs quants > runs.jsonl", "paddock runs quants --format csv"}};
+}
+
+Command AttemptCommand() {
+  return {.name = "attempt",
+          .about = "Print an attempt's raw report",
+          .parameters = {{.name = "ID",
+                          .about = "An attempt_id from `paddock runs`",
+                          .required = true}},
+          .run = PrintAttempt,
+          .examples = {"paddock attempt 5d41402abc4b2a76b9719d911017c592 > report.json"}};
+}
+
+}  // namespace paddock

@@ -1,0 +1,89 @@
+#include "coordinator/cli/commands/shared_campaign.h"
+
+#include <algorithm>
+#include <set>
+
+#include "coordinator/results/flags.h"
+#include "proto/machine/computer.h"
+
+namespace paddock {
+namespace {
+
+CampaignNames NamesIn(const v1::SharedCampaign& shared, const v1::ListDevicesResponse& fleet) {
+  CampaignNames names = {.hosts = {ComputerName()},
+                         .imported = shared.campaign().summary().imported_records() > 0};
+  for (const v1::Device& device : fleet.devices()) {
+    names.hosts.push_back(device.name());
+    names.hosts.push_back(device.description().name());
+  }
+  for (const v1::CampaignDevice& device : shared.campaign().devices()) {
+    names.hosts.push_back(device.device());
+  }
+  for (const v1::ResultRow& row : shared.results()) names.models.insert(row.subject().model());
+  // An arm that no device could take has no row.
+  for (const v1::Model& model : shared.campaign().campaign().models()) {
+    names.models.insert(model.reference());
+  }
+  return names;
+}
+
+// Against an arm with no figure, or with wrong output, no ratio would mean anything.
+std::string FirstMeasuredArm(const v1::SharedCampaign& shared) {
+  std::set<std::string> arms;
+  std::set<std::string> measured;
+  for (const v1::ResultRow& row : shared.results()) {
+    arms.insert(row.arm());
+    if (row.n() > 0 && std::ranges::count(row.flags(), flag::kInconsistent.name) == 0) {
+      measured.insert(row.arm());
+    }
+  }
+  const v1::Campaign& campaign = shared.campaign().campaign();
+  if (arms.size() < 2 || campaign.mode() == v1::Campaign::MODE_SUPPORT) return "";
+  for (const v1::Arm& arm : campaign.arms()) {
+    if (measured.contains(arm.name())) return arm.name();
+  }
+  return *(measured.empty() ? arms : measured).begin();
+}
+
+void ReadRuns(const LabClient& lab, const std::string& id, Redactor& redactor,
+              const std::function<void(const v1::SharedRuns&)>& take) {
+  v1::SharedRuns runs;
+  lab.Runs(id, [&](v1::RunRecord record) {
+    redactor.Redact(record);
+    if (!runs.records().empty() && runs.records(0).device() != record.device()) {
+      take(runs);
+      runs.Clear();
+    }
+    *runs.add_records() = std::move(record);
+  });
+  take(runs);
+}
+
+}  // namespace
+
+v1::SharedCampaign ReadForSharing(const LabClient& lab, const SharingRequest& request) {
+  v1::SharedCampaign shared;
+  shared.set_paddock_version(PADDOCK_VERSION);
+  *shared.mutable_campaign() = lab.Campaign(request.campaign);
+  const std::string id = std::to_string(shared.campaign().summary().id());
+  for (v1::ResultRow& row : lab.Results(id)) *shared.add_results() = std::move(row);
+  if (request.take_runs) {
+    for (v1::FailureRow& row : lab.Failures(id)) *shared.add_failures() = std::move(row);
+  }
+  shared.set_baseline(request.baseline.value_or(FirstMeasuredArm(shared)));
+  if (!shared.baseline().empty()) {
+    v1::StreamComparisonsRequest comparing;
+    comparing.set_campaign(id);
+    comparing.set_baseline(shared.baseline());
+    for (v1::Comparison& row : lab.Comparisons(comparing))
+      *shared.add_comparisons() = std::move(row);
+  }
+
+  Redactor redactor(NamesIn(shared, lab.Devices()), request.disclosure);
+  redactor.Redact(shared);
+  if (request.take_runs) ReadRuns(lab, id, redactor, request.take_runs);
+  shared.set_contents(redactor.Contents());
+  return shared;
+}
+
+}  // namespace paddock

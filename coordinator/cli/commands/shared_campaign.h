@@ -1,0 +1,26 @@
+// Reading a campaign for a report.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "coordinator/cli/client/lab_client.h"
+#include "coordinator/report/redaction.h"
+#include "paddock/v1/shared.pb.h"
+
+namespace paddock {
+
+struct SharingRequest {
+  std::string campaign;
+  // As `compare` takes it. Empty for no comparisons, and absent for the usual one.
+  std::optional<std::string> baseline;
+  Disclosure disclosure;
+  // Gets each device's runs. Without it, they are not read.
+  std::function<void(const v1::SharedRuns&)> take_runs;
+};
+
+// All that comes out is redacted.
+v1::SharedCampaign ReadForSharing(const LabClient& lab, const SharingRequest& request);
+
+}  // namespace paddock

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "paddock/v1/results.pb.h"
+#include "proto/base/output.h"
+
+namespace paddock {
+
+// "decode" or "prefill".
+std::string MetricName(const v1::Comparison& row);
+
+// Comparisons for people: one part for each device class and workload. `rows` are in the lab's
+// order.
+std::string RenderComparisons(const std::vector<v1::Comparison>& rows, Format format);
+
+}  // namespace paddock

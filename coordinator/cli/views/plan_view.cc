@@ -1,0 +1,74 @@
+#include "coordinator/cli/views/plan_view.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <vector>
+
+#include "coordinator/campaign/spec/not_run.h"
+#include "coordinator/cli/views/phrases.h"
+#include "coordinator/cli/views/terminal.h"
+#include "proto/base/error.h"
+#include "proto/base/quantities.h"
+
+namespace paddock {
+
+std::string Summary(const v1::Plan& plan) {
+  const v1::Campaign& campaign = plan.campaign();
+  const auto devices = std::ranges::count(plan.devices(), true, &v1::DeviceChoice::included);
+  return fmt::format(
+      "{}: {}, {}, {}. {}{} on {}, roughly {}; {} to download{}.", campaign.name(),
+      FormatCount(campaign.arms_size(), "arm"), FormatCount(campaign.workloads_size(), "workload"),
+      FormatCount(campaign.rounds(), "round"), FormatCount(plan.jobs(), "job"),
+      plan.check_jobs() > 0 ? fmt::format(", and up to {} to check consistency,", plan.check_jobs())
+                            : "",
+      FormatCount(devices, "device"), FormatDuration(FromProto(plan.time())),
+      plan.download_bytes() > 0 ? FormatSize(plan.download_bytes()) : "nothing",
+      plan.cached_bytes() > 0 ? fmt::format(", and {} to copy from the Hugging Face cache",
+                                            FormatSize(plan.cached_bytes()))
+                              : "");
+}
+
+void SayWhatWontRun(const v1::Plan& plan) {
+  for (const v1::PassedOver& file : plan.campaign().passed_over()) {
+    Say(fmt::format("Passed over: {}/{} {}.", file.repository(), file.path(), file.reason()));
+  }
+  for (const v1::Model& model : plan.campaign().models()) {
+    if (model.has_problem()) Say("One model's arms will fail: " + model.problem().detail() + ".");
+  }
+  std::vector<std::string> without_gpu;
+  for (const v1::DeviceChoice& choice : plan.devices()) {
+    if (choice.lacks_gpu()) without_gpu.push_back(choice.device());
+  }
+  if (without_gpu.empty()) return;
+  Say(fmt::format("No GPU on {}: the arms that need one fail there at once; {}.",
+                  NameAFew(without_gpu), kNoGpuAdvice));
+}
+
+void RequireAccepted(const v1::Plan& plan) {
+  if (!plan.has_refusal()) return;
+  throw Error(static_cast<ErrorCode>(plan.refusal().code()), plan.refusal().message());
+}
+
+void SayWhoIsLeftOut(const v1::Plan& plan) {
+  constexpr std::size_t kReasonsShown = 5;
+  std::map<std::string, std::vector<std::string>> by_reason;
+  std::size_t others = 0;
+  for (const v1::DeviceChoice& choice : plan.devices()) {
+    if (choice.included()) continue;
+    if (by_reason.size() < kReasonsShown || by_reason.contains(choice.reason())) {
+      by_reason[choice.reason()].push_back(choice.device());
+    } else {
+      ++others;
+    }
+  }
+  for (const auto& [reason, devices] : by_reason) {
+    Say(fmt::format("Left out: {}: {}.", NameAFew(devices), reason));
+  }
+  if (others > 0) {
+    Say(fmt::format("Left out: {}; `plan` says why.", FormatCount(others, "other device")));
+  }
+}
+
+}  // namespace paddock

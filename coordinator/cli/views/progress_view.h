@@ -1,0 +1,39 @@
+// Live progress on standard error.
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <string>
+
+#include "coordinator/cli/views/terminal.h"
+#include "paddock/v1/lab.pb.h"
+
+namespace paddock {
+
+void ShowTransfer(const v1::Transfer& transfer, LiveLines& lines);
+
+// On a terminal, what each device is doing. In a log, a line for each job and for each new reason
+// to wait, at a rate that does not grow with the number of devices.
+class ProgressView {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  void Show(const v1::WatchCampaignResponse& progress, Clock::time_point now = Clock::now());
+
+ private:
+  struct LoggedWait {
+    // Empty once nobody waits for it.
+    std::string who;
+    Clock::time_point quiet_until;
+  };
+
+  void LogJobs(const v1::WatchCampaignResponse& progress, Clock::time_point now);
+  void LogWaits(const v1::WatchCampaignResponse& progress, Clock::time_point now);
+
+  LiveLines lines_;
+  Clock::time_point jobs_quiet_until_;
+  // By reason.
+  std::map<std::string, LoggedWait> waits_;
+};
+
+}  // namespace paddock

@@ -1,0 +1,217 @@
+#include "coordinator/cli/views/results_view.h"
+
+#include <absl/strings/match.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "coordinator/campaign/spec/host_arms.h"
+#include "coordinator/cli/views/table_parts.h"
+#include "proto/base/quantities.h"
+
+namespace paddock {
+namespace {
+
+using Rows = std::span<const v1::ResultRow>;
+
+std::string Percent(bool known, double fraction) {
+  return known ? fmt::format("{:.1f}%", 100 * fraction) : "-";
+}
+
+std::string Joined(std::vector<std::string> words, std::string_view separator) {
+  std::erase(words, "");
+  return fmt::format("{}", fmt::join(words, separator));
+}
+
+std::string Browser(const v1::ResultRow& row) {
+  if (row.subject().browser() == kNoBrowser) return "no browser";
+  return Joined({row.subject().browser(), row.subject().browser_version()}, " ");
+}
+
+std::string Engine(const v1::ResultRow& row) {
+  const v1::Subject& subject = row.subject();
+  if (subject.engine_version().empty()) return "";
+  return Joined({subject.engine(), subject.engine_version(), subject.build_type()}, " ");
+}
+
+std::string State(const v1::ResultRow& row) {
+  if (row.n() == 0) return "";
+  return fmt::format("charging {}, low power {}, thermal {}", fmt::join(row.charging(), "/"),
+                     fmt::join(row.low_power(), "/"), fmt::join(row.thermal(), "/"));
+}
+
+std::string ModelName(const v1::ResultRow& row) { return row.subject().model(); }
+
+std::string Threads(const v1::ResultRow& row) { return ThreadsOf(row.subject()); }
+
+std::string Attention(const v1::ResultRow& row) {
+  const std::string& state = row.subject().flash_attention();
+  return state.empty() ? "" : "flash attention " + state;
+}
+
+// What all rows of a part share goes in its title, and what differs gets a column, unless each
+// arm's name says it.
+struct Facet {
+  const char* heading;
+  std::string (*describe)(const v1::ResultRow&);
+};
+constexpr std::array<Facet, 6> kFacets = {{{"file", ModelName},
+                                           {"threads", Threads},
+                                           {"browser", Browser},
+                                           {"engine", Engine},
+                                           {"attention", Attention},
+                                           {"state at start", State}}};
+
+std::string Model(const v1::Subject& subject) {
+  const std::string model = Joined(
+      {subject.quant(), subject.quant_tag().empty() ? "" : "(tagged " + subject.quant_tag() + ")",
+       subject.has_bits_per_weight() ? fmt::format("{:.1f} bpw", subject.bits_per_weight()) : "",
+       subject.format(), subject.has_model_bytes() ? FormatSize(subject.model_bytes()) : ""},
+      " ");
+  return model.empty() ? "-" : model;
+}
+
+std::string Rounds(const v1::ResultRow& row) {
+  const bool even = row.n() == row.fewest_rounds() * row.devices();
+  return fmt::format("{}{}", row.fewest_rounds(), even ? "" : "+");
+}
+
+std::string Decode(const v1::ResultRow& row) {
+  if (!row.has_decode_tok_s()) return row.failures() > 0 ? "failed" : "-";
+  return FormatRate(row.decode_tok_s());
+}
+
+std::string Notes(const v1::ResultRow& row, const std::set<std::string>& common_flags) {
+  std::vector<std::string> notes;
+  if (row.failures() > 0) {
+    notes.push_back(
+        fmt::format("{} failed: {}", row.failures(), fmt::join(row.error_causes(), " ")));
+  }
+  if (row.not_run() > 0) notes.push_back(fmt::format("{} not run", row.not_run()));
+  if (row.has_agreement_rate()) {
+    notes.push_back(
+        fmt::format("agreement {} ({})", Percent(true, row.agreement_rate()), row.agreement()));
+  }
+  if (row.devices() > 1) {
+    notes.push_back(fmt::format("{} devices {} apart", row.devices(),
+                                Percent(row.has_device_spread(), row.device_spread())));
+  }
+  for (const auto& [label, list] : {std::pair{"on the CPU: ", row.subject().cpu_operations()},
+                                    {"needed overrides: ", row.subject().gpu_overrides()}}) {
+    if (row.n() > 0 && !list.empty() && list != "none") notes.push_back(label + list);
+  }
+  for (const std::string& flag : row.flags()) {
+    if (!common_flags.contains(flag)) notes.push_back(flag);
+  }
+  return Joined(notes, ", ");
+}
+
+// Arms that are named after long model references mostly start alike, and that part is left out.
+std::size_t SharedStart(Rows rows) {
+  constexpr std::size_t kLongName = 40;
+  std::string_view shared = rows.front().arm();
+  std::size_t longest = 0;
+  for (const v1::ResultRow& row : rows) {
+    shared = shared.substr(0, std::ranges::mismatch(shared, row.arm()).in1 - shared.begin());
+    longest = std::max(longest, row.arm().size());
+    // No other column names the model.
+    if (const std::string& model = row.subject().model();
+        !model.empty() && row.arm().starts_with(model + '/')) {
+      shared = shared.substr(0, model.size());
+    }
+  }
+  const std::size_t slash = shared.rfind('/');
+  return longest > kLongName && slash != std::string_view::npos ? slash : 0;
+}
+
+std::string RenderPart(Rows rows, const std::set<std::string>& common_flags, Format format) {
+  std::vector<std::string> title = {rows.front().device_class(), rows.front().workload()};
+  std::vector<std::string> headings = {"arm",           "model",          "backend", "regime",
+                                       ">decode tok/s", ">prefill tok/s", ">spread", ">rounds"};
+  std::vector<Facet> varying;
+  for (const Facet& facet : kFacets) {
+    std::set<std::string> values;
+    for (const v1::ResultRow& row : rows) values.insert(facet.describe(row));
+    values.erase("");
+    if (values.size() == 1) title.push_back(*values.begin());
+    const bool in_names = std::ranges::all_of(rows, [&](const v1::ResultRow& row) {
+      return absl::StrContains(row.arm(), facet.describe(row));
+    });
+    if (values.size() > 1 && !in_names) headings.emplace_back(varying.emplace_back(facet).heading);
+  }
+  headings.emplace_back("notes");
+
+  TextTable table(headings);
+  std::string reasons;
+  const std::size_t shared = SharedStart(rows);
+  for (const v1::ResultRow& row : rows) {
+    const std::string arm = shared > 0 ? "..." + row.arm().substr(shared) : row.arm();
+    std::vector<std::string> cells = {
+        arm,
+        Model(row.subject()),
+        row.subject().backend(),
+        row.regime(),
+        Decode(row),
+        row.has_prefill_tok_s() ? FormatRate(row.prefill_tok_s()) : "-",
+        Percent(row.has_spread() || row.has_prefill_spread(),
+                std::max(row.spread(), row.prefill_spread())),
+        Rounds(row)};
+    for (const Facet& facet : varying) cells.push_back(facet.describe(row));
+    cells.push_back(Notes(row, common_flags));
+    table.Add(std::move(cells));
+    for (const std::string& reason : row.reasons()) {
+      reasons += fmt::format("- {}\n", Escaped(fmt::format("{}: {}", arm, reason), format));
+    }
+  }
+  return fmt::format("{}{}\n{}{}", Title(title, format), table.Render(format), reasons,
+                     reasons.empty() ? "" : "\n");
+}
+
+std::string RenderIntegration(Rows rows, Format format) {
+  std::set<std::string> lines;
+  for (const v1::ResultRow& row : rows) {
+    const v1::Subject& subject = row.subject();
+    if (subject.sdk().empty()) continue;
+    const std::string glue =
+        subject.has_glue_lines() ? fmt::format(", {} lines of glue", subject.glue_lines()) : "";
+    lines.insert(fmt::format("Engine {}: {}{}. Streaming: {}. Cancellation: {}. Caveats: {}.",
+                             subject.engine(), subject.sdk(), glue, subject.streaming(),
+                             subject.cancellation(),
+                             subject.caveats().empty() ? "none" : subject.caveats()));
+  }
+  std::string text;
+  for (const std::string& line : lines) text += "\n" + Escaped(line, format) + "\n";
+  return text;
+}
+
+}  // namespace
+
+std::string FormatRate(double tokens_per_second) {
+  return fmt::format("{:.{}f}", tokens_per_second, tokens_per_second < 10 ? 2 : 1);
+}
+
+std::string RenderResults(const std::vector<v1::ResultRow>& rows, Format format) {
+  const FlagLegend legend(rows, [](const v1::ResultRow& row) { return row.n() > 0; });
+  std::string text;
+  ForEachPart(rows, [&](Rows part) { text += RenderPart(part, legend.common(), format); });
+  if (std::ranges::any_of(rows, &v1::ResultRow::has_decode_tok_s)) {
+    const bool unknown = std::ranges::count(rows, "unknown", &v1::ResultRow::regime) > 0;
+    text += fmt::format(
+        "Figures are medians of rounds. Warm is the engine's speed; the others {} first runs.\n",
+        unknown ? "may be" : "are");
+  }
+  return text + legend.Render(format) + RenderIntegration(rows, format);
+}
+
+void PrintResultRows(const std::vector<v1::ResultRow>& rows, Format format) {
+  if (IsForPeople(format)) {
+    Print(RenderResults(rows, format));
+  } else {
+    PrintForPrograms(rows, format);
+  }
+}
+
+}  // namespace paddock

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "coordinator/cli/views/listing.h"
+#include "paddock/v1/results.pb.h"
+
+namespace paddock {
+
+// A campaign's table for people: one part for each device class and workload, with the reason for
+// each failure and the meaning of each flag. `rows` are in the lab's order.
+std::string RenderResults(const std::vector<v1::ResultRow>& rows, Format format);
+
+// On standard output, in any format.
+void PrintResultRows(const std::vector<v1::ResultRow>& rows, Format format);
+
+// To three figures at least.
+std::string FormatRate(double tokens_per_second);
+
+}  // namespace paddock

@@ -1,0 +1,29 @@
+// gRPC-Web to gRPC, for the methods of LabService that change nothing.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "coordinator/dashboard/server/http_server.h"
+#include "proto/base/error.h"
+
+namespace grpc {
+class Channel;
+}  // namespace grpc
+
+namespace paddock {
+
+// Calls `work` with a channel to the lab, as one member. Where that throws because the channel
+// broke, it may call it again with another.
+using LabLine =
+    std::function<void(const std::function<void(const std::shared_ptr<grpc::Channel>&)>& work)>;
+
+bool IsLabCall(const WebRequest& request);
+
+// The lab decides what the member may see. The answer is whole before any of it is sent.
+WebResponse ForwardCall(const WebRequest& request, const LabLine& line);
+
+WebResponse RefuseCall(const Error& error);
+
+}  // namespace paddock

@@ -1,0 +1,131 @@
+#include "coordinator/engines/bundles.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "coordinator/campaign/spec/arms.h"
+#include "coordinator/campaign/spec/check_plan.h"
+#include "coordinator/campaign/spec/lookup.h"
+#include "coordinator/campaign/spec/offered_builds.h"
+#include "coordinator/engines/engines.h"
+#include "proto/base/error.h"
+
+namespace paddock {
+namespace {
+
+using Builds = std::vector<const v1::EngineBuild*>;
+
+void CheckEngineName(const std::string& name, const ArmPlaces& places, const Words& engines) {
+  if (std::ranges::count(engines, name) > 0) return;
+  if (name == "native") {
+    places.engine.Refuse(
+        "`engine` can't be \"native\" until a device has it; run `wasm/native/build.sh` there, "
+        "and start its agent again");
+  }
+  const std::string command =
+      name == "wllama" ? "harness/build.sh" : "paddock engines build " + name + " --src DIR";
+  places.engine.Refuse(fmt::format("`engine` can't be \"{}\" until you run `{}`; {}", name, command,
+                                   SuggestSpelling(name, engines)));
+}
+
+[[noreturn]] void RefuseVariant(const v1::Engine& engine, const v1::Arm& arm,
+                                const ArmPlaces& places) {
+  const std::string variant = arm.variant() == "auto" ? "jspi" : arm.variant();
+  const bool built_in = engine.name() == kBuiltInEngine;
+  Words variants = {"auto"};
+  if (built_in || engine.builds(0).manifest().adapter() == kBuiltInEngine) {
+    if (std::ranges::count(kBuiltInVariants, variant) > 0) {
+      places.variant.Refuse(
+          fmt::format("`variant` is \"{}\", and {} is not built that way; run `{}`", arm.variant(),
+                      engine.name(),
+                      built_in ? "wasm/build.sh " + variant
+                               : "paddock engines build " + engine.name() + " --src DIR"));
+    }
+  }
+  for (const v1::EngineBuild& build : engine.builds()) {
+    variants.emplace_back(build.manifest().variant());
+  }
+  places.variant.Refuse(fmt::format("`variant` can't be \"{}\" for {}; {}", arm.variant(),
+                                    engine.name(), SuggestSpelling(arm.variant(), variants)));
+}
+
+// Every build that the page might take must be able to run every workload.
+void CheckWorkloads(const v1::Campaign& campaign, const v1::Arm& arm, const ArmPlaces& places) {
+  const auto needs_text = [](const v1::EngineBuild* build) {
+    return std::ranges::count(build->manifest().needs(), "text-prompt") > 0;
+  };
+  if (std::ranges::none_of(OfferedBuilds(campaign, arm), needs_text)) return;
+  for (const v1::Workload& workload : campaign.workloads()) {
+    if (workload.has_prompt() && workload.depth() == 0) continue;
+    places.engine.Refuse(fmt::format(
+        "`engine` is \"{}\", which takes no token ids, and the workload \"{}\" has `{}`; give it a "
+        "`prompt` and no `depth`, or move it to a campaign without that engine",
+        EngineOf(campaign, arm).name(), workload.name(),
+        workload.has_prompt() ? "depth" : "prompt_tokens"));
+  }
+}
+
+void CheckBuilds(const v1::Campaign& campaign, const v1::Arm& arm, const ArmPlaces& places) {
+  const v1::Engine& engine = EngineOf(campaign, arm);
+  Builds builds = BuildsOf(campaign, arm);
+  if (builds.empty()) RefuseVariant(engine, arm, places);
+  std::erase_if(builds, [&](const auto* build) { return LacksBackend(build, arm.backend()); });
+  if (builds.empty()) {
+    places.variant.Refuse(
+        fmt::format("`variant` is \"{}\", and {} has no {} backend that way; change either",
+                    arm.variant(), engine.name(), BackendName(arm.backend())));
+  }
+  const std::uint32_t most = MaxThreads(std::ranges::max(builds, {}, MaxThreads));
+  if (arm.threads() > most) {
+    const bool ours = builds.front()->manifest().adapter() == kBuiltInEngine;
+    places.threads.Refuse(fmt::format("`threads` is {}, and {} can use at most {}; lower it{}",
+                                      arm.threads(), engine.name(), most,
+                                      ours ? ", or use its simd variant" : ""));
+  }
+}
+
+// A campaign that checks nothing needs only its name.
+v1::Engine BuiltInEngine(const std::filesystem::path& share_folder, ArtifactFolder* artifacts,
+                         const v1::Campaign& campaign) {
+  const auto pinned = std::ranges::find(campaign.engines(), kBuiltInEngine, &v1::Engine::name);
+  if (pinned != campaign.engines().end()) return *pinned;
+  if (campaign.consistency()) return ReadInstalledEngine(kBuiltInEngine, share_folder, artifacts);
+  v1::Engine engine;
+  engine.set_name(kBuiltInEngine);
+  return engine;
+}
+
+}  // namespace
+
+void PinBundles(const std::filesystem::path& share_folder, const std::vector<v1::Engine>& uploaded,
+                ArtifactFolder* artifacts, ParsedCampaign& parsed) {
+  v1::Campaign& campaign = parsed.campaign;
+  const std::vector<std::string> installed = InstalledEngineNames(share_folder);
+  for (v1::Engine& engine : *campaign.mutable_engines()) {
+    const auto known = std::ranges::find(uploaded, engine.name(), &v1::Engine::name);
+    if (known != uploaded.end()) {
+      engine = *known;
+    } else if (std::ranges::count(installed, engine.name()) > 0) {
+      engine = ReadInstalledEngine(engine.name(), share_folder, artifacts);
+    }
+  }
+  Words names(installed.begin(), installed.end());
+  for (const v1::Engine& engine : uploaded) names.emplace_back(engine.name());
+  for (int index = 0; index < campaign.arms_size(); ++index) {
+    const v1::Arm& arm = campaign.arms(index);
+    if (EngineOf(campaign, arm).on_host()) continue;
+    CheckEngineName(EngineOf(campaign, arm).name(), parsed.arm_places.at(index), names);
+    CheckBuilds(campaign, arm, parsed.arm_places.at(index));
+    CheckWorkloads(campaign, arm, parsed.arm_places.at(index));
+  }
+
+  PinReferenceEngine(BuiltInEngine(share_folder, artifacts, campaign), campaign);
+  *campaign.mutable_harness() = ReadBundle(share_folder / "harness", artifacts);
+  if (campaign.harness().files().empty()) {
+    throw Error(ErrorCode::kFailedPrecondition,
+                fmt::format("{} has no harness; run `harness/build.sh`", share_folder.string()));
+  }
+}
+
+}  // namespace paddock

@@ -1,0 +1,3 @@
+paddock_folder(
+  USES coordinator/campaign/spec
+  LINKS libcsv nlohmann_json::nlohmann_json)

@@ -1,0 +1,2 @@
+paddock_folder(
+  USES proto/machine coordinator/models/hub coordinator/models/synthetic coordinator/models/chat)

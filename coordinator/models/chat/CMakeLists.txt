@@ -1,0 +1,4 @@
+paddock_folder(
+  USES coordinator/models/formats
+  LINKS nlohmann_json::nlohmann_json)
+add_dependencies(coordinator_models_chat render-chat)

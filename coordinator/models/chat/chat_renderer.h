@@ -1,0 +1,29 @@
+// Applies chat templates, in a process of their own. coordinator/models/chat/renderer/ is that
+// program.
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace paddock {
+
+// What a model says about chat, whatever its format.
+struct ChatFormat {
+  // Jinja. Empty if the model has none, and messages then stay as they are.
+  std::string source;
+  std::string bos_token;
+  std::string eos_token;
+};
+
+// The fault is the template's, and not the lab's. The reason is one short line.
+class TemplateError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// The text that every engine is to tokenize for each of a user's messages.
+std::vector<std::string> RenderChats(const ChatFormat& format,
+                                     const std::vector<std::string>& messages);
+
+}  // namespace paddock

@@ -1,0 +1,130 @@
+#include "coordinator/report/published_fields.h"
+
+#include <absl/strings/str_split.h>
+#include <fmt/core.h>
+#include <google/protobuf/descriptor.h>
+
+#include <array>
+#include <string>
+#include <unordered_map>
+
+namespace paddock {
+namespace {
+
+struct Listing {
+  const char* message;
+  Publish how;
+  const char* fields;
+};
+
+using enum Publish;
+
+constexpr auto kListings = std::to_array<Listing>({
+    {"Timestamp", kAlways, "seconds nanos"},
+    {"Duration", kAlways, "seconds nanos"},
+
+    {"SharedCampaign", kAlways, "campaign results failures comparisons paddock_version contents"},
+    {"SharedCampaign", kBaseline, "baseline"},
+    {"SharedRuns", kAlways, "records"},
+
+    {"GetCampaignResponse", kAlways, "summary campaign progress devices"},
+    {"CampaignSummary", kAlways,
+     "id state submitted_at measured failed not_run pending imported_records"},
+    {"CampaignSummary", kName, "name"},
+    {"CampaignSummary", kNever, "priority deadline not_run_reasons"},
+    {"Campaign", kAlways, "mode rounds runs cooldown arms workloads stock_browser"},
+    {"Campaign", kNever,
+     "name timeout consistency consistency_tokens allow_software_gpu browser_fetch devices models "
+     "engines order_seed harness key priority deadline deadline_after reference_engine "
+     "passed_over"},
+    {"Arm", kArm, "name"},
+    {"Arm", kNever, "model engine browser backend variant threads"},
+    {"Workload", kAlways, "prompt_tokens depth max_tokens"},
+    {"Workload", kName, "name"},
+    {"Workload", kOnRequest, "prompt"},
+    {"WatchCampaignResponse", kAlways, "jobs_done jobs_left"},
+    {"WatchCampaignResponse", kNever, "finished time_left devices other_devices state summary"},
+    {"CampaignDevice", kDevice, "device"},
+    {"CampaignDevice", kClass, "device_class"},
+
+    {"Subject", kAlways,
+     "threads webgpu_available bits_per_weight model_bytes max_tokens glue_lines"},
+    {"Subject", kFact,
+     "engine_version build_config build_type browser browser_version backend format quant "
+     "tensor_types wraps quant_tag flash_attention cpu_operations gpu_overrides"},
+    {"Subject", kDescription, "sdk streaming cancellation caveats"},
+    {"Subject", kName, "engine"},
+    {"Subject", kModel, "model"},
+    {"Subject", kHash, "engine_sha256 model_sha256 workload_sha256"},
+
+    // Import refuses a regime, state, status, check, cause or fault that is none of Paddock's.
+    {"RunRecord", kAlways,
+     "round position attempt run regime started_at check subject decode_tok_s prefill_tok_s "
+     "t_eval_ms t_p_eval_ms n_eval n_p_eval wall_time_ms load_ms peak_memory_bytes gpu_layers "
+     "gpu_submissions ttft_ms inter_token_p50_ms inter_token_p95_ms inter_token_p99_ms energy_j "
+     "energy_per_token_j agreement_rate first_disagreement disagreement_margins wrong_token_rate "
+     "charging low_power thermal charging_after low_power_after thermal_after temperature_c "
+     "temperature_after_c battery_percent status counted error_cause error_fault "
+     "inter_token_max_ms other_cpus stolen_cpus memory_pressure empty_wait_ms gpu_waits"},
+    {"RunRecord", kFact, "energy_meter checked_against gpu_throttle excluded_reason error_phase"},
+    {"RunRecord", kName, "workload"},
+    {"RunRecord", kArm, "arm"},
+    {"RunRecord", kDevice, "device baseline_device"},
+    {"RunRecord", kClass, "device_class"},
+    {"RunRecord", kHash, "attempt_id consistency_attempt_id"},
+    {"RunRecord", kFlag, "flags"},
+    {"RunRecord", kOnRequest, "text error_message"},
+    {"RunRecord", kNever, "campaign campaign_key gpu_adapter error_category console browser_log"},
+
+    {"ResultRow", kAlways,
+     "regime n devices decode_tok_s prefill_tok_s spread device_spread failures error_causes "
+     "not_run subject charging low_power thermal agreement_rate agreement ttft_ms "
+     "inter_token_p50_ms inter_token_p95_ms inter_token_p99_ms load_ms energy_per_token_j "
+     "peak_memory_bytes started_at fewest_rounds prefill_spread wrong_token_rate empty_wait_ms"},
+    {"ResultRow", kFact, "energy_meter"},
+    {"ResultRow", kName, "workload"},
+    {"ResultRow", kArm, "arm"},
+    {"ResultRow", kClass, "device_class"},
+    {"ResultRow", kFlag, "flags"},
+    {"ResultRow", kReason, "reasons"},
+
+    {"FailureRow", kAlways, "error_cause error_category error_fault check failures devices advice"},
+    {"FailureRow", kFact, "error_phase"},
+    {"FailureRow", kName, "workload"},
+    {"FailureRow", kArm, "arm"},
+    {"FailureRow", kDevice, "device"},
+    {"FailureRow", kClass, "device_class"},
+    {"FailureRow", kHash, "attempt_id"},
+    {"FailureRow", kOnRequest, "error_message"},
+    {"FailureRow", kNever, "console browser_log"},
+
+    {"Comparison", kAlways,
+     "regime metric ratio ci_low ci_high verdict p_value n devices reason regression failures "
+     "baseline_failures error_causes outcome undecided_reason more_rounds by_device subject"},
+    {"Comparison", kName, "workload"},
+    {"Comparison", kArm, "arm baseline"},
+    {"Comparison", kClass, "device_class"},
+    {"Comparison", kFlag, "flags"},
+    {"Comparison", kDifference, "differences"},
+    {"DeviceComparison", kAlways, "ratio ci_low ci_high verdict regression"},
+    {"DeviceComparison", kDevice, "device"},
+});
+
+}  // namespace
+
+std::optional<Publish> HowToPublish(const google::protobuf::FieldDescriptor& field) {
+  static const auto kByName = [] {
+    std::unordered_map<std::string, Publish> by_name;
+    for (const Listing& listing : kListings) {
+      for (const auto name : absl::StrSplit(listing.fields, ' ')) {
+        by_name.emplace(fmt::format("{}.{}", listing.message, std::string(name)), listing.how);
+      }
+    }
+    return by_name;
+  }();
+  const auto found =
+      kByName.find(fmt::format("{}.{}", field.containing_type()->name(), field.name()));
+  return found == kByName.end() ? std::nullopt : std::optional(found->second);
+}
+
+}  // namespace paddock

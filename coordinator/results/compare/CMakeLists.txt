@@ -1,0 +1,3 @@
+paddock_folder(
+  USES coordinator/results/records
+  LINKS Eigen3::Eigen)

@@ -1,0 +1,102 @@
+#include "coordinator/results/compare/effect.h"
+
+#include <algorithm>
+#include <boost/math/distributions/students_t.hpp>
+#include <boost/math/statistics/univariate_statistics.hpp>
+#include <cmath>
+#include <numeric>
+#include <span>
+
+namespace paddock {
+namespace {
+
+using boost::math::statistics::mean;
+using boost::math::statistics::sample_variance;
+
+constexpr double kAlpha = 0.05;
+
+// The sum of two independent estimates, with Satterthwaite's degrees of freedom.
+Effect Sum(const Effect& one, const Effect& other) {
+  const double variance = one.variance + other.variance;
+  const auto weight = [](const Effect& part) {
+    return part.variance * part.variance / part.degrees_of_freedom;
+  };
+  return {.log_ratio = one.log_ratio + other.log_ratio,
+          .variance = variance,
+          .degrees_of_freedom = variance * variance / (weight(one) + weight(other))};
+}
+
+Effect TrimmedMeanLogRate(const std::vector<Sample>& samples, double sign) {
+  std::vector<double> logs(samples.size());
+  std::ranges::transform(samples, logs.begin(),
+                         [](const Sample& sample) { return std::log(sample.rate); });
+  std::ranges::sort(logs);
+  const std::size_t trimmed = logs.size() / 5;
+  const std::span<const double> kept =
+      std::span(logs).subspan(trimmed, logs.size() - (2 * trimmed));
+  for (double& log : logs) log = std::clamp(log, kept.front(), kept.back());
+  const auto all = static_cast<double>(logs.size());
+  const auto count = static_cast<double>(kept.size());
+  return {.log_ratio = sign * mean(kept.begin(), kept.end()),
+          .variance =
+              std::max(sample_variance(logs), kLeastVariance) * (all - 1) / (count * (count - 1)),
+          .degrees_of_freedom = count - 1};
+}
+
+// Long doubles would only take longer.
+auto Student(double degrees_of_freedom) {
+  using Policy = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
+  return boost::math::students_t_distribution<double, Policy>(degrees_of_freedom);
+}
+
+}  // namespace
+
+double Effect::HalfWidth(double alpha) const {
+  return quantile(Student(degrees_of_freedom), 1 - (alpha / 2)) * std::sqrt(variance);
+}
+
+double Effect::PValue() const {
+  return 2 * cdf(Student(degrees_of_freedom), -std::abs(log_ratio) / std::sqrt(variance));
+}
+
+Effect EffectAcrossCampaigns(const std::vector<Sample>& arm, const std::vector<Sample>& baseline) {
+  return Sum(TrimmedMeanLogRate(arm, 1), TrimmedMeanLogRate(baseline, -1));
+}
+
+Effect MeanEffect(const std::vector<Effect>& effects) {
+  const auto count = static_cast<double>(effects.size());
+  Effect sum = std::accumulate(effects.begin() + 1, effects.end(), effects.front(), Sum);
+  sum.log_ratio /= count;
+  sum.variance /= count * count;
+  return sum;
+}
+
+bool Disagree(const std::vector<Effect>& effects) {
+  constexpr double kLeastDifference = 0.02;
+  if (effects.size() < 2) return false;
+  const auto count = static_cast<double>(effects.size());
+  const Effect all = MeanEffect(effects);
+  return std::ranges::any_of(effects, [&](const Effect& one) {
+    const Effect less_the_others = {
+        .log_ratio = (one.log_ratio - (count * all.log_ratio)) / (count - 1),
+        .variance = ((count * count * all.variance) - one.variance) / std::pow(count - 1, 2),
+        .degrees_of_freedom = all.degrees_of_freedom * (count - 1) / count};
+    const Effect difference = Sum(one, less_the_others);
+    return std::abs(difference.log_ratio) > kLeastDifference &&
+           difference.PValue() < kAlpha / count;
+  });
+}
+
+std::vector<bool> SurvivesHolm(const std::vector<double>& p_values) {
+  std::vector<std::size_t> order(p_values.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](std::size_t index) { return p_values[index]; });
+  std::vector<bool> survives(p_values.size());
+  for (std::size_t rank = 0; rank < order.size(); ++rank) {
+    if (p_values[order[rank]] > kAlpha / static_cast<double>(order.size() - rank)) break;
+    survives[order[rank]] = true;
+  }
+  return survives;
+}
+
+}  // namespace paddock

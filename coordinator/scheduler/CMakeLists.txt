@@ -1,0 +1,2 @@
+paddock_folder(
+  USES proto/machine coordinator/results/diagnosis coordinator/campaign/strategies)

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "coordinator/campaign/spec/job.h"
+
+namespace paddock {
+
+// How an attempt ended, as far as scheduling goes.
+struct Outcome {
+  JobState state = JobState::kMeasured;
+  // Two failures running with one cause stop an arm. Empty for a failure that says nothing
+  // about the arm. Otherwise it becomes the job's `reason`.
+  std::string cause;
+};
+
+// What is stored of a queue besides its jobs.
+struct QueueState {
+  // Why it starts no more jobs: a slug from `not_run`. Empty while it does.
+  std::string closed;
+  // For its device, since that last ran a job.
+  Duration waited{};
+};
+
+// One device's jobs in one campaign: which comes next, and what follows from a failure. All of it
+// can be rebuilt from the jobs and the QueueState.
+class DeviceQueue {
+ public:
+  // Called with each job that is new or has changed.
+  using Save = std::function<void(const Job&)>;
+
+  explicit DeviceQueue(std::vector<Job> jobs, QueueState state = {});
+
+  [[nodiscard]] const std::vector<Job>& jobs() const { return jobs_; }
+  [[nodiscard]] const QueueState& state() const { return state_; }
+  [[nodiscard]] bool closed() const { return !state_.closed.empty(); }
+  // Goes up whenever a job changes.
+  [[nodiscard]] std::uint64_t revision() const { return revision_; }
+  [[nodiscard]] bool has_queued() const { return first_queued_ < jobs_.size(); }
+  [[nodiscard]] bool finished() const { return !has_queued() && !leased_; }
+  // Whether some of a block has run, and some is still queued.
+  [[nodiscard]] bool mid_block() const;
+  // The queued jobs of the block that is next or under way.
+  [[nodiscard]] std::vector<const Job*> QueuedInBlock() const;
+  // Jobs that will be added once the queue is empty, as things stand.
+  [[nodiscard]] std::vector<Job> RepeatsDue() const;
+
+  // The id of the attempt that ran just before the leased one, if that was of the same block.
+  [[nodiscard]] const std::string& previous_in_block() const { return previous_in_block_; }
+  // The arm's last timed job that was measured, or null.
+  [[nodiscard]] const Job* LastMeasured(std::uint32_t arm) const;
+  // Whether the arm has a job still to start, repeats apart.
+  [[nodiscard]] bool HasMoreOf(std::uint32_t arm) const;
+
+  // Requires a queued job, and no leased one.
+  const Job& Lease(std::string attempt_id, const Save& save);
+  void Settle(std::uint32_t sequence, const Outcome& outcome, Duration took, const Save& save);
+  // Leaves the rest of the block under way to a repeat of all of it.
+  void DropBlock(const Save& save);
+  void DropArms(const std::set<std::uint32_t>& arms, const char* reason, const Save& save);
+  // Gives up every job that has not started. No block is repeated from then on.
+  void Close(const std::string& reason, const Save& save);
+  void set_waited(Duration waited) { state_.waited = waited; }
+
+ private:
+  struct Streak {
+    std::string cause;
+    int length = 0;
+    bool stops_arm = false;
+  };
+
+  void NoteLease(const Job& job);
+  void NoteOutcome(const Job& job);
+  [[nodiscard]] bool Stopped(const Job& job) const;
+  void GiveUp(const std::function<bool(const Job&)>& which, const std::string& reason,
+              const Save& save);
+  [[nodiscard]] std::string WhyStopped(const Job& job) const;
+  void ExplainOrphans(const Save& save);
+  void SkipToQueued();
+  void Refill(const Save& save);
+
+  std::vector<Job> jobs_;
+  QueueState state_;
+  std::uint64_t revision_ = 0;
+  // With the reason.
+  std::map<std::uint32_t, std::string> dropped_arms_;
+  std::size_t first_queued_ = 0;
+  bool leased_ = false;
+  std::uint32_t last_position_ = 0;
+  std::uint32_t last_sequence_ = 0;
+  std::string previous_in_block_;
+  std::map<std::uint32_t, std::uint32_t> last_measured_by_arm_;
+  std::map<std::uint32_t, std::uint32_t> last_arm_by_workload_;
+  std::map<std::pair<std::uint32_t, std::uint32_t>, Streak> streak_by_workload_and_arm_;
+};
+
+}  // namespace paddock

@@ -1,0 +1,2 @@
+paddock_folder(
+  USES coordinator/models coordinator/engines coordinator/identity coordinator/service/queries)

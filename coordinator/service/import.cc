@@ -1,0 +1,129 @@
+#include "coordinator/service/import.h"
+
+#include <absl/cleanup/cleanup.h>
+#include <absl/strings/ascii.h>
+
+#include <fstream>
+#include <optional>
+#include <utility>
+
+#include "coordinator/campaign/spec/campaign_file.h"
+#include "coordinator/campaign/spec/limits.h"
+#include "coordinator/store/import_writer.h"
+#include "proto/base/controls.h"
+#include "proto/base/files.h"
+#include "proto/base/quantities.h"
+#include "proto/base/random_id.h"
+
+namespace paddock {
+namespace {
+
+namespace fs = std::filesystem;
+
+// An import's files, as they came.
+struct Upload {
+  std::vector<std::pair<std::string, fs::path>> names_and_paths;
+  std::string campaign;
+  std::size_t bytes = 0;
+};
+
+std::string CampaignName(const std::string& given) {
+  std::string name(absl::StripAsciiWhitespace(given));
+  if (!IsCampaignName(name) || name.size() > kMaxNameBytes || !IsOneLine(name)) {
+    throw Error(ErrorCode::kInvalidArgument,
+                "a campaign's name is one line of up to 200 bytes, not a number, and has no ~");
+  }
+  return name;
+}
+
+Upload Receive(const std::function<bool(v1::ImportRunsRequest&)>& read, const fs::path& folder,
+               Chore& chore) {
+  Upload upload;
+  std::optional<File> file;
+  for (v1::ImportRunsRequest part; read(part);) {
+    if (part.has_end()) return upload;
+    if (part.has_campaign()) {
+      upload.campaign = CampaignName(part.campaign());
+      continue;
+    }
+    RequireImportSize(upload.bytes += part.file_name().size() + part.data().size());
+    chore.StepFor(part.data().size())();
+    if (part.has_file_name() || !file) {
+      const fs::path path = folder / std::to_string(upload.names_and_paths.size());
+      upload.names_and_paths.emplace_back(part.file_name(), path);
+      file = File::OpenToAppend(path);
+    }
+    file->Append(part.data());
+  }
+  throw Error(ErrorCode::kInvalidArgument, "the stream ended without its `end` message");
+}
+
+void Stage(const Upload& upload, store::StagedRecords& staged, const std::function<void()>& step) {
+  for (const auto& [name, path] : upload.names_and_paths) {
+    std::ifstream content(path, std::ios::binary);
+    ReadRecordFile(name, content, upload.campaign, [&](const FileRecord& record) {
+      step();
+      staged.Add(record);
+    });
+    fs::remove(path);
+  }
+}
+
+void Audit(Database& database, const Actor& actor, const v1::ImportRunsResponse& response) {
+  for (const v1::ImportedCampaign& campaign : response.campaigns()) {
+    if (campaign.added() == 0) continue;
+    store::AddAuditEntry(database, actor, "campaign.import", std::to_string(campaign.id()),
+                         FormatCount(campaign.added(), "record"), WallNow());
+  }
+}
+
+}  // namespace
+
+Importer::Importer(LabThread& thread, fs::path database_file)
+    : thread_(&thread),
+      database_file_(std::move(database_file)),
+      folder_(database_file_.parent_path() / ".importing") {
+  fs::remove_all(folder_);
+}
+
+v1::ImportRunsResponse Importer::Import(const Actor& actor,
+                                        const std::function<bool(v1::ImportRunsRequest&)>& read,
+                                        const ChoreOptions& turns) {
+  const fs::path folder = folder_ / RandomId();
+  MakePrivateFolder(folder);
+  const absl::Cleanup remove_files = [&] {
+    std::error_code ignored;
+    fs::remove_all(folder, ignored);
+  };
+  Chore chore(turns);
+  const Upload upload = Receive(read, folder, chore);
+  const std::function<void()> step = [&] {
+    turns.on_tick();
+    if (upload.bytes > kLightWorkBytes) chore.Step();
+  };
+  store::StagedRecords staged(folder / "staged.sqlite");
+  Stage(upload, staged, step);
+
+  std::unique_lock lock(storing_, std::defer_lock);
+  while (!lock.try_lock_for(std::chrono::milliseconds(200))) turns.on_tick();
+  Drafts& drafts = thread_->drafts();
+  thread_->CallInParts([&](Dispatcher& lab) { return drafts.DiscardPart(lab.database()); }, step);
+  auto plan = [&] {
+    Database snapshot = Database::Snapshot(database_file_);
+    return store::PlanImport(snapshot, staged, step);
+  }();
+
+  const Drafts::Author author = Drafts::NewAuthor();
+  store::ImportWriter writer(staged, std::move(plan), WallNow());
+  v1::ImportRunsResponse response;
+  const auto store_part = [&](Dispatcher& lab) {
+    const bool more = writer.StorePart(lab.database());
+    for (const CampaignId id : writer.campaigns()) drafts.Claim(id, author);
+    if (!more) Audit(lab.database(), actor, response = writer.Publish(lab.database()));
+    return more;
+  };
+  thread_->CallInParts(store_part, step);
+  return response;
+}
+
+}  // namespace paddock

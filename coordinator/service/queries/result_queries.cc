@@ -1,0 +1,190 @@
+#include "coordinator/service/queries/result_queries.h"
+
+#include <map>
+
+#include "coordinator/campaign/spec/lookup.h"
+#include "coordinator/results/compare/comparison.h"
+#include "coordinator/results/compare/gate.h"
+#include "coordinator/results/compare/pairing.h"
+#include "coordinator/results/records/rules.h"
+#include "coordinator/results/records/run_records.h"
+#include "coordinator/results/table/failure_table.h"
+#include "coordinator/results/table/result_table.h"
+#include "coordinator/store/attempt_history.h"
+#include "coordinator/store/campaign_store.h"
+#include "coordinator/store/import_store.h"
+#include "coordinator/store/report_store.h"
+
+namespace paddock {
+
+namespace {
+
+constexpr int kAttemptsShown = 50;
+
+}  // namespace
+
+bool ResultQueries::Walk(const std::string& campaign, const RecordScope& scope,
+                         const std::function<bool(RowKey, v1::RunRecord&)>& visit) {
+  bool whole = true;
+  bool goes_on = true;
+  const auto wanted = [&](const std::string& key, const std::string& name, bool class_may_match) {
+    const bool in_scope = goes_on && class_may_match && scope.devices.Allows(name) &&
+                          (scope.from.empty() || key >= scope.from.front());
+    if (in_scope) check_();
+    whole = whole && in_scope;
+    return in_scope;
+  };
+  const auto visit_all = [&](const std::string& key, std::vector<v1::RunRecord>& records,
+                             const std::vector<std::uint64_t>& places) {
+    for (std::size_t index = 0; goes_on && index < records.size(); ++index) {
+      if (scope.classes.Allows(records[index].device_class())) {
+        goes_on = visit({key, Sortable(places[index])}, records[index]);
+      } else {
+        whole = false;
+      }
+    }
+  };
+
+  // A campaign has queues or imported records, and never both.
+  const CampaignId id = store::FindCampaign(snapshot_, campaign);
+  const v1::Campaign pinned = store::LoadCampaign(snapshot_, id);
+  for (const store::QueueEntry& queue : store::ListQueues(snapshot_, id)) {
+    const std::string key = Sortable(queue.device);
+    if (!wanted(key, queue.device_name,
+                !queue.sole_class || scope.classes.Allows(*queue.sole_class))) {
+      continue;
+    }
+    std::vector<std::uint64_t> places;
+    auto records = RunRecordsOf(pinned, store::LoadQueue(snapshot_, id, queue), &places);
+    visit_all(key, records, places);
+  }
+  for (const store::ImportedDevice& device : store::ListImportedDevices(snapshot_, id)) {
+    if (!wanted(device.key, device.name, scope.classes.Allows(device.device_class))) continue;
+    std::vector<v1::RunRecord> records = store::LoadImportedRecords(snapshot_, id, device);
+    for (v1::RunRecord& record : records) {
+      if (record.campaign().empty()) record.set_campaign(pinned.name());
+    }
+    const std::vector<std::uint64_t> places = DropOutdatedRecords(records);
+    ApplyRules(records);
+    visit_all(device.key, records, places);
+  }
+  return whole;
+}
+
+bool ResultQueries::ForEachRecord(const std::string& campaign,
+                                  const std::function<void(const v1::RunRecord&)>& visit,
+                                  const AnyOf& classes) {
+  return Walk(campaign, {.classes = classes}, [&](const RowKey&, const v1::RunRecord& record) {
+    visit(record);
+    return true;
+  });
+}
+
+bool ResultQueries::Gather(const std::string& campaign, const AnyOf& classes,
+                           CampaignResults& results) {
+  return ForEachRecord(
+      campaign, [&](const v1::RunRecord& record) { results.Add(record); }, classes);
+}
+
+std::vector<v1::ResultRow> ResultQueries::Results(const std::string& campaign,
+                                                  const AnyOf& classes) {
+  CampaignResults results;
+  Gather(campaign, classes, results);
+  return ResultRows(results);
+}
+
+std::vector<v1::FailureRow> ResultQueries::Failures(const std::string& campaign,
+                                                    const AnyOf& classes) {
+  FailureTable table;
+  ForEachRecord(campaign, [&](const v1::RunRecord& record) { table.Add(record); }, classes);
+  return table.Rows();
+}
+
+std::vector<v1::Comparison> ResultQueries::Comparisons(
+    const v1::StreamComparisonsRequest& request) {
+  const double threshold = request.has_threshold() ? request.threshold() : kUsualThreshold;
+  if (const bool fraction = threshold >= 0 && threshold < 1; !fraction) {
+    throw Error(ErrorCode::kInvalidArgument, "the threshold must be from 0 to under 100%");
+  }
+  if (request.against().empty()) {
+    if (request.baseline().empty()) {
+      throw Error(ErrorCode::kInvalidArgument,
+                  "name a baseline: --baseline ARM, --baseline KEY=VALUE or --against CAMPAIGN");
+    }
+  } else if (store::FindCampaign(snapshot_, request.campaign()) ==
+             store::FindCampaign(snapshot_, request.against())) {
+    throw Error(ErrorCode::kInvalidArgument,
+                "those are one campaign; NAME~1 is the one before the newest of that name");
+  }
+  return CompareClasses(request, AnyOf(request.filter().device_classes()), threshold);
+}
+
+std::vector<v1::Comparison> ResultQueries::CompareClasses(
+    const v1::StreamComparisonsRequest& request, const AnyOf& classes, double threshold) {
+  CampaignResults results;
+  CampaignResults others;
+  const bool whole = Gather(request.campaign(), classes, results);
+  if (!request.against().empty()) Gather(request.against(), classes, others);
+  const CampaignResults& baselines = request.against().empty() ? results : others;
+  // Only the other classes can tell a baseline that these lack from one that is misspelt.
+  if (!classes.empty() && !Pairing::IsSettled(request.baseline(), baselines)) {
+    return CompareClasses(request, {}, threshold);
+  }
+  std::vector<v1::Comparison> rows = Compare(results, baselines, request.baseline(), threshold);
+  // More tests only make Holm's correction stricter: they could clear these rows, and mark no
+  // other.
+  for (v1::Comparison& row : rows) {
+    if (whole) continue;
+    for (v1::DeviceComparison& device : *row.mutable_by_device()) {
+      if (device.regression() == "slower") device.set_regression("maybe_slower");
+    }
+    if (row.regression() != "slower") continue;
+    row.set_regression("maybe_slower");
+    row.set_outcome(outcome::kUndecided);
+    row.set_undecided_reason("the filter leaves out classes that the correction must count");
+  }
+  return rows;
+}
+
+v1::GetAttemptResponse ResultQueries::Attempt(const std::string& attempt_id) {
+  v1::GetAttemptResponse response;
+  if (const auto report = store::LoadReport(snapshot_, attempt_id, /*late=*/false)) {
+    *response.mutable_report() = *report;
+  }
+  if (const auto late = store::LoadReport(snapshot_, attempt_id, /*late=*/true)) {
+    *response.mutable_late_report() = *late;
+  }
+  for (std::string& json : store::ImportedJson(snapshot_, attempt_id)) {
+    response.add_imported_records(std::move(json));
+  }
+  if (!response.has_report() && response.imported_records().empty()) {
+    throw Error(ErrorCode::kNotFound,
+                "no report has that id; take an attempt_id from `paddock runs`");
+  }
+  return response;
+}
+
+std::vector<v1::DeviceAttempt> ResultQueries::LastAttempts(DeviceId device) {
+  std::map<CampaignId, v1::Campaign> campaigns;
+  std::vector<v1::DeviceAttempt> attempts;
+  for (const auto& [id, job, ended_at] : store::LastEndedJobs(snapshot_, device, kAttemptsShown)) {
+    if (!campaigns.contains(id)) campaigns[id] = store::LoadCampaign(snapshot_, id);
+    const v1::Campaign& campaign = campaigns[id];
+    const v1::Report report = store::LoadSettlingReport(snapshot_, job.attempt_id);
+    v1::DeviceAttempt& attempt = attempts.emplace_back();
+    attempt.set_campaign_id(id);
+    attempt.set_campaign(campaign.name());
+    attempt.set_arm(ArmAt(campaign, job.arm).name());
+    attempt.set_workload(WorkloadAt(campaign, job.workload).name());
+    if (job.pass == Pass::kTimed) attempt.set_round(job.round);
+    attempt.set_attempt_id(job.attempt_id);
+    *attempt.mutable_ended_at() = ToProto(ended_at);
+    if (const auto diagnosis = Diagnose(campaign, job, report)) {
+      attempt.set_error_cause(diagnosis->cause->name);
+    }
+    if (report.has_state_after()) *attempt.mutable_state() = report.state_after();
+  }
+  return attempts;
+}
+
+}  // namespace paddock

@@ -1,0 +1,3 @@
+paddock_folder(
+  USES coordinator/scheduler coordinator/import
+  LINKS SQLite::SQLite3)

@@ -1,0 +1,44 @@
+#include "proto/base/token_input.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <iostream>
+
+#include "proto/base/error.h"
+#include "proto/base/user_file.h"
+
+namespace paddock {
+namespace {
+
+constexpr std::size_t kMaxBytes = 10'000;
+
+std::string Checked(const std::string& text, const std::string& source) {
+  if (text.size() > kMaxBytes || text.find('\0') != std::string::npos) {
+    throw Error(
+        ErrorCode::kInvalidArgument,
+        fmt::format("{} must hold only the line that `paddock invite` prints, in UTF-8", source));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string ReadTokenFile(const std::filesystem::path& file) {
+  return Checked(ReadUpTo(file, kMaxBytes), file.string());
+}
+
+std::string TokenFromArgument(const std::string& argument) {
+  if (argument != "-") return argument;
+  std::string text;
+  if (isatty(STDIN_FILENO) != 0) {
+    std::cerr << "Paste the line that `paddock invite` printed: ";
+    std::getline(std::cin, text);
+  } else {
+    // Not by opening /dev/stdin, which `sudo -u` may not do to its caller's pipe.
+    text = ReadUpTo("standard input", std::cin, kMaxBytes);
+  }
+  return Checked(text, "standard input");
+}
+
+}  // namespace paddock

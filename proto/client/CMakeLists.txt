@@ -1,0 +1,3 @@
+paddock_folder(GRPC
+  USES proto/wire proto/machine
+  LINKS OpenSSL::SSL absl::synchronization)

@@ -1,0 +1,107 @@
+// Finding engines, and choosing among their builds.
+#include "coordinator/engines/engines.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <fstream>
+
+#include "coordinator/campaign/spec/offered_builds.h"
+#include "coordinator/engines/bundles.h"
+#include "proto/base/error.h"
+#include "tests/support/scratch_folder.h"
+
+namespace paddock {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+constexpr const char* kPortable =
+    R"("adapter": "llama.cpp", "maxThreads": 1, "backends": ["BACKEND_CPU", "BACKEND_WEBGPU"])";
+
+class EnginesTest : public testing::Test {
+ protected:
+  EnginesTest() {
+    Write("harness/page.js", "");
+    Install("llama.cpp", "asyncify", kPortable);
+    Install("llama.cpp", "jspi", std::string(kPortable) + R"(, "preference": 1)");
+    Install("llama.cpp", "simd", R"("adapter": "llama.cpp", "maxThreads": 8, "preference": 2,
+                                    "backends": ["BACKEND_CPU"], "tunedKernels": true)");
+  }
+
+  void Write(const std::string& name, const std::string& content) const {
+    std::filesystem::create_directories((share_.path() / name).parent_path());
+    std::ofstream(share_.path() / name) << content;
+  }
+
+  void Install(const std::string& engine, const std::string& variant,
+               const std::string& fields) const {
+    Write("engines/" + engine + "/" + variant + "/manifest.json",
+          R"({"variant": ")" + variant + R"(", )" + fields + "}");
+  }
+
+  // The variants that the matrix's first arm is offered.
+  [[nodiscard]] std::vector<std::string> Offered(const std::string& matrix) const {
+    ParsedCampaign parsed = ParseCampaign("c.toml", "[matrix]\nmodel = 'a.gguf'\n" + matrix);
+    PinBundles(share_.path(), {}, nullptr, parsed);
+    std::vector<std::string> variants;
+    for (const v1::EngineBuild* build : OfferedBuilds(parsed.campaign, parsed.campaign.arms(0))) {
+      variants.push_back(build->manifest().variant());
+    }
+    return variants;
+  }
+
+  void ExpectRefusal(const std::string& matrix, const std::string& words) const {
+    EXPECT_THAT([&] { return Offered(matrix); }, ThrowsMessage<Error>(HasSubstr(words)));
+  }
+
+ private:
+  ScratchFolder share_;
+};
+
+TEST_F(EnginesTest, AnArmIsOfferedTheBuildsThatFitItBestFirst) {
+  EXPECT_THAT(Offered("backend = 'cpu'"), ElementsAre("simd", "jspi", "asyncify"));
+  EXPECT_THAT(Offered("backend = 'webgpu'"), ElementsAre("jspi", "asyncify"));
+  EXPECT_THAT(Offered("backend = 'cpu'\nthreads = 2"), ElementsAre("simd"));
+  EXPECT_THAT(Offered("backend = 'cpu'\nvariant = 'JSPI'"), ElementsAre("jspi"));
+}
+
+TEST_F(EnginesTest, AnArmThatNoBuildFitsIsRefused) {
+  ExpectRefusal("variant = 'simd'", "no webgpu backend");
+  ExpectRefusal("variant = 'jpsi'", "did you mean `jspi`?");
+  ExpectRefusal("backend = 'cpu'\nthreads = 9", "at most 8");
+  ExpectRefusal("backend = 'cpu'\nthreads = 2\nvariant = 'jspi'", "at most 1");
+  ExpectRefusal("engine = 'wllama'", "harness/build.sh");
+}
+
+TEST_F(EnginesTest, ANewEngineNeedsOnlyItsManifests) {
+  Install("other", "plain", R"("adapter": "other")");
+  Install("other", "fast", R"("adapter": "other", "preference": 5)");
+  EXPECT_THAT(Offered("engine = 'other'"), ElementsAre("fast", "plain"));
+  ExpectRefusal("engine = 'other'\nvariant = 'jspi'", "use one of: auto, fast, plain");
+  EXPECT_THAT(Offered("backend = 'cpu'\nengine = ['llama.cpp', 'other']"),
+              ElementsAre("simd", "jspi", "asyncify"));
+}
+
+TEST_F(EnginesTest, AnEngineThatNeedsTextIsRefusedOtherWorkloads) {
+  Install("other", "plain", R"("adapter": "other", "needs": ["jspi", "text-prompt"])");
+  const std::string both = "engine = ['other', 'llama.cpp']\n[[workload]]\n";
+  EXPECT_THAT(Offered(both + "prompt = 'Hi'"), ElementsAre("plain"));
+  ExpectRefusal(both + "prompt_tokens = 8", "c.toml:3");
+  ExpectRefusal(both + "prompt_tokens = 8", R"(workload "pp8" has `prompt_tokens`; give it a)");
+  ExpectRefusal(both + "prompt = 'Hi'\ndepth = 4", R"(workload "chat" has `depth`)");
+  EXPECT_THAT(Offered("[[workload]]\nprompt_tokens = 8"), ElementsAre("jspi", "asyncify"));
+}
+
+TEST_F(EnginesTest, ACheckoutWithNoTunedBuildMeetsThePortableOneOfAnother) {
+  Install("old", "asyncify", kPortable);
+  Install("old", "jspi", kPortable);
+  const std::string both = "backend = 'cpu'\nengine = ['llama.cpp', 'old']\n";
+  EXPECT_THAT(Offered("engine = 'old'"), ElementsAre("jspi", "asyncify"));
+  EXPECT_THAT(Offered(both), ElementsAre("jspi", "asyncify"));
+}
+
+}  // namespace
+}  // namespace paddock
