@@ -1,4 +1,4 @@
-// A colleague's bundle, and the examples in it and in docs/api.md.
+// A colleague's bundle, and the examples in it and in docs/reference/api.md.
 import assert from "node:assert/strict";
 import { X509Certificate } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, statSync } from "node:fs";
@@ -9,7 +9,7 @@ import { root } from "./support/lab.ts";
 import { eventually } from "./support/processes.ts";
 import { ServedLab, tinyCampaign } from "./support/served-lab.ts";
 
-const manual = join(root, "docs/api.md");
+const manual = join(root, "docs/reference/api.md");
 
 /** It is also the lab that `paddock` uses without --data. */
 async function labWithRecords(t, ...serveOptions) {

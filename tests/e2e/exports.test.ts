@@ -27,7 +27,7 @@ test("CSV and JSON Lines load in pandas and DuckDB with the right types", async 
     }
   }
   const code = [
-    codeIn(join(root, "docs/results.md"), "python"),
+    codeIn(join(root, "docs/reference/results.md"), "python"),
     readFileSync(join(import.meta.dirname, "support/export_types.py"), "utf8"),
     'check(pandas_jsonl, "jsonl"), check(duckdb_jsonl, "jsonl")',
     'check(pandas_csv, "csv"), check(duckdb_csv, "csv")',

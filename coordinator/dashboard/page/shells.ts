@@ -6,13 +6,13 @@ import { Marked } from "marked";
 
 const [folder = "."] = process.argv.slice(2);
 const read = (...path: string[]): string => readFileSync(join(...path), "utf8");
-const manual = (name: string): string => read(import.meta.dirname, "../../../docs", name);
+const manual = (name: string): string => read(import.meta.dirname, "../../../docs/reference", name);
 
 function section(page: string, heading: string): string {
   const found = manual(page)
     .split(/^(?=## )/m)
     .find((part) => part.startsWith(`## ${heading}\n`));
-  if (!found) throw new Error(`docs/${page} has no section "${heading}"`);
+  if (!found) throw new Error(`docs/reference/${page} has no section "${heading}"`);
   return found;
 }
 
