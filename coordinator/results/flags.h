@@ -1,6 +1,7 @@
 // What a reader must know about a figure.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <string_view>
 
@@ -127,6 +128,12 @@ inline constexpr std::array kFlags = {&flag::kAcrossCampaigns,  &flag::kBorrowed
                                       &flag::kUnevenDevices,    &flag::kUnfinished,
                                       &flag::kVagueClass,       &flag::kWaitBound,
                                       &flag::kWrapper};
+
+// For a RunRecord, a ResultRow or a Comparison.
+template <typename Row>
+bool Has(const Flag& flag, const Row& row) {
+  return std::ranges::count(row.flags(), flag.name) > 0;
+}
 
 // An imported record may have flags that are none of ours.
 inline const Flag& FlagNamed(std::string_view name) {

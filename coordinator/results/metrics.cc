@@ -1,0 +1,75 @@
+#include "coordinator/results/metrics.h"
+
+#include <algorithm>
+
+namespace paddock {
+namespace {
+
+using google::protobuf::FieldDescriptor;
+
+// Looked up once, since every run is read through these.
+template <typename Message, const char* Metric::* kField = &Metric::name>
+const FieldDescriptor* FieldOf(const Metric& metric) {
+  static const auto kFields = [] {
+    std::array<const FieldDescriptor*, kMetrics.size()> fields{};
+    std::ranges::transform(kMetrics, fields.begin(), [](const Metric& each) {
+      return each.*kField == nullptr ? nullptr
+                                     : Message::descriptor()->FindFieldByName(each.*kField);
+    });
+    return fields;
+  }();
+  return kFields.at(metric.index());
+}
+
+template <typename Message>
+std::optional<double> ReadNumber(const Message& message, const FieldDescriptor* field) {
+  const auto& reflection = *Message::GetReflection();
+  if (field == nullptr || !reflection.HasField(message, field)) return std::nullopt;
+  return field->cpp_type() == FieldDescriptor::CPPTYPE_UINT64
+             ? static_cast<double>(reflection.GetUInt64(message, field))
+             : reflection.GetDouble(message, field);
+}
+
+template <typename Message>
+void WriteNumber(double value, const FieldDescriptor* field, Message& message) {
+  if (field == nullptr) return;
+  const auto& reflection = *Message::GetReflection();
+  if (field->cpp_type() == FieldDescriptor::CPPTYPE_UINT64) {
+    reflection.SetUInt64(&message, field, static_cast<std::uint64_t>(value));
+  } else {
+    reflection.SetDouble(&message, field, value);
+  }
+}
+
+}  // namespace
+
+std::optional<double> Metric::Of(const v1::RunRecord& record) const {
+  return ReadNumber(record, FieldOf<v1::RunRecord>(*this));
+}
+
+std::optional<double> Metric::Of(const v1::ResultRow& row) const {
+  return ReadNumber(row, FieldOf<v1::ResultRow>(*this));
+}
+
+void Metric::Set(double value, v1::RunRecord& record) const {
+  WriteNumber(value, FieldOf<v1::RunRecord>(*this), record);
+}
+
+void Metric::Set(double value, v1::ResultRow& row) const {
+  WriteNumber(value, FieldOf<v1::ResultRow>(*this), row);
+}
+
+std::optional<double> Metric::SpreadOf(const v1::ResultRow& row) const {
+  return ReadNumber(row, FieldOf<v1::ResultRow, &Metric::spread_field>(*this));
+}
+
+void Metric::SetSpread(double spread, v1::ResultRow& row) const {
+  WriteNumber(spread, FieldOf<v1::ResultRow, &Metric::spread_field>(*this), row);
+}
+
+const Metric* MetricNamed(std::string_view name) {
+  const auto* found = std::ranges::find(kMetrics, name, &Metric::name);
+  return found == kMetrics.end() ? nullptr : found;
+}
+
+}  // namespace paddock

@@ -1,0 +1,87 @@
+// The figures that are published. Rows, comparisons, the command and the dashboard read this table.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <ranges>
+#include <string_view>
+
+#include "paddock/v1/results.pb.h"
+
+namespace paddock {
+
+enum class Better : std::uint8_t { kHigher, kLower };
+
+// How runs become a row's figure.
+enum class Combine : std::uint8_t {
+  // Of a round's runs, then of a device's rounds, then of the devices.
+  kMedian,
+  // Likewise, of the devices whose meter read every run, and only where all have one kind of meter.
+  // A counter is too coarse for the shortest runs, and the rest alone would read too high.
+  kMeteredMedian,
+  // Of any counted run.
+  kHighest,
+};
+
+struct Metric {
+  // Its field in RunRecord and in ResultRow.
+  const char* name;
+  // In a column's heading, a sentence and a dashboard's address.
+  const char* short_name;
+  const char* label;
+  const char* unit;
+  Better better = Better::kLower;
+  Combine combine = Combine::kMedian;
+  // It gets verdicts, and a column in tables.
+  bool compared = false;
+  // The field of ResultRow for the spread of its rounds, if any. Such a metric raises high_spread.
+  const char* spread_field = nullptr;
+
+  // Its place in kMetrics.
+  [[nodiscard]] constexpr std::size_t index() const;
+
+  [[nodiscard]] std::optional<double> Of(const v1::RunRecord& record) const;
+  [[nodiscard]] std::optional<double> Of(const v1::ResultRow& row) const;
+  void Set(double value, v1::RunRecord& record) const;
+  void Set(double value, v1::ResultRow& row) const;
+
+  // Without a `spread_field` there is none, and none is set.
+  [[nodiscard]] std::optional<double> SpreadOf(const v1::ResultRow& row) const;
+  void SetSpread(double spread, v1::ResultRow& row) const;
+};
+
+// Until records/series.h has given up its own kMetrics.
+inline namespace metric_table {
+inline constexpr auto kMetrics = std::to_array<Metric>({
+    {"decode_tok_s", "decode", "Decode", "tok/s", Better::kHigher, Combine::kMedian, true,
+     "spread"},
+    {"prefill_tok_s", "prefill", "Prefill", "tok/s", Better::kHigher, Combine::kMedian, true,
+     "prefill_spread"},
+    {"ttft_ms", "ttft", "First token", "ms"},
+    {"inter_token_p50_ms", "p50", "Between tokens, p50", "ms"},
+    {"inter_token_p95_ms", "p95", "Between tokens, p95", "ms"},
+    {"inter_token_p99_ms", "p99", "Between tokens, p99", "ms"},
+    {"load_ms", "load", "Load", "ms"},
+    {"peak_memory_bytes", "memory", "Peak memory", "bytes", Better::kLower, Combine::kHighest},
+    {"energy_per_token_j", "energy", "Energy a token", "J", Better::kLower,
+     Combine::kMeteredMedian},
+    {"empty_wait_ms", "wait", "Wait for an idle GPU", "ms"},
+});
+}  // namespace metric_table
+
+constexpr std::size_t Metric::index() const {
+  return static_cast<std::size_t>(this - kMetrics.data());
+}
+
+// The figure that stands for a row. `device_spread` is of this one.
+inline constexpr const Metric& kHeadline = kMetrics.front();
+
+// Those that get verdicts.
+inline auto ComparedMetrics() { return std::views::filter(kMetrics, &Metric::compared); }
+
+// Null for a name that is none of them.
+const Metric* MetricNamed(std::string_view name);
+
+}  // namespace paddock

@@ -1,0 +1,49 @@
+// The states of campaigns, devices and jobs, as listings give them.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "coordinator/campaign/spec/job.h"
+#include "proto/base/wire_name.h"
+
+namespace paddock {
+
+enum class CampaignStatus : std::uint8_t {
+  kRunning,
+  kPaused,
+  // It is not being dispatched.
+  kStopped,
+  // Its last jobs are being stopped.
+  kEnding,
+  // With this and those below, it has ended.
+  kFinished,
+  kCancelled,
+  // At its deadline.
+  kExpired,
+  kImported,
+};
+template <>
+inline constexpr std::array kWireNames<CampaignStatus> = {
+    "running", "paused", "stopped", "ending", "finished", "cancelled", "expired", "imported"};
+
+// Of a CampaignSummary or a WatchCampaignResponse.
+template <typename Message>
+CampaignStatus CampaignStatusOf(const Message& message) {
+  return FromWireName<CampaignStatus>(message.state()).value_or(CampaignStatus::kStopped);
+}
+
+constexpr bool HasEnded(CampaignStatus status) { return status >= CampaignStatus::kFinished; }
+
+// A device is in the first that holds.
+enum class DeviceState : std::uint8_t { kRevoked, kDrained, kQuarantined, kOffline, kBusy, kIdle };
+template <>
+inline constexpr std::array kWireNames<DeviceState> = {"revoked", "drained", "quarantined",
+                                                       "offline", "busy",    "idle"};
+
+template <>
+inline constexpr std::array kWireNames<JobState> = {"queued",     "leased",    "measured",
+                                                    "arm_failed", "lab_fault", "interrupted",
+                                                    "not_run",    "deferred"};
+
+}  // namespace paddock

@@ -1,0 +1,46 @@
+// What a comparison finds, and what a check makes of it.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "paddock/v1/results.pb.h"
+#include "proto/base/wire_name.h"
+
+namespace paddock {
+
+// How much worse than its baseline an arm may be, where a request doesn't say.
+inline constexpr double kDefaultThreshold = 0.05;
+
+enum class Verdict : std::uint8_t { kFaster, kSlower, kSame, kInconclusive };
+template <>
+inline constexpr std::array kWireNames<Verdict> = {"faster", "slower", "same", "inconclusive"};
+
+// Of a Comparison or a DeviceComparison.
+template <typename Row>
+Verdict VerdictOf(const Row& row) {
+  return FromWireName<Verdict>(row.verdict()).value_or(Verdict::kInconclusive);
+}
+
+// What a check fails on.
+enum class Regression : std::uint8_t { kNone, kSlower, kMaybeSlower, kFails, kInconsistent };
+template <>
+inline constexpr std::array kWireNames<Regression> = {"", "slower", "maybe_slower", "fails",
+                                                      "inconsistent"};
+
+// Of a Comparison or a DeviceComparison.
+template <typename Row>
+Regression RegressionOf(const Row& row) {
+  return FromWireName<Regression>(row.regression()).value_or(Regression::kNone);
+}
+
+// kNone is for a row that a check doesn't look at.
+enum class CheckOutcome : std::uint8_t { kNone, kPass, kRegression, kUndecided };
+template <>
+inline constexpr std::array kWireNames<CheckOutcome> = {"", "pass", "regression", "undecided"};
+
+inline CheckOutcome OutcomeOf(const v1::Comparison& row) {
+  return FromWireName<CheckOutcome>(row.outcome()).value_or(CheckOutcome::kNone);
+}
+
+}  // namespace paddock
