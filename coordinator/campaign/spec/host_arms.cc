@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "coordinator/campaign/spec/families.h"
 #include "coordinator/campaign/spec/lookup.h"
 #include "coordinator/campaign/spec/not_run.h"
 
@@ -14,7 +15,10 @@ bool RunsOnHost(const v1::Campaign& campaign, const v1::Arm& arm) {
 v1::Backend BackendOn(const v1::Campaign& campaign, const v1::Arm& arm,
                       const v1::DeviceDescription& device) {
   if (!RunsOnHost(campaign, arm) || arm.backend() == v1::BACKEND_CPU) return arm.backend();
-  return device.family() == "linux" ? v1::BACKEND_VULKAN : v1::BACKEND_METAL;
+  for (const DeviceFamily& family : kDeviceFamilies) {
+    if (family.name == device.family()) return family.native_gpu;
+  }
+  return arm.backend();
 }
 
 std::string HostObstacle(const v1::Campaign& campaign, const v1::Arm& arm,
