@@ -9,6 +9,7 @@
 
 #include "coordinator/campaign/spec/arms.h"
 #include "coordinator/campaign/spec/limits.h"
+#include "coordinator/campaign/spec/modes.h"
 #include "proto/base/text.h"
 #include "proto/wire/digest.h"
 
@@ -49,19 +50,25 @@ std::string ReadName(const Setting& file, const std::string& file_name) {
   return name;
 }
 
+const Mode& ReadMode(const Setting& file) {
+  const auto setting = file.Find("mode");
+  if (!setting) return kModes.front();
+  Words names;
+  for (const Mode& mode : kModes) names.push_back(mode.name);
+  return *std::ranges::find(kModes, setting->Choice(names), &Mode::name);
+}
+
 void ReadOptions(const Setting& file, v1::Campaign& campaign) {
-  const auto mode = file.Find("mode");
-  const bool support = mode && mode->Choice({"measure", "support"}) == "support";
-  campaign.set_mode(support ? v1::Campaign::MODE_SUPPORT : v1::Campaign::MODE_MEASURE);
-  campaign.set_rounds(NumberOr(file, "rounds", support ? 1 : 6, 1, kMaxRounds));
-  campaign.set_runs(NumberOr(file, "runs", support ? 1 : kFairRuns, 1, kMaxRuns));
+  const Mode& mode = ReadMode(file);
+  campaign.set_mode(mode.value);
+  campaign.set_rounds(NumberOr(file, "rounds", mode.rounds, 1, kMaxRounds));
+  campaign.set_runs(NumberOr(file, "runs", mode.runs, 1, kMaxRuns));
   campaign.set_consistency_tokens(NumberOr(file, "consistency_tokens", kFairConsistencyTokens,
                                            kMinTokens, kMaxGeneratedTokens));
 
   const auto cooldown = file.Find("cooldown");
-  const Duration usual_cooldown = support ? 5s : kFairCooldown;
   *campaign.mutable_cooldown() =
-      ToProto(cooldown ? cooldown->Time(0s, kMaxDuration) : usual_cooldown);
+      ToProto(cooldown ? cooldown->Time(0s, kMaxDuration) : mode.cooldown);
   const auto timeout = file.Find("timeout");
   *campaign.mutable_timeout() = ToProto(timeout ? timeout->Time(1s, kMaxDuration) : 15min);
 
