@@ -26,6 +26,11 @@ constexpr auto kListings = std::to_array<Listing>({
     {"SharedCampaign", kAlways, "campaign results failures comparisons paddock_version contents"},
     {"SharedCampaign", kBaseline, "baseline"},
     {"SharedRuns", kAlways, "records"},
+    {"SharedCampaign", kAlways, "glossary"},
+    {"Glossary", kAlways, "metrics flags causes"},
+    {"MetricEntry", kAlways, "name short_name label unit lower_is_better compared spread_field"},
+    {"FlagEntry", kAlways, "name meaning of_setup voids_ratio"},
+    {"CauseEntry", kAlways, "name category fault meaning advice"},
 
     {"GetCampaignResponse", kAlways, "summary campaign progress devices"},
     {"CampaignSummary", kAlways,

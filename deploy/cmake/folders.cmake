@@ -3,9 +3,10 @@
 # only folders that were added before it.
 
 # The sources of the current folder, or those of SOURCES, are compiled as one file. GRPC is for a
-# folder that includes gRPC's headers. LINKS are other libraries than Paddock's.
+# folder that includes gRPC's headers. A FACADE keeps what it uses from its own users.
+# LINKS are other libraries than Paddock's.
 function(paddock_folder)
-  cmake_parse_arguments(PARSE_ARGV 0 arg GRPC "" "SOURCES;USES;LINKS")
+  cmake_parse_arguments(PARSE_ARGV 0 arg "GRPC;FACADE" "" "SOURCES;USES;LINKS")
   file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
   string(REPLACE / _ name ${folder})
   string(REPLACE / _ used "${arg_USES}")
@@ -38,7 +39,11 @@ function(paddock_folder)
     add_library(${name} INTERFACE)
     target_link_libraries(${name} INTERFACE paddock_options ${used} ${arg_LINKS})
   endif()
-  set_target_properties(${name} PROPERTIES PADDOCK_BENEATH "${beneath}")
+  if(arg_FACADE)
+    set_target_properties(${name} PROPERTIES PADDOCK_BENEATH ${folder})
+  else()
+    set_target_properties(${name} PROPERTIES PADDOCK_BENEATH "${beneath}")
+  endif()
   list(JOIN beneath " " beneath)
   set_property(GLOBAL APPEND_STRING PROPERTY PADDOCK_FOLDERS "${beneath}\n")
 endfunction()
