@@ -1,6 +1,21 @@
-if(NOT APPLE AND NOT LINUX)
+if(APPLE)
+  set(system macos)
+  set(computer Mac)
+elseif(LINUX)
+  set(system linux)
+  set(computer Linux)
+else()
   message(FATAL_ERROR "paddock-agent runs on Linux and macOS only")
 endif()
+
+# The families of devices. For Name, devices/name/name_provider.h declares MakeNameProvider().
+set(providers ${computer} Ios)
+
+# A Mac's logic builds, and is tested, on Linux too.
+set(provider_folders ${providers} Mac)
+list(REMOVE_DUPLICATES provider_folders)
+list(TRANSFORM provider_folders TOLOWER)
+list(TRANSFORM provider_folders PREPEND devices/)
 
 # The agent sleeps while it measures, and the kernel and OpenSSL move and hash its bytes.
 # Optimising it further would only lengthen the build.
@@ -10,9 +25,9 @@ add_compile_options($<$<CONFIG:Release>:-O1>)
 foreach(folder
     base
     os
-    os/posix
     os/linux
     os/macos
+    os/posix
     report
     page_server
     runtimes
@@ -24,11 +39,9 @@ foreach(folder
     connection/grpc
     cache
     devices
+    ${provider_folders}
     runner
     worker
-    devices/mac
-    devices/ios
-    devices/computer
     probe
     service
     service/systemd

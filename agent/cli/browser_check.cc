@@ -4,13 +4,9 @@
 #include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "agent/base/log.h"
-#include "agent/devices/computer/devices.h"
-#include "agent/devices/ios/phone_tools.h"
+#include "agent/cli/providers.h"
 #include "agent/os/posix/tool.h"
-#include "agent/page_server/page_server.h"
 #include "agent/runner/probe_page.h"
 #include "proto/base/files.h"
 #include "proto/machine/machine_lock.h"
@@ -23,14 +19,15 @@ namespace fs = std::filesystem;
 // Each browser may take a minute to open the page.
 constexpr std::chrono::minutes kLimit{6};
 
-bool OpensPage(Browser& browser, Site& site, const fs::path& scratch) {
-  // A command that came over SSH can't stand for the desktop session that Safari needs. And what
-  // Safari lacks shows in `paddock devices`, and is mended under a running agent.
-  if (browser.name() == "safari") {
-    LogWarning("Safari is not tried; `paddock devices show` will say if it lacks anything");
+bool OpensPage(Device& device, Browser& browser, const fs::path& scratch) {
+  // A command that came over SSH can't stand for that session. And what such a browser lacks is
+  // mended under a running agent.
+  if (browser.needs_desktop()) {
+    LogWarning(browser.name() +
+               " is not tried; `paddock devices show` will say if it lacks anything");
     return true;
   }
-  const v1::Report report = OpenProbePage(browser, /*stock=*/false, site, scratch, {});
+  const v1::Report report = OpenProbePage(device, browser, /*stock=*/false, scratch, {});
   if (report.has_environment()) return true;
   const std::string log(absl::StripAsciiWhitespace(report.browser().log()));
   LogWarning(fmt::format("{} opens no page: {}{}{:.500}", browser.name(), report.ending_detail(),
@@ -50,17 +47,21 @@ BrowserCheck CheckOwnBrowsers(const fs::path& agent_folder) {
     std::error_code ignored;
     fs::remove_all(scratch, ignored);
   };
-  const Device host = LookAtHost(scratch, agent_folder, {});
-  PageServer server(scratch / "port");
-  if (std::ranges::any_of(host.browsers, [&](const std::shared_ptr<Browser>& browser) {
-        return OpensPage(*browser, server.site(), scratch);
-      })) {
-    return BrowserCheck::kBrowserWorks;
+  bool has_other_work = false;
+  for (const auto& provider :
+       MakeProviders({.data_folder = agent_folder, .work_folder = scratch})) {
+    if (provider->ExpectsDevices()) {
+      has_other_work = true;
+      continue;
+    }
+    for (const std::shared_ptr<Device>& device : provider->Find({})) {
+      for (const std::shared_ptr<Browser>& browser : device->runtimes().browsers) {
+        if (OpensPage(*device, *browser, scratch)) return BrowserCheck::kBrowserWorks;
+      }
+      if (!device->description().host_engines().empty()) has_other_work = true;
+    }
   }
-  // A phone may be plugged in later.
-  const bool has_other_work = !host.description.host_engines().empty() ||
-                              FindPhoneTools(scratch, OwnTools(), MachineLockFolder()).tools;
-  return has_other_work ? BrowserCheck::kOnlyPhonesOrEngines : BrowserCheck::kNothing;
+  return has_other_work ? BrowserCheck::kOnlyOtherWork : BrowserCheck::kNothing;
 }
 
 void CheckServiceBrowsers(const Service& service) {
@@ -79,7 +80,7 @@ void CheckServiceBrowsers(const Service& service) {
   fmt::print(stderr, "{}", result.output);
   if (found(BrowserCheck::kBrowserWorks)) return;
   const std::string lack = "no browser works for the service; " + service.help().browser_fix;
-  if (found(BrowserCheck::kOnlyPhonesOrEngines)) {
+  if (found(BrowserCheck::kOnlyOtherWork)) {
     LogWarning(lack + ". Until you do, and repeat this command, it has only its phones or engines");
     return;
   }

@@ -13,17 +13,13 @@ namespace paddock::agent {
 inline constexpr const char* kCheckBrowsersCommand = "--check-browsers";
 
 // 1 and 2 are the agent's failures.
-enum class BrowserCheck : std::uint8_t {
-  kBrowserWorks = 0,
-  kOnlyPhonesOrEngines = 3,
-  kNothing = 4
-};
+enum class BrowserCheck : std::uint8_t { kBrowserWorks = 0, kOnlyOtherWork = 3, kNothing = 4 };
 
 // Starts browsers on a page until one opens it, and logs why the others don't.
 BrowserCheck CheckOwnBrowsers(const std::filesystem::path& agent_folder);
 
 // Runs that as the service would, once no job is being measured, and prints its log. Throws
-// kFailedPrecondition, with the fix, unless there is a browser, an engine or a driver for phones.
+// kFailedPrecondition, with the fix, unless there is a browser or an engine, or devices may come.
 void CheckServiceBrowsers(const Service& service);
 
 }  // namespace paddock::agent

@@ -4,9 +4,8 @@
 
 #include "agent/base/log.h"
 #include "agent/cli/commands.h"
-#include "agent/devices/computer/devices.h"
+#include "agent/cli/providers.h"
 #include "agent/os/posix/shutdown.h"
-#include "agent/page_server/page_server.h"
 #include "agent/probe/findings_view.h"
 #include "proto/base/files.h"
 #include "proto/base/random_id.h"
@@ -33,18 +32,21 @@ void ProbeCommand(const ProbeOptions& options) {
     fs::remove_all(scratch, ignored);
   };
 
-  PageServer server(scratch / "port");
-  std::vector<Findings> findings;
-  // Only the agent's own folder has the computer's class, and the authority that phones trust.
-  const auto agent_folder = [&] {
-    if (options.lab_folder) return fs::absolute(*options.lab_folder / "agent");
-    return fs::absolute(options.data_folder ? *options.data_folder
-                                            : DefaultDataFolder("paddock-agent"));
+  const auto data_folder = [&] {
+    if (options.lab_folder) return *options.lab_folder / "agent";
+    return options.data_folder ? *options.data_folder : DefaultDataFolder("paddock-agent");
   };
-  for (const Device& device : FindDevices(scratch, agent_folder(), stop)) {
-    const std::shared_ptr<Site> own_site =
-        device.attached && device.attached->IsReady() ? device.attached->OpenSite(stop) : nullptr;
-    findings.push_back(Examine(device, own_site ? *own_site : server.site(), scratch, stop));
+  const DeviceProviders providers =
+      MakeProviders({.data_folder = fs::absolute(data_folder()), .work_folder = scratch});
+  std::vector<Findings> findings;
+  for (const std::unique_ptr<DeviceProvider>& provider : providers) {
+    for (const std::shared_ptr<Device>& device : provider->Find(stop)) {
+      findings.push_back(Examine(*device, scratch, stop));
+    }
+    // It is the computer that lacks something.
+    if (const std::string advice = provider->advice(); !advice.empty()) {
+      findings.at(0).advice.push_back(advice);
+    }
   }
   Print(RenderFindings(findings, options.format));
 }

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "agent/cli/commands.h"
-#include "agent/devices/ios/lan_site.h"
+#include "agent/cli/providers.h"
 #include "proto/base/files.h"
 
 namespace paddock::agent {
@@ -28,15 +28,13 @@ fs::path AgentFolder(const ProfileOptions& options) {
 }  // namespace
 
 void ProfileCommand(const ProfileOptions& options) {
-  const PhoneAuthority authority = OpenPhoneAuthority(AgentFolder(options), OwnTools(), {});
-  WriteFileDurably(fs::absolute(options.file), authority.Profile());
-  fmt::print(stderr,
-             "Wrote {}. With it, a device trusts this agent as {}, and as no other site.\n"
-             "On each iPhone or iPad:\n"
-             "  1. Send it the file by AirDrop.\n"
-             "  2. Install it in Settings > General > VPN & Device Management.\n"
-             "  3. Turn on \"{}\" in Settings > General > About > Certificate Trust Settings.\n",
-             options.file.string(), authority.host(), authority.name());
+  for (const auto& provider : MakeProviders({.data_folder = fs::absolute(AgentFolder(options))})) {
+    if (const std::optional<TrustProfile> profile = provider->MakeTrustProfile()) {
+      WriteFileDurably(fs::absolute(options.file), profile->content);
+      fmt::print(stderr, "Wrote {}. {}", options.file.string(), profile->instructions);
+      return;
+    }
+  }
 }
 
 }  // namespace paddock::agent

@@ -1,6 +1,5 @@
 #include <absl/cleanup/cleanup.h>
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <cstdlib>
 #include <future>
@@ -9,21 +8,17 @@
 
 #include "agent/base/log.h"
 #include "agent/cli/commands.h"
+#include "agent/cli/providers.h"
 #include "agent/connection/grpc/link.h"
 #include "agent/connection/identity.h"
 #include "agent/connection/renewer.h"
-#include "agent/devices/computer/devices.h"
-#include "agent/devices/ios/phone_watcher.h"
 #include "agent/os/posix/shutdown.h"
-#include "agent/page_server/page_server.h"
 #include "agent/service/first_connection.h"
-#include "agent/service/launchd/mac_service.h"
 #include "agent/service/proxies.h"
-#include "agent/worker/worker.h"
+#include "agent/service/service.h"
+#include "agent/worker/worker_pool.h"
 #include "proto/base/files.h"
-#include "proto/base/platform.h"
 #include "proto/client/join.h"
-#include "proto/machine/machine_lock.h"
 
 namespace paddock::agent {
 namespace {
@@ -63,46 +58,27 @@ File LockDataFolder(const fs::path& folder) {
   return lock;
 }
 
-// Null where this computer drives none.
-std::unique_ptr<PhoneWatcher> WatchPhones(const fs::path& folder, AgentState& agent_state,
-                                          const std::stop_token& stop) {
-  const auto [tools, advice] = FindPhoneTools(folder, OwnTools(), MachineLockFolder());
-  if (!advice.empty()) LogInfo(advice);
-  if (!tools) return nullptr;
-  const auto tell_agent_state = [&agent_state](const std::string& key, const auto& description) {
-    if (description) {
-      agent_state.Describe(*description);
-    } else {
-      agent_state.Withdraw(key);
-    }
-  };
-  return std::make_unique<PhoneWatcher>(tools, tell_agent_state, stop);
-}
-
 void Serve(const fs::path& folder, const CredentialSource& credentials, Renewer& renewer,
-           const Device& host, const CacheLimits& cache_limits, StartStatus& status,
-           std::stop_source& shutdown) {
+           const CacheLimits& cache_limits, StartStatus& status, std::stop_source& shutdown) {
   const std::stop_token stop = shutdown.get_token();
   AgentState agent_state;
   Spool spool(folder / "spool", folder / "spool-reserve");
   const std::vector<std::string> earlier_attempts = spool.AttemptIds();
   for (const std::string& id : earlier_attempts) agent_state.Hold(id);
-  agent_state.Describe(host.description);
-  // Before the link, so that a campaign which waits for this agent finds its phones too.
-  std::unique_ptr<PhoneWatcher> dock = WatchPhones(folder, agent_state, stop);
+  // Before the link, so that a campaign which waits for this agent finds all of its devices.
+  WorkerPool workers(MakeProviders({.data_folder = folder}), agent_state, stop);
 
-  PageServer server(folder / "port");
-  // macOS takes each new build for another program, so an upgrade can cut launchd's agent off.
-  bool may_lack_permission = kOnMac && getppid() == 1;
+  // It is told once, and only until the first connection.
+  std::string connection_fix = OwnConnectionFix();
   const auto on_change = [&](bool connected) {
     renewer.SetConnected(connected);
     if (!connected) return;
     status.Connected();
-    may_lack_permission = false;
+    connection_fix.clear();
   };
   Link link(credentials, agent_state, on_change, [&](const std::string& failure) {
     status.Failed(failure);
-    if (std::exchange(may_lack_permission, false)) LogInfo(kLocalNetworkFix);
+    if (!connection_fix.empty()) LogInfo(std::exchange(connection_fix, ""));
   });
   ReportUploader uploader(spool, link);
   ArtifactCache artifacts(folder / "artifacts", link, cache_limits);
@@ -117,23 +93,7 @@ void Serve(const fs::path& folder, const CredentialSource& credentials, Renewer&
     agent_state.Release(id);
   }
 
-  const WorkerContext context = {.agent_state = agent_state,
-                                 .uploader = uploader,
-                                 .artifacts = artifacts,
-                                 .site = server.site()};
-  std::vector<std::future<void>> workers;
-  const auto start_worker = [&](const Device& device) {
-    workers.push_back(std::async(std::launch::async, [&, device] {
-      // An agent must not look alive with a worker that has died.
-      const absl::Cleanup end_all = [&] { shutdown.request_stop(); };
-      Work(device, context, stop);
-    }));
-  };
-  start_worker(host);
-  while (const auto phone = dock ? dock->AwaitNewPhone(stop) : std::nullopt) start_worker(*phone);
-  for (std::future<void>& worker : workers) worker.get();
-  // Its trial sessions are closed before any hasty exit.
-  dock.reset();
+  workers.Run({.agent_state = agent_state, .uploader = uploader, .artifacts = artifacts}, shutdown);
 
   LogInfo("stopped");
   // All that matters is on disk, so an enrolment or renewal that hangs is not waited for.
@@ -163,8 +123,7 @@ void RunIn(const fs::path& folder, const RunOptions& options, StartStatus& statu
   };
   Renewer renewer(identity, [&] { return credentials(/*refused=*/false); }, RenewCertificate);
   try {
-    Serve(folder, credentials, renewer, FindHost(folder, shutdown.get_token()),
-          {.cap_bytes = options.cache_cap_bytes}, status, shutdown);
+    Serve(folder, credentials, renewer, {.cap_bytes = options.cache_cap_bytes}, status, shutdown);
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kCancelled) throw;
   }

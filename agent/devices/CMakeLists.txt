@@ -1,2 +1,2 @@
 paddock_folder(
-  USES agent/page_server agent/runtimes)
+  USES proto/machine agent/page_server agent/runtimes agent/runtimes/native)

@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "agent/devices/device.h"
-#include "agent/page_server/site.h"
 #include "paddock/v1/report.pb.h"
 
 namespace paddock::agent {
@@ -36,7 +35,6 @@ struct Findings {
 };
 
 // Reads the device, and then starts each of its browsers. The caller holds the machine's lock.
-Findings Examine(const Device& device, Site& site, const std::filesystem::path& scratch,
-                 const std::stop_token& stop);
+Findings Examine(Device& device, const std::filesystem::path& scratch, const std::stop_token& stop);
 
 }  // namespace paddock::agent

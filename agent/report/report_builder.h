@@ -32,7 +32,7 @@ class ReportBuilder {
   // These are blanked out wherever a URL may be quoted.
   void Hide(std::vector<std::string> secrets) { secrets_ = std::move(secrets); }
 
-  // Runs get their energy from this counter, which must outlive the evidence.
+  // Runs get their energy from this counter, which must outlive the builder.
   void MeterRuns(EnergyCounter& counter) { energy_counter_ = &counter; }
 
   // The attempt ends as soon as `object` gives a reason against the page's adapter.

@@ -1,2 +1,2 @@
 paddock_folder(
-  USES agent/runtimes/native agent/cache agent/devices)
+  USES agent/cache agent/devices)

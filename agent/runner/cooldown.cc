@@ -11,26 +11,34 @@
 #include "agent/base/log.h"
 #include "proto/base/proto_time.h"
 #include "proto/machine/host_load.h"
+#include "proto/machine/thermal.h"
 
 namespace paddock::agent {
 namespace {
 
 constexpr Clock::duration kLoadWindow = std::chrono::seconds(2);
 
-bool IsHot(const v1::HardwareState& state) {
-  return state.thermal().value() == "serious" || state.thermal().value() == "critical";
-}
-
 std::string Describe(const Device& device, const v1::HardwareState& state) {
-  return fmt::format("{}: the thermal state is {} ({})", device.description.key(),
+  return fmt::format("{}: the thermal state is {} ({})", device.description().key(),
                      state.thermal().value(), state.thermal().source());
 }
 
+std::string Describe(const Device& device, const v1::HostLoad& load) {
+  return fmt::format(
+      "{}: other programs use {:.1f} of {} processors, a hypervisor withholds {:.1f}, and memory "
+      "is short {:.0f}% of the time",
+      device.description().key(), load.other_cpu_seconds() / load.seconds(), load.cpus(),
+      load.steal_seconds() / load.seconds(), 100 * load.memory_pressure_seconds() / load.seconds());
+}
+
+}  // namespace
+
 // Sleeps, and notes what else the computer does in the last moments of each sleep.
-class Sleeper {
+class Cooldown::Sleeper {
  public:
-  Sleeper(const v1::Job& job, const Device& device, std::stop_token stop)
-      : read_load_(FromProto(job.quiet_patience()) > Duration::zero() ? device.read_load : nullptr),
+  Sleeper(const v1::Job& job, const Sensors& sensors, std::stop_token stop)
+      : read_load_(FromProto(job.quiet_patience()) > Duration::zero() ? sensors.read_load
+                                                                      : nullptr),
         threads_(job.page_job().threads()),
         stop_(std::move(stop)) {}
 
@@ -60,76 +68,60 @@ class Sleeper {
   v1::HostLoad load_;
 };
 
-std::string Describe(const Device& device, const v1::HostLoad& load) {
-  return fmt::format(
-      "{}: other programs use {:.1f} of {} processors, a hypervisor withholds {:.1f}, and memory "
-      "is short {:.0f}% of the time",
-      device.description.key(), load.other_cpu_seconds() / load.seconds(), load.cpus(),
-      load.steal_seconds() / load.seconds(), 100 * load.memory_pressure_seconds() / load.seconds());
-}
-
-void ReadAgain(const Device& device, v1::HardwareState& state) {
-  // A reading that failed doesn't show that the device has cooled.
-  if (v1::HardwareState next = device.read_state();
-      !IsHot(state) || next.thermal().value() != "unknown" || next.temperature_c().has_value()) {
-    state = std::move(next);
-  }
-}
-
-void AwaitCool(Duration patience, Clock::duration interval, const Device& device, Sleeper& sleeper,
-               ReportBuilder& evidence) {
-  v1::HardwareState& state = *evidence.report().mutable_state_before();
-  const Clock::time_point deadline = Clock::now() + patience;
-  if (patience > Duration::zero()) {
-    LogInfo(fmt::format("{}; waiting up to {:g} s for it to fall below serious",
-                        Describe(device, state), Seconds(patience)));
-    evidence.StartPhase(v1::PHASE_THERMAL_GATE);
-  }
-  while (IsHot(state) && Clock::now() < deadline) {
-    sleeper.Sleep(std::min(interval, deadline - Clock::now()));
-    ReadAgain(device, state);
-  }
-  if (IsHot(state)) {
-    LogWarning(fmt::format("{} after the limit of {:g} s; the job starts hot, and is flagged so",
-                           Describe(device, state), Seconds(patience)));
-  } else {
-    LogInfo(fmt::format("{}; the job starts", Describe(device, state)));
-  }
-}
-
-void AwaitQuiet(Duration patience, Clock::duration interval, const Device& device, Sleeper& sleeper,
-                ReportBuilder& evidence) {
-  const Clock::time_point deadline = Clock::now() + patience;
-  LogInfo(fmt::format("{}; waiting up to {:g} s for quiet", Describe(device, sleeper.load()),
-                      Seconds(patience)));
-  evidence.StartPhase(v1::PHASE_QUIET_GATE);
-  while (IsBusy(sleeper.load()) && Clock::now() < deadline) {
-    sleeper.Sleep(std::min(interval, deadline - Clock::now()));
-  }
-  ReadAgain(device, *evidence.report().mutable_state_before());
-}
-
-}  // namespace
-
-void CoolDown(const v1::Job& job, const Device& device, ReportBuilder& evidence,
-              const std::stop_token& stop, Clock::duration reading_interval) {
-  v1::Report& report = evidence.report();
-  evidence.StartPhase(v1::PHASE_COOLDOWN);
+void Cooldown::Rest(const v1::Job& job, ReportBuilder& builder, const std::stop_token& stop) const {
+  v1::Report& report = builder.report();
+  builder.StartPhase(v1::PHASE_COOLDOWN);
   const Clock::time_point start = Clock::now();
   const absl::Cleanup record_length = [&] {
     *report.mutable_cooldown() = ToProto(std::chrono::floor<Duration>(Clock::now() - start));
   };
-  Sleeper sleeper(job, device, stop);
+  Sleeper sleeper(job, device_.sensors(), stop);
   sleeper.Sleep(FromProto(job.cooldown()));
 
-  *report.mutable_state_before() = device.read_state();
-  if (IsHot(report.state_before())) {
-    AwaitCool(FromProto(job.thermal_patience()), reading_interval, device, sleeper, evidence);
+  *report.mutable_state_before() = device_.sensors().read_state();
+  if (IsHot(ThermalOf(report.state_before()))) {
+    AwaitCool(FromProto(job.thermal_patience()), sleeper, builder);
   }
-  if (IsBusy(sleeper.load())) {
-    AwaitQuiet(FromProto(job.quiet_patience()), std::min(reading_interval, kLoadWindow), device,
-               sleeper, evidence);
+  if (IsBusy(sleeper.load())) AwaitQuiet(FromProto(job.quiet_patience()), sleeper, builder);
+}
+
+void Cooldown::AwaitCool(Clock::duration patience, Sleeper& sleeper, ReportBuilder& builder) const {
+  v1::HardwareState& state = *builder.report().mutable_state_before();
+  const Clock::time_point deadline = Clock::now() + patience;
+  if (patience > Duration::zero()) {
+    LogInfo(fmt::format("{}; waiting up to {:g} s for it to fall below serious",
+                        Describe(device_, state), Seconds(patience)));
+    builder.StartPhase(v1::PHASE_THERMAL_GATE);
   }
+  while (IsHot(ThermalOf(state)) && Clock::now() < deadline) {
+    sleeper.Sleep(std::min(reading_interval_, deadline - Clock::now()));
+    ReadAgain(state);
+  }
+  if (IsHot(ThermalOf(state))) {
+    LogWarning(fmt::format("{} after the limit of {:g} s; the job starts hot, and is flagged so",
+                           Describe(device_, state), Seconds(patience)));
+  } else {
+    LogInfo(fmt::format("{}; the job starts", Describe(device_, state)));
+  }
+}
+
+void Cooldown::AwaitQuiet(Clock::duration patience, Sleeper& sleeper,
+                          ReportBuilder& builder) const {
+  const Clock::time_point deadline = Clock::now() + patience;
+  LogInfo(fmt::format("{}; waiting up to {:g} s for quiet", Describe(device_, sleeper.load()),
+                      Seconds(patience)));
+  builder.StartPhase(v1::PHASE_QUIET_GATE);
+  while (IsBusy(sleeper.load()) && Clock::now() < deadline) {
+    sleeper.Sleep(std::min({reading_interval_, kLoadWindow, deadline - Clock::now()}));
+  }
+  ReadAgain(*builder.report().mutable_state_before());
+}
+
+void Cooldown::ReadAgain(v1::HardwareState& state) const {
+  v1::HardwareState next = device_.sensors().read_state();
+  // A reading that failed doesn't show that the device has cooled.
+  const bool failed = ThermalOf(next) == Thermal::kUnknown && !next.temperature_c().has_value();
+  if (!failed || !IsHot(ThermalOf(state))) state = std::move(next);
 }
 
 }  // namespace paddock::agent

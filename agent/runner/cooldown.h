@@ -1,4 +1,3 @@
-// What comes between fetching a job's files and launching its browser.
 #pragma once
 
 #include <chrono>
@@ -11,11 +10,28 @@
 
 namespace paddock::agent {
 
-// Sleeps for the job's cooldown, then while the device is known to be hot, and then while it is
-// known to be busy, within the job's patience for each. Sets the report's `cooldown` and
-// `state_before`. Throws if stopped.
-void CoolDown(const v1::Job& job, const Device& device, ReportBuilder& evidence,
-              const std::stop_token& stop,
-              Clock::duration reading_interval = std::chrono::seconds(5));
+// What comes between fetching a job's files and launching it. One serves all of a device's jobs.
+class Cooldown {
+ public:
+  // `device` must outlive it.
+  explicit Cooldown(const Device& device,
+                    Clock::duration reading_interval = std::chrono::seconds(5))
+      : device_(device), reading_interval_(reading_interval) {}
+
+  // Sleeps for the job's cooldown, then while the device is known to be hot, and then while it is
+  // known to be busy, within the job's patience for each. Sets the report's `cooldown` and
+  // `state_before`. Throws if stopped.
+  void Rest(const v1::Job& job, ReportBuilder& builder, const std::stop_token& stop) const;
+
+ private:
+  class Sleeper;
+
+  void AwaitCool(Clock::duration patience, Sleeper& sleeper, ReportBuilder& builder) const;
+  void AwaitQuiet(Clock::duration patience, Sleeper& sleeper, ReportBuilder& builder) const;
+  void ReadAgain(v1::HardwareState& state) const;
+
+  const Device& device_;
+  Clock::duration reading_interval_;
+};
 
 }  // namespace paddock::agent

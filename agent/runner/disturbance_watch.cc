@@ -18,10 +18,10 @@ constexpr Clock::duration kLongestGpuPause = std::chrono::seconds(15);
 
 }  // namespace
 
-DisturbanceWatch::DisturbanceWatch(const Device& device, v1::Backend backend,
+DisturbanceWatch::DisturbanceWatch(const Sensors& sensors, v1::Backend backend,
                                    Clock::duration interval)
-    : device_(device), on_gpu_(device.sample_gpu && backend != v1::BACKEND_CPU) {
-  if (device.read_load) load_.emplace(device.read_load);
+    : sensors_(sensors), on_gpu_(sensors.sample_gpu && backend != v1::BACKEND_CPU) {
+  if (sensors.read_load) load_.emplace(sensors.read_load);
   if (load_ || on_gpu_) ticker_.emplace(interval, [this] { Look(); });
 }
 
@@ -45,7 +45,7 @@ void DisturbanceWatch::Look() {
 
 void DisturbanceWatch::SampleGpu() {
   const Clock::time_point start = Clock::now();
-  const v1::HardwareState state = device_.sample_gpu();
+  const v1::HardwareState state = sensors_.sample_gpu();
   next_gpu_sample_ =
       start + std::min(kPausePerGpuSample * (Clock::now() - start), kLongestGpuPause);
 

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "agent/base/ticker.h"
-#include "agent/devices/device.h"
+#include "agent/devices/sensors.h"
 #include "paddock/v1/report.pb.h"
 
 namespace paddock::agent {
@@ -14,8 +14,8 @@ namespace paddock::agent {
 // Follows what else uses a device while a job runs on it, and what holds its GPU down.
 class DisturbanceWatch {
  public:
-  // The launch is now. `device` must outlive it.
-  DisturbanceWatch(const Device& device, v1::Backend backend,
+  // The launch is now. `sensors` must outlive it.
+  DisturbanceWatch(const Sensors& sensors, v1::Backend backend,
                    Clock::duration interval = std::chrono::seconds(1));
 
   // Takes a last look, and sets `host_load` and `state_during`. Later calls change nothing.
@@ -25,7 +25,7 @@ class DisturbanceWatch {
   void Look();
   void SampleGpu();
 
-  const Device& device_;
+  const Sensors& sensors_;
   bool on_gpu_;
   std::optional<LoadMeter> load_;
   int looks_ = 0;

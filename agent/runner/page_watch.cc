@@ -23,31 +23,31 @@ void PageWatch::OnBrowserExit(std::string how) {
   events_.Push({.kind = Event::Kind::kExited, .text = std::move(how)});
 }
 
-void PageWatch::Follow(ReportBuilder& evidence, const std::stop_token& stop) {
+void PageWatch::Follow(ReportBuilder& builder, const std::stop_token& stop) {
   last_event_at_ = launched_at_ = Clock::now();
   // A page that never stops talking can't put off a stop or its timeout beyond this.
   Clock::time_point last_word = launched_at_ + timeout_ + limits_.settling;
-  while (!evidence.has_ended()) {
+  while (!builder.has_ended()) {
     // What is queued comes before a stop or a deadline, as it may be a run, or the page's last
     // word.
     const std::optional<Event> event = events_.Pop(Deadline(), stop);
-    if (event) Take(*event, evidence);
+    if (event) Take(*event, builder);
     if (stop.stop_requested()) last_word = std::min(last_word, Clock::now() + kLimitAfterStop);
     const bool flooded = Clock::now() >= last_word;
     if (event && !flooded) continue;
     ThrowIfStopped(stop);
-    Conclude(evidence);
+    Conclude(builder);
   }
 }
 
-void PageWatch::Take(const Event& event, ReportBuilder& evidence) {
+void PageWatch::Take(const Event& event, ReportBuilder& builder) {
   last_event_at_ = Clock::now();
   switch (event.kind) {
     case Event::Kind::kOpened:
       opened_ = true;
       break;
     case Event::Kind::kMessage:
-      evidence.AddPageMessage(event.text);
+      builder.AddPageMessage(event.text);
       break;
     case Event::Kind::kClosed:
       close_reason_ = event.text;
@@ -66,26 +66,26 @@ Clock::time_point PageWatch::Deadline() const {
                   last_event_at_ + (opened_ ? limits_.silence : limits_.opening));
 }
 
-void PageWatch::Conclude(ReportBuilder& evidence) {
+void PageWatch::Conclude(ReportBuilder& builder) {
   if (!opened_) {
-    evidence.End(v1::ENDING_BROWSER_NOT_STARTED,
-                 browser_exit_
-                     ? fmt::format("the browser {} before it opened the page", *browser_exit_)
-                     : fmt::format("the browser did not open the page in {:g} s",
-                                   Seconds(std::min(timeout_, limits_.opening))));
+    builder.End(v1::ENDING_BROWSER_NOT_STARTED,
+                browser_exit_
+                    ? fmt::format("the browser {} before it opened the page", *browser_exit_)
+                    : fmt::format("the browser did not open the page in {:g} s",
+                                  Seconds(std::min(timeout_, limits_.opening))));
   } else if (browser_exit_) {
-    evidence.End(v1::ENDING_BROWSER_EXITED, "the browser " + *browser_exit_);
+    builder.End(v1::ENDING_BROWSER_EXITED, "the browser " + *browser_exit_);
   } else if (close_reason_) {
     lost_touch_ = *close_reason_ == kPlainClose;
-    evidence.End(v1::ENDING_PAGE_DIED,
-                 fmt::format("the page's connection {}, and the browser lived on", *close_reason_));
+    builder.End(v1::ENDING_PAGE_DIED,
+                fmt::format("the page's connection {}, and the browser lived on", *close_reason_));
   } else if (Clock::now() >= launched_at_ + timeout_) {
-    evidence.End(v1::ENDING_TIMED_OUT,
-                 fmt::format("the job's timeout of {:g} s passed", Seconds(timeout_)));
+    builder.End(v1::ENDING_TIMED_OUT,
+                fmt::format("the job's timeout of {:g} s passed", Seconds(timeout_)));
   } else {
     lost_touch_ = true;
-    evidence.End(v1::ENDING_TIMED_OUT,
-                 fmt::format("the page was silent for {:g} s", Seconds(limits_.silence)));
+    builder.End(v1::ENDING_TIMED_OUT,
+                fmt::format("the page was silent for {:g} s", Seconds(limits_.silence)));
   }
 }
 

@@ -34,9 +34,9 @@ class PageWatch final : public PageListener {
   void OnClose(std::string reason) override;
   void OnBrowserExit(std::string how);
 
-  // The launch is now. Sleeps between events, and returns when `evidence` has an ending. Throws if
+  // The launch is now. Sleeps between events, and returns when `builder` has an ending. Throws if
   // stopped first.
-  void Follow(ReportBuilder& evidence, const std::stop_token& stop);
+  void Follow(ReportBuilder& builder, const std::stop_token& stop);
   // Whether all that ended it was that the page could no longer be heard.
   [[nodiscard]] bool lost_touch() const { return lost_touch_; }
 
@@ -47,10 +47,10 @@ class PageWatch final : public PageListener {
     std::string text;
   };
 
-  void Take(const Event& event, ReportBuilder& evidence);
+  void Take(const Event& event, ReportBuilder& builder);
   [[nodiscard]] Clock::time_point Deadline() const;
   // The deadline has passed.
-  void Conclude(ReportBuilder& evidence);
+  void Conclude(ReportBuilder& builder);
 
   PageLimits limits_;
   Clock::duration timeout_;

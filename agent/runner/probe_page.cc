@@ -102,8 +102,8 @@ v1::Job ProbeJob(ArtifactFolder& files) {
   return job;
 }
 
-void Visit(Browser& browser, bool stock, Site& site, const fs::path& scratch,
-           const PageLimits& limits, ReportBuilder& evidence, const std::stop_token& stop) {
+void Visit(Device& device, Browser& browser, bool stock, const fs::path& scratch,
+           const PageLimits& limits, ReportBuilder& builder, const std::stop_token& stop) {
   // A snap's is outside `scratch`.
   const fs::path caches = browser.CacheRoot(scratch / browser.name()).value_or("");
   const auto empty_caches = [&] {
@@ -116,8 +116,9 @@ void Visit(Browser& browser, bool stock, Site& site, const fs::path& scratch,
   ArtifactFolder files(scratch / "page");
   const auto watch = std::make_shared<PageWatch>(limits, kTimeout);
   const auto listener = std::make_shared<JsonListener>(watch);
-  const auto publication = site.Publish(ProbeJob(files), files, listener);
-  evidence.Hide(publication->secrets);
+  const std::shared_ptr<Site> site = device.OpenSite(stop);
+  const auto publication = site->Publish(ProbeJob(files), files, listener);
+  builder.Hide(publication->secrets);
   const std::unique_ptr<RunningBrowser> running =
       browser.Start({.url = publication->page_url,
                      .caches = caches,
@@ -126,25 +127,25 @@ void Visit(Browser& browser, bool stock, Site& site, const fs::path& scratch,
                      .stock = stock});
   const absl::Cleanup end_browser = [&] {
     running->Kill();
-    running->Record(*evidence.report().mutable_browser());
+    running->Record(*builder.report().mutable_browser());
   };
-  watch->Follow(evidence, stop);
-  if (evidence.report().ending() == v1::ENDING_FINISHED) running->Quit(stop);
+  watch->Follow(builder, stop);
+  if (builder.report().ending() == v1::ENDING_FINISHED) running->Quit(stop);
 }
 
 }  // namespace
 
-v1::Report OpenProbePage(Browser& browser, bool stock, Site& site, const fs::path& scratch,
+v1::Report OpenProbePage(Device& device, Browser& browser, bool stock, const fs::path& scratch,
                          const std::stop_token& stop, const PageLimits& limits) {
-  ReportBuilder evidence([](const v1::PhaseStart&) {});
-  evidence.report().mutable_browser()->set_name(browser.name());
+  ReportBuilder builder([](const v1::PhaseStart&) {});
+  builder.report().mutable_browser()->set_name(browser.name());
   try {
-    Visit(browser, stock, site, scratch, limits, evidence, stop);
+    Visit(device, browser, stock, scratch, limits, builder, stop);
   } catch (const std::exception& error) {
-    evidence.End(v1::ENDING_BROWSER_NOT_STARTED, error.what());
+    builder.End(v1::ENDING_BROWSER_NOT_STARTED, error.what());
   }
   ThrowIfStopped(stop);
-  return evidence.Finish();
+  return builder.Finish();
 }
 
 }  // namespace paddock::agent

@@ -6,7 +6,6 @@
 #include <string>
 
 #include "agent/devices/device.h"
-#include "agent/page_server/site.h"
 #include "agent/runner/page_watch.h"
 
 namespace paddock::agent {
@@ -14,8 +13,7 @@ namespace paddock::agent {
 // What a device's browsers offer a page when they are given no overrides.
 class StockOffers {
  public:
-  StockOffers(const Device& device, Site& site, const PageLimits& limits)
-      : device_(device), site_(site), limits_(limits) {}
+  StockOffers(Device& device, const PageLimits& limits) : device_(device), limits_(limits) {}
 
   // Starts the browser to look, unless that is known for its version and the GPU's driver. No arm's
   // caches are touched. Throws if stopped, or if the browser tells no version.
@@ -31,8 +29,7 @@ class StockOffers {
     std::optional<v1::PageEnvironment> environment;
   };
 
-  const Device& device_;
-  Site& site_;
+  Device& device_;
   PageLimits limits_;
   // By the browser's name.
   std::map<std::string, Offer> offers_;

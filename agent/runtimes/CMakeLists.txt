@@ -1,2 +1,2 @@
 paddock_folder(
-  USES agent/os/macos)
+  USES agent/os/posix agent/os/macos)

@@ -74,6 +74,10 @@ class Browser {
   [[nodiscard]] virtual std::string advice() const { return ""; }
   // Finds out whether the advice still holds, which may start the browser.
   virtual void Recheck(const std::stop_token& /*stop*/) {}
+  // What to do where it has no WebGPU.
+  [[nodiscard]] virtual std::string webgpu_fix() const { return "update it"; }
+  // Whether it starts only in its user's desktop session.
+  [[nodiscard]] virtual bool needs_desktop() const { return false; }
 };
 
 }  // namespace paddock::agent

@@ -35,9 +35,4 @@ struct Flavour {
   std::vector<std::string> (*gpu_overrides)(const v1::Hardware& hardware);
 };
 
-// Also Chrome's.
-extern const Flavour kChromiumFlavour;
-extern const Flavour kMacChromiumFlavour;
-extern const Flavour kFirefoxFlavour;
-
 }  // namespace paddock::agent

@@ -123,7 +123,7 @@ LocalBrowser::LocalBrowser(std::string name, const Flavour& flavour, fs::path pr
       program_(std::move(program)),
       host_(std::move(host)),
       snap_(SnapName(program_)),
-      app_(host_.is_mac ? MacApp::Of(program_, host_.tools()) : std::nullopt) {
+      app_(MacApp::Of(program_, host_.tools())) {
   if (app_ && !absl::StrContains(absl::AsciiStrToLower(app_->program_name()),
                                  absl::AsciiStrToLower(std::string(flavour_.product)))) {
     throw Error(ErrorCode::kFailedPrecondition,
@@ -132,7 +132,7 @@ LocalBrowser::LocalBrowser(std::string name, const Flavour& flavour, fs::path pr
 }
 
 Command LocalBrowser::BareCommand(const fs::path& caches) const {
-  const bool keeps_home = host_.is_mac || !snap_.empty();
+  const bool keeps_home = host_.keeps_home || !snap_.empty();
   return {.program = program_,
           .environment = BrowserEnvironment(host_.environment, caches, keeps_home)};
 }

@@ -4,12 +4,12 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <vector>
 
-#include "agent/os/macos/app.h"
 #include "agent/os/posix/process_tree.h"
 #include "agent/runtimes/browser.h"
 #include "agent/runtimes/flavour.h"
-#include "proto/base/platform.h"
+#include "agent/runtimes/mac_app.h"
 
 namespace paddock::agent {
 
@@ -22,9 +22,10 @@ struct BrowserHost {
   v1::Hardware hardware;
   // Stands in for an arm's caches while a browser tells its version.
   std::filesystem::path probe_folder;
-  bool is_mac = kOnMac;
-  // A Mac's folder of apps for all users.
-  std::filesystem::path applications = "/Applications";
+  // Where apps are looked for, before PATH.
+  std::vector<std::filesystem::path> app_folders;
+  // As for BrowserEnvironment().
+  bool keeps_home = false;
   std::string nvidia_driver_version;
   // For `--version`. A snap's first start after a boot takes several seconds.
   Clock::duration version_limit = std::chrono::seconds(15);

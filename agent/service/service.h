@@ -59,4 +59,8 @@ class Service {
 // Does all that needs no invite, so that what would fail fails here. Safe to repeat.
 std::unique_ptr<Service> PrepareService(const ServiceRequest& request);
 
+// What may cut this process off from its lab, if it is the service. Empty where nothing is known
+// to.
+std::string OwnConnectionFix();
+
 }  // namespace paddock::agent

@@ -5,30 +5,28 @@
 
 #include "agent/base/log.h"
 #include "agent/runner/runner.h"
-#include "agent/worker/host_describer.h"
 
 namespace paddock::agent {
 namespace {
 
-// Returns nothing when stopped. A phone asks for a job only once it is ready, but `job_waits` says
-// that one came unasked.
-std::optional<Lease> AwaitLease(const Device& device, AgentState& agent_state, bool job_waits,
+// Returns nothing when stopped, or when the device has gone for good. It asks for a job only once
+// it is ready, but `job_waits` says that one came unasked.
+std::optional<Lease> AwaitLease(Device& device, AgentState& agent_state, bool job_waits,
                                 const std::stop_token& stop) {
-  const std::string& key = device.description.key();
-  if (!device.attached) return agent_state.AwaitJob(key, stop);
+  const std::string key = device.description().key();
   for (;; job_waits = false) {
-    if (!job_waits) device.attached->AwaitReady(stop);
-    const EitherStop stop_or_unplugging(stop, device.attached->Presence());
+    if (!job_waits && !device.AwaitReady(stop)) return std::nullopt;
+    const EitherStop stop_or_unplugging(stop, device.Presence());
     std::optional<Lease> lease = agent_state.AwaitJob(key, stop_or_unplugging.token());
     if (lease || stop.stop_requested()) return lease;
   }
 }
 
-v1::Report RunLease(Lease& lease, Runner& runner, AttachedDevice* attached,
-                    const WorkerContext& context, const std::stop_token& stop) {
+v1::Report RunLease(Lease& lease, Runner& runner, Device& device, const WorkerContext& context,
+                    const std::stop_token& stop) {
   const auto interrupt = [&] { lease.interruption.request_stop(); };
   const std::stop_callback pass_on_stop(stop, interrupt);
-  const std::stop_token presence = attached != nullptr ? attached->Presence() : std::stop_token();
+  const std::stop_token presence = device.Presence();
   const std::stop_callback pass_on_unplugging(presence, interrupt);
   SleepWatch sleep_watch(interrupt, context.read_clocks);
   const std::string& id = lease.job.attempt_id();
@@ -44,7 +42,7 @@ v1::Report RunLease(Lease& lease, Runner& runner, AttachedDevice* attached,
     report.set_ending_detail(stop.stop_requested() ? "the agent was told to stop"
                                                    : "the coordinator revoked the lease");
   }
-  if (attached != nullptr) attached->Review(report, presence, stop);
+  device.Review(report, presence, stop);
   return report;
 }
 
@@ -66,12 +64,10 @@ std::set<std::string> OpenCampaigns(const v1::SubmitReportResponse& response) {
 
 }  // namespace
 
-void Work(const Device& device, const WorkerContext& context, const std::stop_token& stop) {
-  const std::string key = device.description.key();
-  Runner runner(device, context.artifacts, context.site);
+void Work(Device& device, const WorkerContext& context, const std::stop_token& stop) {
+  const std::string key = device.description().key();
+  Runner runner(device, context.artifacts);
   std::shared_ptr<void> awake;
-  std::optional<HostDescriber> describer;
-  if (!device.attached) describer.emplace(device, context.agent_state);
   bool job_waits = false;
   while (std::optional<Lease> lease = AwaitLease(device, context.agent_state, job_waits, stop)) {
     if (!awake) awake = context.keep_awake();
@@ -79,12 +75,10 @@ void Work(const Device& device, const WorkerContext& context, const std::stop_to
     const v1::Job& job = lease->job;
     LogInfo(fmt::format("{}: attempt {} starts, in {}", key, id,
                         job.host_engine().empty() ? job.browser() : job.host_engine()));
-    const v1::Report report = RunLease(*lease, runner, device.attached.get(), context, stop);
+    const v1::Report report = RunLease(*lease, runner, device, context, stop);
     LogInfo(fmt::format("{}: attempt {} ended: {}", key, id, Summarise(report)));
-    if (describer) describer->Update(report.browser());
 
-    const bool wants_job = !device.attached || device.attached->IsReady();
-    const auto response = context.uploader.Deliver(report, wants_job, stop);
+    const auto response = context.uploader.Deliver(report, /*wants_job=*/device.IsReady(), stop);
     job_waits = response && response->has_next_job();
     context.agent_state.Release(id);
     if (response) runner.KeepOnlyCachesOf(OpenCampaigns(*response));

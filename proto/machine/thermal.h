@@ -1,31 +1,25 @@
 // How hot a device is. The agent waits by this, and the coordinator flags by it.
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstdint>
-#include <string>
 #include <string_view>
 
 #include "paddock/v1/device.pb.h"
+#include "proto/base/wire_name.h"
 
 namespace paddock {
 
 // In order, so that the greater of two is the worse.
 enum class Thermal : std::uint8_t { kUnknown, kNominal, kFair, kSerious, kCritical };
 
-// As reports and records spell them.
-inline constexpr auto kThermalNames =
-    std::to_array<std::string_view>({"unknown", "nominal", "fair", "serious", "critical"});
-
-inline std::string ThermalName(Thermal thermal) {
-  return std::string(kThermalNames.at(static_cast<std::size_t>(thermal)));
-}
+template <>
+inline constexpr auto kWireNames<Thermal> =
+    std::array{"unknown", "nominal", "fair", "serious", "critical"};
 
 // Any other word is kUnknown.
 inline Thermal ParseThermal(std::string_view name) {
-  const auto index = std::ranges::find(kThermalNames, name) - kThermalNames.begin();
-  return index < std::ssize(kThermalNames) ? static_cast<Thermal>(index) : Thermal::kUnknown;
+  return FromWireName<Thermal>(name).value_or(Thermal::kUnknown);
 }
 
 inline Thermal ThermalOf(const v1::HardwareState& state) {

@@ -1,5 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cc)
-paddock_test(agent_tests SOURCES ${sources} LINKS agent_cli)
+paddock_test(agent_tests SOURCES ${sources} LINKS agent_cli agent_devices_mac)
 
 # The supervisor as a Mac has it, with /proc in place of Apple's process table.
 add_executable(mac_supervisor mac_supervisor.cc ${PROJECT_SOURCE_DIR}/agent/os/macos/descendants.cc)

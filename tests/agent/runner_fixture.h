@@ -1,4 +1,4 @@
-// A real runner, with stand-ins for the lab, the browser and the page.
+// A real runner, with stand-ins for the lab, the device, the browser and the page.
 #pragma once
 
 #include <gmock/gmock.h>
@@ -62,6 +62,7 @@ struct StandInBrowser final : Browser {
     return usual;
   }
   std::vector<std::string> gpu_overrides() const override { return overrides; }
+  std::string webgpu_fix() const override { return fix; }
   void RequireStartable(const std::stop_token& /*stop*/) override {
     if (!obstacle.empty()) throw Error(ErrorCode::kFailedPrecondition, obstacle);
   }
@@ -76,6 +77,7 @@ struct StandInBrowser final : Browser {
   std::function<void(StandInPage&)> script;
   std::string called = "chromium";
   std::string obstacle;
+  std::string fix;
   std::string version = "156.0";
   std::vector<std::string> overrides;
   bool quits_when_asked = true;
@@ -89,9 +91,38 @@ inline void GoodPage(StandInPage& page) {
   page.Finish();
 }
 
+struct StandInDevice : Device {
+  StandInDevice(const std::string& key, const std::shared_ptr<StandInBrowser>& browser,
+                const std::filesystem::path& cache_root)
+      : site(browser->site), installed{.browsers = {browser}, .cache_root = cache_root} {
+    facts.set_key(key);
+  }
+  v1::DeviceDescription description() const override { return facts; }
+  DeviceRuntimes runtimes() const override { return installed; }
+  const Sensors& sensors() const override { return readers; }
+  JobLocks locks() const override { return job_locks; }
+  std::shared_ptr<Site> OpenSite(const std::stop_token& /*stop*/) override {
+    return {&site, [](Site*) {}};
+  }
+  std::string link_name() const override { return link; }
+
+  Site& site;
+  v1::DeviceDescription facts;
+  DeviceRuntimes installed;
+  Sensors readers;
+  JobLocks job_locks;
+  std::string link;
+};
+
 class RunnerTest : public testing::Test {
  protected:
   RunnerTest() {
+    device_.job_locks = {.folder = folder_.path(), .before_fetch = {MeasuringComputer()}};
+    device_.readers.read_state = [this] { return ReadState(); };
+    device_.readers.count_oom_kills = [this] { return oom_kills_; };
+    device_.readers.read_disk = [this](const std::filesystem::path&) {
+      return std::filesystem::space_info{.capacity = 100'000'000'000, .available = free_bytes_};
+    };
     job_.set_attempt_id(RandomId());
     job_.set_campaign_key(RandomId());
     job_.set_browser("chromium");
@@ -109,7 +140,7 @@ class RunnerTest : public testing::Test {
       if (on_phase_) on_phase_(start.phase());
       if (start.phase() == stop_at_) stop_.request_stop();
     };
-    v1::Report report = Runner(device_, artifacts_, site_, limits_)
+    v1::Report report = Runner(device_, artifacts_, limits_)
                             .Run(job_, on_phase, [](std::uint64_t) {}, stop_.get_token());
     EXPECT_FALSE(browser_->running);
     return report;
@@ -133,16 +164,7 @@ class RunnerTest : public testing::Test {
   std::shared_ptr<StandInBrowser> browser_ = std::make_shared<StandInBrowser>(site_);
   std::uint64_t oom_kills_ = 7;
   std::atomic<std::uintmax_t> free_bytes_ = 1'000'000'000;
-  Device device_ = {.browsers = {browser_},
-                    .read_state = [this] { return ReadState(); },
-                    .count_oom_kills = [this] { return oom_kills_; },
-                    .lock_folder = folder_.path(),
-                    .cache_root = folder_.path() / "caches",
-                    .read_disk =
-                        [this](const std::filesystem::path&) {
-                          return std::filesystem::space_info{.capacity = 100'000'000'000,
-                                                             .available = free_bytes_};
-                        }};
+  StandInDevice device_{"host", browser_, folder_.path() / "caches"};
   PageLimits limits_ = {.opening = std::chrono::hours(1),
                         .silence = std::chrono::hours(1),
                         .settling = std::chrono::milliseconds(20)};

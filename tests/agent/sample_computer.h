@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "agent/os/host.h"
+#include "agent/devices/linux/readers.h"
 #include "tests/support/scratch_folder.h"
 
 namespace paddock::agent {
@@ -70,8 +70,8 @@ class SampleComputer : public testing::Test {
     std::filesystem::create_directory_symlink(std::to_string(kAgent), root_.path() / "proc/self");
   }
 
-  std::string Key() { return DescribeHost(root_.path()).device_class(); }
-  v1::HardwareState State() { return ReadHostState(root_.path()); }
+  std::string Key() { return DescribeLinux(root_.path()).device_class(); }
+  v1::HardwareState State() { return ReadLinuxState(root_.path()); }
 
   static constexpr int kAgent = 100;
   ScratchFolder root_;

@@ -79,18 +79,6 @@ class BusyLab final : public LabCalls {
   int calls_ = 0;
 };
 
-Device StandInDevice(const std::string& key, Site& site, const std::filesystem::path& folder) {
-  const auto browser = std::make_shared<StandInBrowser>(site);
-  browser->script = GoodPage;
-  Device device = {.browsers = {browser},
-                   .read_state = [] { return v1::HardwareState(); },
-                   .count_oom_kills = [] { return 0; },
-                   .cache_root = folder / key};
-  device.description.set_key(key);
-  device.description.add_browsers()->set_name("chromium");
-  return device;
-}
-
 TEST(AgentThreadsTest, EachJobIsReportedOnceWhileStreamsComeAndGo) {
   const ScratchFolder folder;
   AgentState agent_state;
@@ -100,13 +88,15 @@ TEST(AgentThreadsTest, EachJobIsReportedOnceWhileStreamsComeAndGo) {
   ArtifactCache artifacts(folder.path() / "artifacts", lab, {.cap_bytes = 6000});
   Site site("http://page");
   const WorkerContext context = {
-      .agent_state = agent_state, .uploader = uploader, .artifacts = artifacts, .site = site};
+      .agent_state = agent_state, .uploader = uploader, .artifacts = artifacts};
 
   Crowd crowd;
   for (const char* key : {"a", "b", "c", "d"}) {
-    const Device device = StandInDevice(key, site, folder.path());
-    agent_state.Describe(device.description);
-    crowd.Repeat(0ms, [&, device](int, const auto& stop) { Work(device, context, stop); });
+    const auto browser = std::make_shared<StandInBrowser>(site);
+    browser->script = GoodPage;
+    const auto device = std::make_shared<StandInDevice>(key, browser, folder.path() / key);
+    agent_state.Describe(device->description());
+    crowd.Repeat(0ms, [&, device](int, const auto& stop) { Work(*device, context, stop); });
   }
   crowd.Repeat(1ms, [&](int, const auto& stop) {
     Mailbox<v1::AttendRequest> stream;

@@ -1,2 +1,2 @@
 paddock_folder(GRPC
-  USES proto/client agent/os agent/connection)
+  USES proto/client agent/os/${system} agent/connection)

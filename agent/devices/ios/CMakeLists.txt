@@ -1,2 +1,2 @@
 paddock_folder(
-  USES proto/machine agent/runtimes/webdriver agent/devices)
+  USES agent/runtimes/webdriver agent/devices)

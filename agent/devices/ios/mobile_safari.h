@@ -19,6 +19,7 @@ class MobileSafari final : public DrivenBrowser {
       : udid_(std::move(udid)), tools_(std::move(tools)) {}
 
   [[nodiscard]] std::string name() const override { return "safari"; }
+  [[nodiscard]] std::string webgpu_fix() const override { return "update to iOS 26 or later"; }
   // That of iOS, which Safari is a part of.
   std::string ReadVersion(const std::stop_token& stop) override;
 

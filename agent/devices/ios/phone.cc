@@ -6,9 +6,9 @@
 
 #include "agent/base/log.h"
 #include "agent/base/sysfs.h"
+#include "agent/devices/class_key.h"
 #include "agent/devices/ios/ipad_memory.h"
 #include "agent/devices/ios/phone_state.h"
-#include "agent/os/class_key.h"
 #include "proto/base/files.h"
 
 namespace paddock::agent {
@@ -45,25 +45,33 @@ v1::DeviceDescription DescriptionOf(const std::string& key, const PhoneFacts& fa
 
 }  // namespace
 
-Phone::Phone(const std::string& udid, std::shared_ptr<PhoneTools> tools, Listener listener)
+Phone::Phone(const std::string& udid, std::shared_ptr<PhoneTools> tools, DeviceEvents events)
     : udid_(udid),
       key_(PhoneKey(udid)),
       tools_(std::move(tools)),
       safari_(std::make_shared<MobileSafari>(udid_, tools_)),
-      listener_(std::move(listener)) {}
+      events_(std::move(events)),
+      sensors_{.read_state = [this] { return ReadState(); },
+               .inspect = [this] { return InspectPhone(udid_, tools_->Runner({})); }} {}
 
-std::optional<Device> Phone::AsDevice() {
+bool Phone::IsDescribed() const {
   const std::scoped_lock lock(mutex_);
-  if (!description_) return std::nullopt;
-  Device device;
-  device.description = *description_;
-  if (ready_) device.browsers = {safari_};
-  device.read_state = [self = shared_from_this()] { return self->ReadState(); };
-  device.inspect = [udid = udid_, tools = tools_] { return InspectPhone(udid, tools->Runner({})); };
-  device.count_oom_kills = [] { return 0; };
-  device.lock_folder = tools_->lock_folder;
-  device.attached = shared_from_this();
-  return device;
+  return described_;
+}
+
+v1::DeviceDescription Phone::description() const {
+  const std::scoped_lock lock(mutex_);
+  return description_;
+}
+
+DeviceRuntimes Phone::runtimes() const {
+  const std::scoped_lock lock(mutex_);
+  return was_ever_ready_ ? DeviceRuntimes{.browsers = {safari_}} : DeviceRuntimes{};
+}
+
+// Phones run side by side, but never while their computer is measured.
+JobLocks Phone::locks() const {
+  return {.folder = tools_->lock_folder, .before_fetch = {UsingPhone(key_), FeedingPhones()}};
 }
 
 void Phone::SetPlugged(bool plugged) {
@@ -74,7 +82,10 @@ void Phone::SetPlugged(bool plugged) {
     next_check_ = {};
   } else {
     // First, so that the report of its job can't bring another.
-    Describe(std::nullopt);
+    if (std::exchange(described_, false)) {
+      LogInfo(key_ + ": unplugged");
+      events_.on_gone(key_);
+    }
     ready_ = false;
     presence_.request_stop();
   }
@@ -126,9 +137,10 @@ bool Phone::IsReady() const {
   return ready_;
 }
 
-void Phone::AwaitReady(const std::stop_token& stop) {
+bool Phone::AwaitReady(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, stop, [this] { return ready_; });
+  return true;
 }
 
 std::stop_token Phone::Presence() const {
@@ -203,18 +215,14 @@ v1::HardwareState Phone::ReadState() const {
   return ReadPhoneState(udid_, system_version, tools_->Runner(presence));
 }
 
-void Phone::Describe(const std::optional<v1::DeviceDescription>& description) {
-  const auto bytes = [](const auto& known) { return known ? known->SerializeAsString() : ""; };
-  if (bytes(description) == bytes(description_)) return;
+void Phone::Describe(const v1::DeviceDescription& description) {
+  if (described_ && description.SerializeAsString() == description_.SerializeAsString()) return;
   description_ = description;
-  if (description) {
-    LogInfo(fmt::format("{}: \"{}\", class {}: {}", key_, description->name(),
-                        description->device_class(),
-                        description->advice().empty() ? "ready" : description->advice(0)));
-  } else {
-    LogInfo(key_ + ": unplugged");
-  }
-  listener_(key_, description);
+  described_ = true;
+  LogInfo(fmt::format("{}: \"{}\", class {}: {}", key_, description.name(),
+                      description.device_class(),
+                      description.advice().empty() ? "ready" : description.advice(0)));
+  events_.on_described(description);
 }
 
 }  // namespace paddock::agent

@@ -115,9 +115,10 @@ v1::HardwareState ReadPhoneState(const std::string& udid, const std::string& sys
 
   const v1::Gauge& battery = state.temperature_c();
   if (battery.has_value() && battery.value() > kHotBatteryC &&
-      state.thermal().value() != "critical") {
-    *state.mutable_thermal() = MakeReading(
-        "serious", fmt::format("battery at {:g} C, limit {:g} C", battery.value(), kHotBatteryC));
+      ThermalOf(state) != Thermal::kCritical) {
+    *state.mutable_thermal() =
+        MakeReading(Thermal::kSerious,
+                    fmt::format("battery at {:g} C, limit {:g} C", battery.value(), kHotBatteryC));
   }
   return state;
 }

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "agent/devices/ios/lockdown.h"
-#include "agent/os/readings.h"
+#include "agent/devices/readings.h"
 #include "paddock/v1/device.pb.h"
 
 namespace paddock::agent {

@@ -29,10 +29,10 @@ void Attempt(const std::function<void()>& look, const std::stop_token& stop) {
 
 }  // namespace
 
-PhoneWatcher::PhoneWatcher(std::shared_ptr<PhoneTools> tools, Phone::Listener listener,
+PhoneWatcher::PhoneWatcher(std::shared_ptr<PhoneTools> tools, DeviceEvents events,
                            const std::stop_token& stop)
     : tools_(std::move(tools)),
-      listener_(std::move(listener)),
+      events_(std::move(events)),
       watcher_([this](const std::stop_token& ended) { Watch(ended); }) {
   const Clock::time_point deadline = Clock::now() + kFirstLookLimit;
   for (int to_come = 1; to_come > 0;) {
@@ -65,23 +65,22 @@ void PhoneWatcher::List(const std::stop_token& stop) {
     if (++plugged > kMaxPhones) break;
     PhoneSlot& slot = slots_[udid];
     if (!slot.phone) {
-      slot.phone = std::make_shared<Phone>(udid, tools_, listener_);
+      slot.phone = std::make_shared<Phone>(udid, tools_, events_);
       first_looks_.Push(1);
-      slot.checker = std::jthread([this, phone = slot.phone](const std::stop_token& ended) {
-        KeepChecking(*phone, ended);
-      });
+      slot.checker = std::jthread(
+          [this, phone = slot.phone](const std::stop_token& ended) { KeepChecking(phone, ended); });
     }
     slot.phone->SetPlugged(true);
   }
 }
 
-void PhoneWatcher::KeepChecking(Phone& phone, const std::stop_token& stop) {
+void PhoneWatcher::KeepChecking(const std::shared_ptr<Phone>& phone, const std::stop_token& stop) {
   const auto check = [&] {
     std::optional<MachineLock> computer;
     computer.emplace(tools_->lock_folder, [] {}, stop, FeedingPhones());
     // A job takes these two in the other order, so this one is never waited for.
-    if (const auto idle = MachineLock::Try(tools_->lock_folder, UsingPhone(phone.key()))) {
-      phone.Check(stop);
+    if (const auto idle = MachineLock::Try(tools_->lock_folder, UsingPhone(phone->key()))) {
+      phone->Check(stop);
       return;
     }
     computer.reset();
@@ -91,22 +90,21 @@ void PhoneWatcher::KeepChecking(Phone& phone, const std::stop_token& stop) {
   for (bool is_first = true; !stop.stop_requested(); is_first = false) {
     Attempt(check, stop);
     if (is_first) first_looks_.Push(-1);
-    if (std::optional<Device> device = announced ? std::nullopt : phone.AsDevice();
-        device && !device->browsers.empty()) {
-      new_phones_.Push(*std::move(device));
+    if (!announced && phone->IsReady()) {
+      events_.on_ready(phone);
       announced = true;
     }
-    phone.AwaitCheck(stop);
+    phone->AwaitCheck(stop);
   }
 }
 
-std::vector<Device> FindPhones(const std::shared_ptr<PhoneTools>& tools,
-                               const std::stop_token& stop) {
-  std::vector<Device> devices;
+std::vector<std::shared_ptr<Device>> FindPhones(const std::shared_ptr<PhoneTools>& tools,
+                                                const std::stop_token& stop) {
+  std::vector<std::shared_ptr<Device>> devices;
   for (const std::string& udid : ListUdids(tools->Runner(stop)).value_or(std::set<std::string>())) {
-    const auto phone = std::make_shared<Phone>(udid, tools, [](const auto&, const auto&) {});
+    const auto phone = std::make_shared<Phone>(udid, tools, DeviceEvents());
     phone->Check(stop);
-    if (std::optional<Device> device = phone->AsDevice()) devices.push_back(*std::move(device));
+    if (phone->IsDescribed()) devices.push_back(phone);
   }
   return devices;
 }

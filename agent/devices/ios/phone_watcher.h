@@ -16,13 +16,7 @@ namespace paddock::agent {
 class PhoneWatcher {
  public:
   // Returns once the phones that are plugged in now are described, or after half a minute.
-  PhoneWatcher(std::shared_ptr<PhoneTools> tools, Phone::Listener listener,
-               const std::stop_token& stop);
-
-  // Each phone comes once, when it is first ready. Returns nothing when stopped.
-  std::optional<Device> AwaitNewPhone(const std::stop_token& stop) {
-    return new_phones_.Pop(kNever, stop);
-  }
+  PhoneWatcher(std::shared_ptr<PhoneTools> tools, DeviceEvents events, const std::stop_token& stop);
 
  private:
   struct PhoneSlot {
@@ -32,11 +26,10 @@ class PhoneWatcher {
 
   void Watch(const std::stop_token& stop);
   void List(const std::stop_token& stop);
-  void KeepChecking(Phone& phone, const std::stop_token& stop);
+  void KeepChecking(const std::shared_ptr<Phone>& phone, const std::stop_token& stop);
 
   std::shared_ptr<PhoneTools> tools_;
-  Phone::Listener listener_;
-  Mailbox<Device> new_phones_;
+  DeviceEvents events_;
   // The changes in how many first looks are still to come: the list's, and each phone's.
   Mailbox<int> first_looks_;
   // By UDID. Only the watcher touches it.
@@ -46,7 +39,7 @@ class PhoneWatcher {
 
 // One look at each phone that is plugged in now. The caller holds the computer's lock alone, so no
 // phone is being measured.
-std::vector<Device> FindPhones(const std::shared_ptr<PhoneTools>& tools,
-                               const std::stop_token& stop);
+std::vector<std::shared_ptr<Device>> FindPhones(const std::shared_ptr<PhoneTools>& tools,
+                                                const std::stop_token& stop);
 
 }  // namespace paddock::agent

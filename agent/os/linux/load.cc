@@ -10,7 +10,6 @@
 #include <vector>
 
 #include "agent/base/sysfs.h"
-#include "agent/os/host.h"
 
 namespace paddock::agent {
 namespace {
@@ -121,7 +120,7 @@ std::optional<std::chrono::microseconds> ReadMemoryStalls(const fs::path& root) 
   return std::chrono::microseconds(stalled_us);
 }
 
-LoadReading ReadHostLoad(const fs::path& root) {
+LoadReading ReadLinuxLoad(const fs::path& root) {
   LoadReading reading = {.agent = OwnProcessId(root), .source = "/proc/stat and /proc/PID/stat"};
   for (const auto& [cpu, ticks] : ReadCpus(root)) {
     ++reading.cpus;

@@ -9,6 +9,9 @@
 
 namespace paddock::agent {
 
+// `root` is the file system's, so that these also run on a sample tree.
+LoadReading ReadLinuxLoad(const std::filesystem::path& root);
+
 // Those that this user can see.
 ProcessTimes ReadProcessTimes(const std::filesystem::path& root);
 

@@ -5,8 +5,4 @@ if(NOT APPLE)
 endif()
 paddock_folder(
   SOURCES ${sources}
-  USES agent/os/posix)
-if(APPLE)
-  # It defines what os/ declares.
-  target_link_libraries(agent_os INTERFACE agent_os_macos)
-endif()
+  USES agent/os)

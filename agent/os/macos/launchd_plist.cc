@@ -4,6 +4,7 @@
 #include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
+#include "proto/base/error.h"
 #include "proto/base/text.h"
 
 namespace paddock::agent {

@@ -1,9 +1,8 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <string>
-
-#include "agent/os/posix/process_tree.h"
 
 namespace paddock::agent {
 
@@ -16,7 +15,7 @@ struct LaunchdJob {
   std::filesystem::path program;
   std::filesystem::path data_folder;
   std::filesystem::path log;
-  Environment settings;
+  std::map<std::string, std::string> settings;
 };
 
 // Throws kInvalidArgument for a path or setting that XML can't hold.

@@ -1,2 +1,2 @@
 paddock_folder(
-  USES agent/os)
+  USES agent/os/${system})

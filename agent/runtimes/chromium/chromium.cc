@@ -1,3 +1,5 @@
+#include "agent/runtimes/chromium/chromium.h"
+
 #include <unistd.h>
 
 #include <algorithm>
@@ -5,7 +7,6 @@
 #include <csignal>
 
 #include "agent/runtimes/chromium/vulkan.h"
-#include "agent/runtimes/flavour.h"
 #include "proto/wire/gpu_overrides.h"
 
 namespace paddock::agent {
@@ -97,13 +98,31 @@ std::vector<std::string> OverridesOnLinux(const v1::Hardware& hardware) {
 }  // namespace
 
 // SIGTERM would make it leave in a hurry, as at a logout.
-const Flavour kChromiumFlavour = {.product = "Chrom",
-                                  .quit_signal = SIGINT,
-                                  .prepare = PrepareOnLinux,
-                                  .gpu_overrides = OverridesOnLinux};
+const Flavour kLinuxChromiumFlavour = {.product = "Chrom",
+                                       .quit_signal = SIGINT,
+                                       .prepare = PrepareOnLinux,
+                                       .gpu_overrides = OverridesOnLinux};
 const Flavour kMacChromiumFlavour = {.product = "Chrom",
                                      .quit_signal = SIGINT,
                                      .prepare = PrepareOnMac,
                                      .gpu_overrides = OverridesOnMac};
+
+KnownBrowser KnownChromium(const Flavour& flavour) {
+  return {.name = "chromium",
+          .setting = "PADDOCK_CHROMIUM",
+          .programs = {"chromium", "chromium-browser"},
+          .app = "Chromium.app",
+          .app_program = "Chromium",
+          .open = LocalOpener("chromium", flavour)};
+}
+
+KnownBrowser KnownChrome(const Flavour& flavour) {
+  return {.name = "chrome",
+          .setting = "PADDOCK_CHROME",
+          .programs = {"google-chrome", "google-chrome-stable"},
+          .app = "Google Chrome.app",
+          .app_program = "Google Chrome",
+          .open = LocalOpener("chrome", flavour)};
+}
 
 }  // namespace paddock::agent

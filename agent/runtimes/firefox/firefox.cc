@@ -1,6 +1,7 @@
+#include "agent/runtimes/firefox/firefox.h"
+
 #include <array>
 
-#include "agent/runtimes/flavour.h"
 #include "proto/base/files.h"
 #include "proto/wire/gpu_overrides.h"
 
@@ -112,5 +113,14 @@ const Flavour kFirefoxFlavour = {.product = "Firefox",
                                  .quit_signal = std::nullopt,
                                  .prepare = Prepare,
                                  .gpu_overrides = Overrides};
+
+KnownBrowser KnownFirefox() {
+  return {.name = "firefox",
+          .setting = "PADDOCK_FIREFOX",
+          .programs = {"firefox", "firefox-esr"},
+          .app = "Firefox.app",
+          .app_program = "firefox",
+          .open = LocalOpener("firefox", kFirefoxFlavour)};
+}
 
 }  // namespace paddock::agent

@@ -24,6 +24,10 @@ class Safari final : public DrivenBrowser {
         unattended_(IsUnattended(host_.environment)) {}
 
   [[nodiscard]] std::string name() const override { return "safari"; }
+  [[nodiscard]] std::string webgpu_fix() const override {
+    return "update to macOS 26 or later, as even Safari 26 has none on an older system";
+  }
+  [[nodiscard]] bool needs_desktop() const override { return true; }
 
   // From "Included with Safari 26.1 (21622.2.11.11.9)". The build stays: it tells betas apart.
   std::string ReadVersion(const std::stop_token& stop) override {
@@ -67,8 +71,11 @@ class Safari final : public DrivenBrowser {
 
 }  // namespace
 
-std::shared_ptr<Browser> MakeSafari(const fs::path& driver, const BrowserHost& host) {
-  return std::make_shared<Safari>(driver, host);
+KnownBrowser KnownSafari() {
+  return {.name = "safari",
+          .setting = "PADDOCK_SAFARI",
+          .programs = {"safaridriver"},
+          .open = OpenDriven<Safari>};
 }
 
 }  // namespace paddock::agent

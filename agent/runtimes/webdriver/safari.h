@@ -1,13 +1,10 @@
 #pragma once
 
-#include <filesystem>
-#include <memory>
-
-#include "agent/runtimes/local_browser.h"
+#include "agent/runtimes/discovery.h"
 
 namespace paddock::agent {
 
-// The Mac's own Safari. `driver` is safaridriver.
-std::shared_ptr<Browser> MakeSafari(const std::filesystem::path& driver, const BrowserHost& host);
+// The Mac's own Safari. Its program is safaridriver.
+KnownBrowser KnownSafari();
 
 }  // namespace paddock::agent

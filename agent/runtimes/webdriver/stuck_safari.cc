@@ -91,7 +91,8 @@ bool IsUnattended(const Environment& environment) {
 }
 
 bool EndAutomatedSafari(const std::string& app, const Tools& tools, const std::stop_token& stop) {
-  const Tools mac = WithMacTools(tools);
+  Tools mac = tools;
+  AddMacTools(mac.environment["PATH"]);
   if (!NobodyIsThere(mac, stop)) return false;
   const std::map<pid_t, Listed> processes = ListProcesses(mac, stop);
   if (AnotherProgramDrivesSafari(processes)) return false;

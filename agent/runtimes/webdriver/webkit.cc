@@ -114,8 +114,11 @@ class WebKit final : public DrivenBrowser {
 
 }  // namespace
 
-std::shared_ptr<Browser> MakeWebKit(const fs::path& driver, const BrowserHost& host) {
-  return std::make_shared<WebKit>(driver, host);
+KnownBrowser KnownWebKit() {
+  return {.name = "webkit",
+          .setting = "PADDOCK_WEBKIT",
+          .programs = {"WebKitWebDriver"},
+          .open = OpenDriven<WebKit>};
 }
 
 }  // namespace paddock::agent

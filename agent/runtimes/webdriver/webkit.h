@@ -1,13 +1,10 @@
 #pragma once
 
-#include <filesystem>
-#include <memory>
-
-#include "agent/runtimes/local_browser.h"
+#include "agent/runtimes/discovery.h"
 
 namespace paddock::agent {
 
-// WebKitGTK's MiniBrowser, on a virtual display. `driver` is WebKitWebDriver.
-std::shared_ptr<Browser> MakeWebKit(const std::filesystem::path& driver, const BrowserHost& host);
+// WebKitGTK's MiniBrowser, on a virtual display. Its program is WebKitWebDriver.
+KnownBrowser KnownWebKit();
 
 }  // namespace paddock::agent

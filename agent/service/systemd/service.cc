@@ -199,4 +199,6 @@ std::unique_ptr<Service> PrepareService(const ServiceRequest& request) {
   return std::make_unique<SystemdService>(request);
 }
 
+std::string OwnConnectionFix() { return ""; }
+
 }  // namespace paddock::agent

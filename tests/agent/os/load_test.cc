@@ -1,13 +1,12 @@
-// What else a computer does during a job, and the wait for it to stop.
+// How much of a computer's load is the job's, and how much is not.
 #include "agent/os/macos/load.h"
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include "agent/os/linux/load.h"
 #include "agent/os/posix/tool.h"
-#include "agent/runner/cooldown.h"
 #include "proto/machine/host_load.h"
-#include "tests/agent/runner_fixture.h"
 #include "tests/agent/sample_computer.h"
 #include "tests/support/fixtures.h"
 
@@ -16,10 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
-using testing::Contains;
 using testing::DoubleNear;
-using testing::ElementsAre;
-using testing::Not;
 
 // Over ten seconds, with this many processors in use by each.
 v1::HostLoad Load(int cpus, double own, double others) {
@@ -83,7 +79,7 @@ class LinuxLoadTest : public SampleComputer {
 
   v1::HostLoad Over(const std::function<void()>& ten_seconds) {
     LoadMeter meter([this, at = Clock::now()]() mutable {
-      LoadReading reading = ReadHostLoad(root_.path());
+      LoadReading reading = ReadLinuxLoad(root_.path());
       reading.at = at += 10s;
       return reading;
     });
@@ -163,7 +159,7 @@ TEST_F(LinuxLoadTest, WhatIsNotCountedIsAbsent) {
 
 TEST(RealLoadTest, AnOrphanThatHasEndedIsStillTheJobs) {
   const auto read = [] {
-    LoadReading reading = ReadHostLoad("/");
+    LoadReading reading = ReadLinuxLoad("/");
     std::erase_if(reading.processes, [](const auto& process) { return process.second.helps; });
     return reading;
   };
@@ -206,112 +202,6 @@ TEST(MacLoadTest, SafarisProcessesAreTheJobsOnlyWhileItIsDriven) {
   };
   EXPECT_EQ(others_with("safaridriver"), 10);
   EXPECT_EQ(others_with("Google Chrome"), 20);
-}
-
-class DisturbanceTest : public RunnerTest {
- protected:
-  DisturbanceTest() {
-    *job_.mutable_cooldown() = ToProto(20ms);
-    *job_.mutable_quiet_patience() = ToProto(Duration(1h));
-    // Each reading is a second after the last, on two processors.
-    device_.read_load =
-        [this, total = LoadReading{.cpus = 2, .agent = 1, .processes = {{1, {}}}}]() mutable {
-          total.at += 1s;
-          total.counted_seconds += 2;
-          total.busy_seconds += others_();
-          return total;
-        };
-  }
-
-  std::function<double()> others_ = [] { return 0; };
-};
-
-TEST_F(DisturbanceTest, AQuietComputerIsNotWaitedFor) {
-  const v1::Report report = Run(GoodPage);
-  EXPECT_THAT(phases_, ElementsAre(v1::PHASE_FETCH, v1::PHASE_COOLDOWN, v1::PHASE_LAUNCH));
-  EXPECT_TRUE(report.host_load().has_other_cpu_seconds());
-  EXPECT_FALSE(IsBusy(report.host_load()));
-}
-
-TEST_F(DisturbanceTest, ABusyOneIsWaitedForUntilItIsQuietAndThenReadAgain) {
-  int readings = 0;
-  others_ = [&] { return ++readings <= 6 ? 1 : 0; };
-  device_.read_state = [&] {
-    v1::HardwareState state;
-    state.mutable_temperature_c()->set_value(readings);
-    return state;
-  };
-  ReportBuilder evidence([](const v1::PhaseStart&) {});
-
-  CoolDown(job_, device_, evidence, {}, 10ms);
-
-  EXPECT_EQ(evidence.report().phases(1).phase(), v1::PHASE_QUIET_GATE);
-  EXPECT_EQ(evidence.report().state_before().temperature_c().value(), 8);
-  EXPECT_GE(FromProto(evidence.report().cooldown()), 50ms);
-}
-
-TEST_F(DisturbanceTest, TheJobStartsOncePatienceEndsAndItsLoadSaysSo) {
-  others_ = [] { return 1; };
-  *job_.mutable_quiet_patience() = ToProto(30ms);
-  const v1::Report report = Run(GoodPage);
-  EXPECT_THAT(phases_, Contains(v1::PHASE_QUIET_GATE));
-  EXPECT_GE(FromProto(report.cooldown()), 50ms);
-  EXPECT_TRUE(IsBusy(report.host_load()));
-
-  job_.clear_quiet_patience();
-  EXPECT_TRUE(IsBusy(Run(GoodPage).host_load()));
-  EXPECT_THAT(phases_, Not(Contains(v1::PHASE_QUIET_GATE)));
-}
-
-TEST_F(DisturbanceTest, StopCutsTheWaitShort) {
-  others_ = [] { return 1; };
-  stop_at_ = v1::PHASE_QUIET_GATE;
-  EXPECT_EQ(Run(GoodPage).ending(), v1::ENDING_INTERRUPTED);
-}
-
-TEST_F(DisturbanceTest, ADeviceThatShowsNothingHasNothing) {
-  device_.read_load = nullptr;
-  const v1::Report report = Run(GoodPage);
-  EXPECT_FALSE(report.has_host_load() || report.has_state_during());
-}
-
-TEST_F(DisturbanceTest, WhatCameAndWentOnTheGpuIsKept) {
-  const std::vector<std::pair<std::string, int>> samples = {
-      {"none", 0}, {"power_cap", 2}, {"hw_slowdown,power_cap", 1}, {"none", 0}};
-  Mailbox<bool> done;
-  device_.sample_gpu = [&, next = std::size_t{0}]() mutable {
-    v1::HardwareState state;
-    if (next == samples.size()) {
-      done.Push(true);
-      return state;
-    }
-    state.mutable_gpu_throttle()->set_value(samples[next].first);
-    state.mutable_other_gpu_processes()->set_value(samples[next++].second);
-    return state;
-  };
-  v1::Report report;
-  DisturbanceWatch(device_, v1::BACKEND_CPU, 1ms).Finish(report);
-  EXPECT_FALSE(report.has_state_during());
-
-  DisturbanceWatch watch(device_, v1::BACKEND_WEBGPU, 1ms);
-  done.Pop(kNever);
-  watch.Finish(report);
-  EXPECT_EQ(report.state_during().gpu_throttle().value(), "hw_slowdown,power_cap");
-  EXPECT_EQ(report.state_during().other_gpu_processes().value(), 2);
-}
-
-TEST_F(DisturbanceTest, ASlowDriverIsAskedLessOften) {
-  int samples = 0;
-  device_.sample_gpu = [&] {
-    ++samples;
-    SleepFor(20ms, {});
-    return v1::HardwareState();
-  };
-  DisturbanceWatch watch(device_, v1::BACKEND_WEBGPU, 1ms);
-  SleepFor(100ms, {});
-  v1::Report report;
-  watch.Finish(report);
-  EXPECT_EQ(samples, 1);
 }
 
 }  // namespace

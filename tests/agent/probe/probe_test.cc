@@ -15,15 +15,9 @@ constexpr const char* kSoundAdapter = R"("adapter": {"vendor": "amd", "features"
 
 class ProbeTest : public RunnerTest {
  protected:
-  ProbeTest() {
-    device_.description.set_key("host");
-    device_.description.set_family("linux");
-    device_.description.mutable_hardware()->add_gpus("AMD 744c:c8");
-  }
-
   Findings ExamineWith(std::function<void(StandInPage&)> script) {
     browser_->script = std::move(script);
-    return Examine(device_, site_, folder_.path(), stop_.get_token());
+    return Examine(device_, folder_.path(), stop_.get_token());
   }
 
   Findings ExamineSeeing(const std::string& environment) {
@@ -40,23 +34,23 @@ class ProbeTest : public RunnerTest {
 };
 
 TEST_F(ProbeTest, WhatIsMissingComesWithItsFix) {
+  device_.readers.inspect = [] { return Inspection{.adapter_fix = "install a driver"}; };
   EXPECT_THAT(AdviceOn(kSoundAdapter), IsEmpty());
   EXPECT_THAT(AdviceOn(R"("adapter": {"software": true})"),
-              ElementsAre(HasSubstr("mesa-vulkan-drivers")));
+              ElementsAre(HasSubstr("install a driver")));
   EXPECT_THAT(AdviceOn(R"("adapter": {})"), ElementsAre(HasSubstr("lacks shader-f16")));
   EXPECT_THAT(ExamineSeeing("").advice, ElementsAre(HasSubstr("no WebGPU"), HasSubstr("no JSPI")));
 
-  device_.object_to_adapter = [](const v1::GpuAdapter& adapter) { return adapter.vendor() + "?"; };
-  device_.description.add_advice("unlock it");
+  device_.readers.object_to_adapter = [](const v1::GpuAdapter& adapter) {
+    return adapter.vendor() + "?";
+  };
+  device_.facts.add_advice("unlock it");
   EXPECT_THAT(AdviceOn(kSoundAdapter), ElementsAre("unlock it", "chromium: amd?"));
 }
 
-TEST_F(ProbeTest, SafariWithNoWebGpuNeedsANewerSystem) {
-  browser_->called = "safari";
-  device_.description.set_family("mac");
-  EXPECT_THAT(ExamineSeeing("").advice.at(0), HasSubstr("macOS 26"));
-  device_.description.set_family("iphone");
-  EXPECT_THAT(ExamineSeeing("").advice.at(0), HasSubstr("iOS 26"));
+TEST_F(ProbeTest, BrowserWithNoWebGpuGivesItsOwnFix) {
+  browser_->fix = "update the system";
+  EXPECT_THAT(ExamineSeeing("").advice.at(0), HasSubstr("no WebGPU; update the system"));
 }
 
 TEST_F(ProbeTest, SaysWhichOverridesABrowserNeeds) {
@@ -88,7 +82,7 @@ TEST_F(ProbeTest, BrowserThatFailsIsUnknownWithItsLogAndNoToken) {
 }
 
 TEST_F(ProbeTest, DevicesNameStaysText) {
-  device_.description.set_name("=\x1b[2J|\"x\"");
+  device_.facts.set_name("=\x1b[2J|\"x\"");
   const Findings findings = ExamineSeeing("");
   EXPECT_THAT(RenderFindings({findings}, Format::kTable), Not(HasSubstr("\x1b")));
   EXPECT_THAT(RenderFindings({findings}, Format::kMarkdown), HasSubstr("2J\\|"));
@@ -96,7 +90,9 @@ TEST_F(ProbeTest, DevicesNameStaysText) {
 }
 
 TEST_F(RunnerTest, WebGpuJobEndsWithNoRunOnAnAdapterThatTheDeviceObjectsTo) {
-  device_.object_to_adapter = [](const v1::GpuAdapter& adapter) { return adapter.vendor() + "?"; };
+  device_.readers.object_to_adapter = [](const v1::GpuAdapter& adapter) {
+    return adapter.vendor() + "?";
+  };
   const auto script = [](StandInPage& page) {
     v1::PageEvent event;
     event.mutable_environment()->mutable_adapter()->set_vendor("intel");

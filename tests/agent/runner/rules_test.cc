@@ -38,29 +38,29 @@ std::function<v1::HardwareState()> ThermalReadings(std::deque<std::string> value
 
 TEST_F(Rule_hardware_state, HotDeviceIsWaitedForUntilItCools) {
   *job_.mutable_thermal_patience() = ToProto(Duration(1h));
-  device_.read_state = ThermalReadings({"critical", "serious", "fair", "nominal"});
-  ReportBuilder evidence([](const v1::PhaseStart&) {});
+  device_.readers.read_state = ThermalReadings({"critical", "serious", "fair", "nominal"});
+  ReportBuilder builder([](const v1::PhaseStart&) {});
 
-  CoolDown(job_, device_, evidence, {}, 10ms);
+  Cooldown(device_, 10ms).Rest(job_, builder, {});
 
-  EXPECT_EQ(evidence.report().state_before().thermal().value(), "fair");
-  EXPECT_GE(FromProto(evidence.report().cooldown()), 20ms);
+  EXPECT_EQ(builder.report().state_before().thermal().value(), "fair");
+  EXPECT_GE(FromProto(builder.report().cooldown()), 20ms);
 }
 
 TEST_F(Rule_hardware_state, AReadingThatFailsDoesNotEndTheWait) {
   *job_.mutable_thermal_patience() = ToProto(50ms);
-  device_.read_state = ThermalReadings({"serious", "unknown"});
-  ReportBuilder evidence([](const v1::PhaseStart&) {});
+  device_.readers.read_state = ThermalReadings({"serious", "unknown"});
+  ReportBuilder builder([](const v1::PhaseStart&) {});
 
-  CoolDown(job_, device_, evidence, {}, 10ms);
+  Cooldown(device_, 10ms).Rest(job_, builder, {});
 
-  EXPECT_EQ(evidence.report().state_before().thermal().value(), "serious");
-  EXPECT_GE(FromProto(evidence.report().cooldown()), 50ms);
+  EXPECT_EQ(builder.report().state_before().thermal().value(), "serious");
+  EXPECT_GE(FromProto(builder.report().cooldown()), 50ms);
 }
 
 TEST_F(Rule_hardware_state, JobStartsHotOncePatienceEndsAndSaysSo) {
   *job_.mutable_thermal_patience() = ToProto(40ms);
-  device_.read_state = ThermalReadings({"critical", "serious"});
+  device_.readers.read_state = ThermalReadings({"critical", "serious"});
 
   const v1::Report report = Run(GoodPage);
 
@@ -73,7 +73,7 @@ TEST_F(Rule_hardware_state, JobStartsHotOncePatienceEndsAndSaysSo) {
 
 TEST_F(Rule_hardware_state, UnknownDelaysNothingAndStaysUnknown) {
   *job_.mutable_thermal_patience() = ToProto(40ms);
-  device_.read_state = ThermalReadings({"unknown", "serious"});
+  device_.readers.read_state = ThermalReadings({"unknown", "serious"});
 
   const v1::Report report = Run(GoodPage);
 
@@ -84,7 +84,7 @@ TEST_F(Rule_hardware_state, UnknownDelaysNothingAndStaysUnknown) {
 
 TEST_F(Rule_hardware_state, StopCutsTheWaitShort) {
   *job_.mutable_thermal_patience() = ToProto(Duration(1h));
-  device_.read_state = ThermalReadings({"serious"});
+  device_.readers.read_state = ThermalReadings({"serious"});
   stop_at_ = v1::PHASE_THERMAL_GATE;
   EXPECT_EQ(Run(GoodPage).ending(), v1::ENDING_INTERRUPTED);
   EXPECT_EQ(phases_.back(), v1::PHASE_THERMAL_GATE);
@@ -115,7 +115,7 @@ TEST_F(Rule_interleave, RoundsFilesAreFetchedAndThenTheDeviceRests) {
 }
 
 TEST_F(Rule_regimes, WebGpuIsNeverFirstEverWhereTheShaderCacheOutlastsTheProfile) {
-  device_.shares_shader_cache = true;
+  device_.installed.shares_shader_cache = true;
   job_.mutable_page_job()->set_backend(v1::BACKEND_WEBGPU);
   EXPECT_FALSE(Run(GoodPage).has_caches());
   EXPECT_EQ(Run(GoodPage).caches().earlier_launches_with_a_run(), 1);
@@ -153,7 +153,7 @@ TEST_F(Rule_regimes, BrowserNvidiaAndMesaCachesAreEmptyExactlyWhenTheReportSaysS
   expect_first_ever(true);
   job_.set_campaign_key(RandomId());
   expect_first_ever(true);
-  fs::remove(device_.cache_root / job_.campaign_key() / "1/launches");
+  fs::remove(device_.installed.cache_root / job_.campaign_key() / "1/launches");
   expect_first_ever(true);
 }
 
@@ -175,7 +175,7 @@ TEST_F(Rule_regimes, CachesAreEmptiedByAnUpgradeAndDeletedWithTheirCampaign) {
     WriteFileDurably(shader, "compiled");
     GoodPage(page);
   });
-  const Runner runner(device_, artifacts_, site_);
+  const Runner runner(device_, artifacts_);
   runner.KeepOnlyCachesOf({job_.campaign_key()});
   EXPECT_EQ(CacheFactsOfNextJob(), std::pair(1, 1));
   EXPECT_TRUE(fs::exists(shader));
@@ -185,7 +185,7 @@ TEST_F(Rule_regimes, CachesAreEmptiedByAnUpgradeAndDeletedWithTheirCampaign) {
   EXPECT_FALSE(fs::exists(shader));
 
   runner.KeepOnlyCachesOf({});
-  EXPECT_TRUE(fs::is_empty(device_.cache_root));
+  EXPECT_TRUE(fs::is_empty(device_.installed.cache_root));
 }
 
 TEST_F(Rule_regimes, ArmsLastJobUsesItsCachesAndThenDeletesOnlyThem) {
@@ -194,8 +194,8 @@ TEST_F(Rule_regimes, ArmsLastJobUsesItsCachesAndThenDeletesOnlyThem) {
   Run(GoodPage);
   job_.set_last_of_arm(true);
   EXPECT_EQ(CacheFactsOfNextJob(), std::pair(1, 1));
-  EXPECT_FALSE(fs::exists(device_.cache_root / job_.campaign_key() / "1"));
-  EXPECT_TRUE(fs::exists(device_.cache_root / job_.campaign_key() / "0"));
+  EXPECT_FALSE(fs::exists(device_.installed.cache_root / job_.campaign_key() / "1"));
+  EXPECT_TRUE(fs::exists(device_.installed.cache_root / job_.campaign_key() / "0"));
 }
 
 }  // namespace

@@ -20,7 +20,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
 
-TEST_F(RunnerTest, FinishedJobHasItsEvidence) {
+TEST_F(RunnerTest, FinishedJobHasItsWholeReport) {
   *job_.mutable_cooldown() = ToProto(30ms);
   *job_.add_prefetch() = lab_.Offer("next.gguf", "next");
 
@@ -96,6 +96,49 @@ TEST_F(RunnerTest, ClosedSocketIsThePagesDeathUnlessTheBrowserFollows) {
     page.launch.on_exit("was killed by signal 9");
   });
   EXPECT_EQ(exited.ending(), v1::ENDING_BROWSER_EXITED);
+}
+
+TEST_F(RunnerTest, LostNetworkIsToldFromALostPage) {
+  device_.link = "Wi-Fi";
+  limits_.silence = 20ms;
+  const auto falls_silent = [](StandInPage& page) { page.Open(); };
+  const auto hangs_up = [](StandInPage& page) {
+    page.Open();
+    page.socket->OnClose(kPlainClose);
+  };
+  EXPECT_EQ(Run(falls_silent).ending(), v1::ENDING_TIMED_OUT);
+  browser_->page_news.fate = PageFate::kGone;
+  EXPECT_EQ(Run(falls_silent).ending(), v1::ENDING_PAGE_DIED);
+  EXPECT_EQ(Run(hangs_up).ending(), v1::ENDING_PAGE_DIED);
+  browser_->page_news.fate = PageFate::kAlive;
+  EXPECT_EQ(Run(falls_silent).ending(), v1::ENDING_LEASE_LOST);
+  EXPECT_EQ(Run(hangs_up).ending(), v1::ENDING_LEASE_LOST);
+}
+
+TEST_F(RunnerTest, LostSessionKeepsTheDriversWords) {
+  limits_.silence = 20ms;
+  const auto ending = [&](bool hangs_up) {
+    const v1::Report report = Run([&](StandInPage& page) {
+      page.Open();
+      if (hangs_up) page.socket->OnClose(kPlainClose);
+    });
+    EXPECT_THAT(report.ending_detail(), testing::EndsWith(browser_->page_news.driver_error));
+    return report.ending();
+  };
+  browser_->page_news = {.fate = PageFate::kSessionLost, .driver_error = "invalid session id: "};
+  EXPECT_EQ(ending(/*hangs_up=*/true), v1::ENDING_SESSION_LOST);
+  EXPECT_EQ(ending(/*hangs_up=*/false), v1::ENDING_SESSION_LOST);
+  browser_->page_news = {.driver_error = "the driver did not answer in 10 s"};
+  EXPECT_EQ(ending(/*hangs_up=*/true), v1::ENDING_SESSION_LOST);
+  EXPECT_EQ(ending(/*hangs_up=*/false), v1::ENDING_TIMED_OUT);
+}
+
+TEST_F(RunnerTest, BrowserThatCannotStartFailsWithItsFixBeforeTheCooldown) {
+  browser_->obstacle = "approve it";
+  *job_.mutable_cooldown() = ToProto(Duration(1h));
+  const v1::Report report = Run(GoodPage);
+  EXPECT_EQ(report.ending(), v1::ENDING_BROWSER_NOT_STARTED);
+  EXPECT_EQ(report.ending_detail(), "approve it");
 }
 
 TEST_F(RunnerTest, RunThatArrivesAfterTheBrowsersExitIsKept) {
@@ -174,7 +217,7 @@ TEST_F(RunnerTest, JobCanNameNoProgramAndPutNothingOnACommandLine) {
   const v1::Report report = Run([&](StandInPage& page) {
     EXPECT_THAT(page.launch.url,
                 testing::MatchesRegex("http://page/bundles/[0-9a-f]{64}/index.html#[0-9a-f]{32}"));
-    EXPECT_EQ(page.launch.caches, device_.cache_root / job_.campaign_key() / "0");
+    EXPECT_EQ(page.launch.caches, device_.installed.cache_root / job_.campaign_key() / "0");
     GoodPage(page);
   });
   EXPECT_EQ(report.ending(), v1::ENDING_FINISHED);
@@ -278,7 +321,7 @@ struct StandInCounter final : EnergyCounter {
 
 TEST_F(RunnerTest, EnergyComesOnlyFromACounterThatCoversTheTimedWork) {
   const auto counter = std::make_shared<StandInCounter>();
-  device_.energy_counters = {counter};
+  device_.readers.energy_counters = {counter};
   const auto script = [](StandInPage& page) {
     v1::PageEvent boast;
     boast.mutable_run()->set_energy_j(99);
@@ -305,7 +348,7 @@ TEST_F(RunnerTest, EnergyComesOnlyFromACounterThatCoversTheTimedWork) {
 }
 
 TEST_F(RunnerTest, WorkOnASoftwareAdapterHasNoEnergy) {
-  device_.energy_counters = {std::make_shared<StandInCounter>()};
+  device_.readers.energy_counters = {std::make_shared<StandInCounter>()};
   job_.mutable_page_job()->set_backend(v1::BACKEND_CPU);
   const v1::Report report = Run([](StandInPage& page) {
     page.Open();

@@ -1,7 +1,8 @@
 // A browser as a visitor has it, and what the agent's overrides change.
 #include <gmock/gmock.h>
 
-#include "agent/runtimes/flavour.h"
+#include "agent/runtimes/chromium/chromium.h"
+#include "agent/runtimes/firefox/firefox.h"
 #include "proto/base/files.h"
 #include "proto/wire/gpu_overrides.h"
 #include "tests/agent/runner_fixture.h"
@@ -34,17 +35,18 @@ std::vector<std::string> Arguments(const Flavour& flavour, const GpuSetup& setup
 TEST(StockBrowserTest, ChromiumIsGivenNoOverride) {
   const auto overrides = Contains(ContainsRegex("--[a-z-]*(webgpu|blocklist|dawn)"));
   GpuSetup setup = StockOn("NVIDIA H100 80GB HBM3 2330");
-  EXPECT_THAT(Arguments(kChromiumFlavour, setup), Not(overrides));
+  EXPECT_THAT(Arguments(kLinuxChromiumFlavour, setup), Not(overrides));
   EXPECT_THAT(Arguments(kMacChromiumFlavour, setup), Not(overrides));
   setup.stock = false;
-  EXPECT_THAT(Arguments(kChromiumFlavour, setup), overrides.Times(4));
-  EXPECT_THAT(kChromiumFlavour.gpu_overrides(setup.hardware), ElementsAre("blocklist", "f16"));
+  EXPECT_THAT(Arguments(kLinuxChromiumFlavour, setup), overrides.Times(4));
+  EXPECT_THAT(kLinuxChromiumFlavour.gpu_overrides(setup.hardware), ElementsAre("blocklist", "f16"));
   EXPECT_THAT(kMacChromiumFlavour.gpu_overrides(setup.hardware), ElementsAre("blocklist"));
 }
 
 TEST(StockBrowserTest, ChromiumGetsVulkanOnlyWhereAVisitorsDoes) {
   const auto gets_vulkan = [](const GpuSetup& setup) {
-    return std::ranges::count(Arguments(kChromiumFlavour, setup), "--enable-features=Vulkan") > 0;
+    return std::ranges::count(Arguments(kLinuxChromiumFlavour, setup), "--enable-features=Vulkan") >
+           0;
   };
   EXPECT_TRUE(gets_vulkan(StockOn("Intel 9a49")));
   EXPECT_FALSE(gets_vulkan(StockOn("Intel 3e9b")));
@@ -91,7 +93,7 @@ class StockOfferTest : public RunnerTest {
   StockOfferTest() {
     job_.mutable_page_job()->set_backend(v1::BACKEND_WEBGPU);
     browser_->overrides = {"blocklist"};
-    device_.read_gpu_driver = [this] { return driver_; };
+    device_.readers.read_gpu_driver = [this] { return driver_; };
     browser_->script = [this](StandInPage& page) {
       if (!phases_.empty() && phases_.back() == v1::PHASE_LAUNCH) {
         job_was_stock_ = page.launch.stock;
@@ -124,7 +126,7 @@ class StockOfferTest : public RunnerTest {
     return report;
   }
 
-  Runner runner_{device_, artifacts_, site_, limits_};
+  Runner runner_{device_, artifacts_, limits_};
   std::string driver_ = "580";
   int probes_ = 0;
   bool probe_fails_ = false;
@@ -135,7 +137,7 @@ TEST_F(StockOfferTest, IsProbedOnceForEachVersionAndDriverAndSparesTheArmsCaches
   const v1::Report first = RunNext();
   EXPECT_THAT(first.browser().gpu_overrides(), ElementsAre("blocklist"));
   EXPECT_EQ(first.caches().earlier_launches(), 0);
-  EXPECT_FALSE(fs::exists(device_.cache_root / "stock"));
+  EXPECT_FALSE(fs::exists(device_.installed.cache_root / "stock"));
   EXPECT_FALSE(job_was_stock_);
   EXPECT_EQ(RunNext().stock_environment().user_agent(), "580");
   EXPECT_EQ(probes_, 1);

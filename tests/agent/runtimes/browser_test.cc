@@ -5,8 +5,10 @@
 
 #include <csignal>
 
-#include "agent/devices/computer/discovery.h"
 #include "agent/os/posix/environment.h"
+#include "agent/runtimes/chromium/chromium.h"
+#include "agent/runtimes/discovery.h"
+#include "agent/runtimes/firefox/firefox.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/scratch_folder.h"
 
@@ -140,7 +142,11 @@ class DiscoveryTest : public testing::Test {
     return path;
   }
 
-  std::vector<FoundBrowser> Find() { return FindBrowsers(host_, {}); }
+  std::vector<FoundBrowser> Find() {
+    return FindBrowsers(
+        {KnownChromium(kLinuxChromiumFlavour), KnownChrome(kLinuxChromiumFlavour), KnownFirefox()},
+        host_, {});
+  }
 
   ScratchFolder folder_;
   BrowserHost host_ = {.supervisor = AgentProgram(),

@@ -19,10 +19,11 @@ constexpr const char* kFinish = R"(echo '{"finished": {}}';)";
 class HostEngineTest : public RunnerTest {
  protected:
   HostEngineTest() {
-    device_.engine_host = {.folder = folder_.path() / "engines",
-                           .supervisor = AgentProgram(),
-                           .environment = {{"PATH", "/usr/bin:/bin"}, {"HF_TOKEN", "secret"}}};
-    device_.description.add_host_engines()->set_name("native");
+    device_.installed.engine_host = {
+        .folder = folder_.path() / "engines",
+        .supervisor = AgentProgram(),
+        .environment = {{"PATH", "/usr/bin:/bin"}, {"HF_TOKEN", "secret"}}};
+    device_.facts.add_host_engines()->set_name("native");
     fs::create_directories(engine_);
     std::ofstream(engine_ / "manifest.json") << R"({"engineVersion": "v1"})";
     job_.clear_browser();
@@ -54,7 +55,7 @@ TEST_F(HostEngineTest, ItGetsTheJobAndTheModelAndRestsAsABrowserDoes) {
   EXPECT_THAT(report.browser().log(), HasSubstr("BACKEND_CPU"));
   EXPECT_THAT(report.browser().log(), HasSubstr("GGUF"));
   EXPECT_THAT(report.browser().log(),
-              HasSubstr("MESA_SHADER_CACHE_DIR=" + device_.cache_root.string()));
+              HasSubstr("MESA_SHADER_CACHE_DIR=" + device_.installed.cache_root.string()));
   EXPECT_THAT(report.browser().log(), Not(HasSubstr("secret")));
 }
 
@@ -97,7 +98,9 @@ TEST_F(HostEngineTest, TimeoutAndStopEndIt) {
 
 TEST_F(HostEngineTest, AnotherGpuThanTheDevicesIsRefused) {
   job_.mutable_page_job()->set_backend(v1::BACKEND_VULKAN);
-  device_.object_to_adapter = [](const v1::GpuAdapter& gpu) { return "not " + gpu.device(); };
+  device_.readers.object_to_adapter = [](const v1::GpuAdapter& gpu) {
+    return "not " + gpu.device();
+  };
   const v1::Report report =
       RunScript(std::string(R"(echo '{"environment": {"adapter": {"device": "0x1"}}}';)") +
                 kMakeRun + kFinish);

@@ -8,8 +8,9 @@
 #include <csignal>
 
 #include "agent/base/sysfs.h"
-#include "agent/devices/computer/discovery.h"
-#include "agent/os/macos/awake.h"
+#include "agent/devices/mac/awake.h"
+#include "agent/devices/mac/mac_system.h"
+#include "agent/runtimes/discovery.h"
 #include "agent/runtimes/webdriver/stuck_safari.h"
 #include "tests/agent/stand_in_mac.h"
 
@@ -165,7 +166,11 @@ class MacBrowserTest : public StandInMac {
   MacBrowserTest() {
     Install("plutil", R"(test "$2" = CFBundleShortVersionString && cat "$6")");
     Install("xattr", R"(test "$2" = com.apple.quarantine && cat "$3/quarantine")");
+    host_.probe_folder = home_ / "probe";
+    host_.app_folders.at(0) = home_ / "shared";
   }
+
+  std::vector<FoundBrowser> Find() { return FindBrowsers(mac_.known_browsers, host_, {}); }
 
   // Each start of it adds a line to ~/starts.
   void InstallApp(const std::string& app, const std::string& program, const std::string& version,
@@ -187,11 +192,8 @@ class MacBrowserTest : public StandInMac {
     return record;
   }
 
-  BrowserHost host_ = {.supervisor = tools_.supervisor,
-                       .environment = tools_.environment,
-                       .probe_folder = home_ / "probe",
-                       .is_mac = true,
-                       .applications = home_ / "shared"};
+  SystemFacts mac_ = AskMac(tools_);
+  BrowserHost host_ = mac_.browser_host;
 };
 
 TEST_F(MacBrowserTest, AppsAreFoundInBothFoldersBeforePath) {
@@ -199,7 +201,7 @@ TEST_F(MacBrowserTest, AppsAreFoundInBothFoldersBeforePath) {
   InstallApp("Applications/Firefox.app", "firefox", "153.0");
   Install("firefox", "echo Mozilla Firefox 140.0");
 
-  const std::vector<FoundBrowser> found = FindBrowsers(host_, {});
+  const std::vector<FoundBrowser> found = Find();
 
   ASSERT_EQ(found.size(), 2);
   EXPECT_EQ(found[0].browser->name(), "chrome");
@@ -208,13 +210,20 @@ TEST_F(MacBrowserTest, AppsAreFoundInBothFoldersBeforePath) {
   EXPECT_EQ(ReadText(home_ / "starts"), "");
 }
 
+TEST_F(MacBrowserTest, SafariNeedsTheDesktopAndForWebGpuANewerSystem) {
+  Install("safaridriver", "echo 'Included with Safari 18.6 (20621.3.11.11.3)'");
+  const FoundBrowser safari = Find().at(0);
+  EXPECT_TRUE(safari.browser->needs_desktop());
+  EXPECT_THAT(safari.browser->webgpu_fix(), HasSubstr("macOS 26"));
+}
+
 TEST_F(MacBrowserTest, SettingMayNameAnApp) {
   InstallApp("Google Chrome Dev.app", "Google Chrome Dev", "158.0.1.0");
   InstallApp("Firefox Nightly.app", "firefox", "160.0a1");
   host_.environment["PADDOCK_CHROME"] = home_ / "Google Chrome Dev.app/";
   host_.environment["PADDOCK_FIREFOX"] = home_ / "Firefox Nightly.app";
 
-  const std::vector<FoundBrowser> found = FindBrowsers(host_, {});
+  const std::vector<FoundBrowser> found = Find();
 
   ASSERT_EQ(found.size(), 2);
   EXPECT_EQ(found[0].version, "158.0.1.0");
@@ -222,7 +231,7 @@ TEST_F(MacBrowserTest, SettingMayNameAnApp) {
 
   InstallApp("Calculator.app", "Calculator", "12.0");
   host_.environment["PADDOCK_CHROME"] = home_ / "Calculator.app";
-  EXPECT_THROW(FindBrowsers(host_, {}), Error);
+  EXPECT_THROW(Find(), Error);
 }
 
 TEST_F(MacBrowserTest, AppThatGatekeeperHoldsIsNamedWithItsFixUntilItIsApproved) {
@@ -234,7 +243,7 @@ TEST_F(MacBrowserTest, AppThatGatekeeperHoldsIsNamedWithItsFixUntilItIsApproved)
   set_flags("0381");
   host_.version_limit = std::chrono::milliseconds(500);
 
-  const FoundBrowser chrome = FindBrowsers(host_, {}).at(0);
+  const FoundBrowser chrome = Find().at(0);
   EXPECT_EQ(chrome.version, "151.0");
   EXPECT_THAT(chrome.browser->advice(),
               testing::ContainsRegex("click Open.*quarantine '/.*/shared/Google Chrome.app'"));
@@ -258,7 +267,7 @@ TEST_F(MacBrowserTest, AppThatGatekeeperHoldsIsNamedWithItsFixUntilItIsApproved)
 TEST_F(MacBrowserTest, QuarantinedAppThatStartsAllTheSameIsUsed) {
   InstallApp("shared/Google Chrome.app", "Google Chrome", "151.0");
   WriteFileDurably(home_ / "shared/Google Chrome.app/quarantine", "0381;6a51855d;;3C86\n");
-  EXPECT_EQ(FindBrowsers(host_, {}).at(0).browser->advice(), "");
+  EXPECT_EQ(Find().at(0).browser->advice(), "");
 }
 
 TEST_F(MacBrowserTest, ChromeGetsMetalAMockKeychainAndTheRealHome) {
@@ -266,7 +275,7 @@ TEST_F(MacBrowserTest, ChromeGetsMetalAMockKeychainAndTheRealHome) {
   host_.environment["HF_TOKEN"] = "hf_secret";
   InstallApp("shared/Chromium.app", "Chromium", "156.0", "env");
 
-  const v1::BrowserRecord record = Launch(*FindBrowsers(host_, {}).at(0).browser);
+  const v1::BrowserRecord record = Launch(*Find().at(0).browser);
 
   EXPECT_THAT(record.arguments(), Contains("--use-angle=metal"));
   EXPECT_THAT(record.arguments(), Contains("--use-mock-keychain"));

@@ -9,7 +9,6 @@
 #include <future>
 
 #include "agent/cli/browser_check.h"
-#include "agent/devices/computer/devices.h"
 #include "agent/os/posix/acting_as.h"
 #include "agent/os/posix/environment.h"
 #include "agent/os/posix/tool.h"
@@ -257,16 +256,6 @@ TEST_F(ServiceTest, SystemUnitsBrowserIsTriedAsItsUser) {
   EXPECT_EQ(result.exit->number, static_cast<int>(BrowserCheck::kNothing));
   EXPECT_THAT(PrepareService(request_)->help().browser_fix,
               AllOf(HasSubstr("snaps"), HasSubstr("without sudo")));
-}
-
-TEST(UsualBrowserTest, GpuWithOnlyFirefoxIsToldToGetAChromium) {
-  v1::DeviceDescription host;
-  host.add_browsers()->set_name("firefox");
-  EXPECT_EQ(AdviceOnUsualBrowser(host), "");
-  host.mutable_hardware()->add_gpus("Intel 9a49");
-  EXPECT_THAT(AdviceOnUsualBrowser(host), HasSubstr("install Chromium or Chrome"));
-  host.mutable_browsers(0)->set_name("chrome");
-  EXPECT_EQ(AdviceOnUsualBrowser(host), "");
 }
 
 class FirstConnectionTest : public testing::Test {

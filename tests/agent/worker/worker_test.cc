@@ -73,9 +73,8 @@ TEST(SleepWatchTest, SystemClocksShowARealFreeze) {
 class WorkerTest : public RunnerTest {
  protected:
   WorkerTest() {
-    device_.description.set_key("host");
     job_.set_device_key("host");
-    agent_state_.Describe(device_.description);
+    agent_state_.Describe(device_.facts);
   }
 
   // Runs `job_` and then each of `next_jobs_`, which come with the acknowledgements.
@@ -98,7 +97,6 @@ class WorkerTest : public RunnerTest {
          {.agent_state = agent_state_,
           .uploader = uploader_,
           .artifacts = artifacts_,
-          .site = site_,
           .read_clocks = clocks_.source(),
           .keep_awake = keep_awake_},
          stop_.get_token());
@@ -119,7 +117,7 @@ class WorkerTest : public RunnerTest {
   std::deque<v1::Job> next_jobs_;
   bool stop_with_next_job_ = false;
   bool stop_when_idle_ = true;
-  std::function<std::shared_ptr<void>()> keep_awake_ = KeepAwakeIfMac;
+  std::function<std::shared_ptr<void>()> keep_awake_ = [] { return nullptr; };
 };
 
 TEST_F(WorkerTest, ComputerIsKeptAwakeWithoutAGapUntilThereIsNoNextJob) {
@@ -148,7 +146,7 @@ TEST_F(WorkerTest, NextJobKeepsItsOwnCachesAndStartsAfterOldOnesAreGone) {
   std::vector<bool> had_first_campaign;
 
   WorkThrough([&](StandInPage& page) {
-    had_first_campaign.push_back(fs::exists(device_.cache_root / job_.campaign_key()));
+    had_first_campaign.push_back(fs::exists(device_.installed.cache_root / job_.campaign_key()));
     GoodPage(page);
   });
 

@@ -1,0 +1,3 @@
+paddock_folder(
+  USES agent/runtimes/chromium agent/runtimes/firefox agent/runtimes/webdriver agent/devices
+  LINKS ${CMAKE_DL_LIBS})

@@ -1,0 +1,53 @@
+#include "agent/devices/linux/linux_provider.h"
+
+#include <chrono>
+
+#include "agent/devices/computer_provider.h"
+#include "agent/devices/linux/readers.h"
+#include "agent/os/linux/load.h"
+#include "agent/runtimes/chromium/chromium.h"
+#include "agent/runtimes/firefox/firefox.h"
+#include "agent/runtimes/webdriver/safari.h"
+#include "agent/runtimes/webdriver/webkit.h"
+
+namespace paddock::agent {
+namespace {
+
+class LinuxProvider final : public ComputerProvider {
+ public:
+  using ComputerProvider::ComputerProvider;
+
+ private:
+  SystemFacts AskSystem(const v1::Hardware& usually, const std::stop_token& stop) override {
+    AwaitGpuDriver("/", usually, std::chrono::seconds(30), stop);
+    const GpuPin pin = PinGpu("/");
+    Environment environment = tools().environment;
+    for (const auto& [name, value] : pin.environment) {
+      environment[name] = value;
+      if (value.empty()) environment.erase(name);
+    }
+    return {
+        .description = DescribeLinux("/"),
+        .sensors = {.read_state = [] { return ReadLinuxState("/"); },
+                    .count_oom_kills = [] { return CountOomKills("/"); },
+                    .energy_counters = FindEnergyCounters("/"),
+                    .read_load = [] { return ReadLinuxLoad("/"); },
+                    .sample_gpu = [] { return SampleGpu("/"); },
+                    .read_gpu_driver = [] { return ReadGpuDriver("/").stamp; },
+                    .object_to_adapter = pin.object_to_adapter,
+                    .inspect = [] { return InspectLinux("/"); }},
+        .known_browsers = {KnownChromium(kLinuxChromiumFlavour), KnownChrome(kLinuxChromiumFlavour),
+                           KnownFirefox(), KnownSafari(), KnownWebKit()},
+        .browser_host = {.supervisor = tools().supervisor,
+                         .environment = environment,
+                         .nvidia_driver_version = ReadGpuDriver("/").nvidia_version}};
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<DeviceProvider> MakeLinuxProvider(const ProviderSettings& settings) {
+  return std::make_unique<LinuxProvider>(settings);
+}
+
+}  // namespace paddock::agent
