@@ -14,6 +14,8 @@
 #include <nlohmann/json.hpp>
 #include <unordered_set>
 
+#include "coordinator/results/metrics.h"
+#include "coordinator/results/run_kinds.h"
 #include "coordinator/results/subject.h"
 
 namespace paddock {
@@ -51,9 +53,12 @@ std::string PositionOf(const FileRecord& record) {
   return Json({record.device, record.run.workload(), record.run.position()}).dump();
 }
 
-// A test of llama-bench may have only a prefill.
+// Its first rate, or 0. A test of llama-bench may lack the headline.
 double MainFigure(const v1::RunRecord& run) {
-  return run.has_decode_tok_s() ? run.decode_tok_s() : run.prefill_tok_s();
+  for (const Metric& metric : Rates()) {
+    if (const auto rate = metric.Of(run)) return *rate;
+  }
+  return 0;
 }
 
 enum class Use : std::uint8_t { kFiling, kLookUp };
@@ -73,7 +78,7 @@ std::vector<std::pair<std::string, double>> FiguresOf(const FileRecord& record, 
   std::vector<std::pair<std::string, double>> keys = {
       {record.gist->value("filename", Json()).dump(), 0}};
   if (run.has_started_at()) keys.emplace_back(run.started_at().SerializeAsString(), 0);
-  if (run.has_decode_tok_s()) keys.emplace_back("", run.decode_tok_s());
+  if (const auto headline = kHeadline.Of(run)) keys.emplace_back("", *headline);
   return keys;
 }
 
@@ -145,7 +150,8 @@ bool AreVersions(const FileRecord& one, const FileRecord& other) {
     return Covers(*one.gist, *other.gist, Gaps::kAllowed);
   }
   // A newer Paddock may word an attempt's failure otherwise.
-  const bool one_failure = one.run.status() == "failed" && other.run.status() == "failed" &&
+  const bool one_failure = StatusOf(one.run) == RunStatus::kFailed &&
+                           StatusOf(other.run) == RunStatus::kFailed &&
                            ShareAttemptId(one.run, other.run) && JobOf(one) == JobOf(other);
   return one_failure || Covers(one, other) || Covers(other, one);
 }
@@ -175,7 +181,8 @@ bool AreOfTwoNights(const Overlap::Contradiction& pair) {
   const v1::RunRecord& one = pair.in_file->run;
   const v1::RunRecord& other = pair.known->run;
   if (one.has_started_at() && other.has_started_at()) return TimeBetween(one, other) >= kLongPause;
-  return !Compatible(one.subject(), other.subject()) && one.decode_tok_s() != other.decode_tok_s();
+  return !Compatible(one.subject(), other.subject()) &&
+         kHeadline.Of(one).value_or(0) != kHeadline.Of(other).value_or(0);
 }
 
 }  // namespace
@@ -192,19 +199,18 @@ bool SharesOnlyStrays(const Overlap& overlap) {
 
 bool Contradict(const v1::RunRecord& one, const v1::RunRecord& other) {
   // An export hides an impossible rate.
-  const auto differ = [](bool both_given, double left, double right) {
-    return both_given && std::abs(left - right) > kTolerance * std::abs(right);
+  const auto differ = [](std::optional<double> left, std::optional<double> right) {
+    return left && right && std::abs(*left - *right) > kTolerance * std::abs(*right);
   };
   v1::Subject subject = one.subject();
   subject.clear_bits_per_weight();
   return !Compatible(subject, other.subject()) ||
          TimeBetween(one, other) >= std::chrono::seconds(1) ||
-         differ(one.has_decode_tok_s() && other.has_decode_tok_s(), one.decode_tok_s(),
-                other.decode_tok_s()) ||
-         differ(one.has_prefill_tok_s() && other.has_prefill_tok_s(), one.prefill_tok_s(),
-                other.prefill_tok_s()) ||
-         differ(one.has_agreement_rate() && other.has_agreement_rate(), one.agreement_rate(),
-                other.agreement_rate());
+         std::ranges::any_of(
+             Rates(),
+             [&](const Metric& metric) { return differ(metric.Of(one), metric.Of(other)); }) ||
+         (one.has_agreement_rate() && other.has_agreement_rate() &&
+          differ(one.agreement_rate(), other.agreement_rate()));
 }
 
 void RefuseContradiction(const FileRecord& record) {

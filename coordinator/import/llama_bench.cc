@@ -14,11 +14,13 @@
 #include <set>
 
 #include "coordinator/campaign/spec/host_arms.h"
-#include "coordinator/import/bench_fields.h"
-#include "coordinator/import/bench_machine.h"
-#include "coordinator/import/bench_test_row.h"
-#include "coordinator/import/record_fields.h"
+#include "coordinator/import/class_name.h"
+#include "coordinator/import/objects/lenient_object.h"
+#include "coordinator/import/run_record.h"
+#include "coordinator/import/timed_test.h"
 #include "coordinator/results/records/rules.h"
+#include "coordinator/results/run_kinds.h"
+#include "proto/base/joined.h"
 
 namespace paddock {
 namespace {
@@ -30,7 +32,7 @@ constexpr std::array kBackendFlags = {"cuda", "opencl", "vulkan",   "kompute", "
                                       "sycl", "rpc",    "gpu_blas", "blas"};
 
 // One spelling for what JSON, CSV and a spreadsheet each write their own way. Empty where absent.
-std::string ValueOf(const BenchFields& test, const char* key) {
+std::string ValueOf(const LenientObject& test, const char* key) {
   static const RE2 kNumber(R"(-?\d{1,9}([.,]\d+)?([eE][-+]\d+)?)");
   std::string text = test.Text(key);
   if (absl::EqualsIgnoreCase(text, "true")) return "1";
@@ -44,7 +46,7 @@ std::string ValueOf(const BenchFields& test, const char* key) {
 
 // Where `char` is signed, llama-bench's JSON has U+FFFF and an "f" for each byte past ASCII. Its
 // CSV has the byte, and the two must give one name.
-std::string AsciiText(const BenchFields& test, const char* key) {
+std::string AsciiText(const LenientObject& test, const char* key) {
   std::string text = absl::StrReplaceAll(test.Text(key), {{"\uFFFF"
                                                            "f",
                                                            "?"}});
@@ -52,7 +54,7 @@ std::string AsciiText(const BenchFields& test, const char* key) {
   return text;
 }
 
-Names BackendsOf(const BenchFields& test) {
+Names BackendsOf(const LenientObject& test) {
   Names backends;
   for (const auto name : absl::StrSplit(test.Text("backends"), ',', absl::SkipWhitespace())) {
     const std::string backend = absl::AsciiStrToLower(absl::StripAsciiWhitespace(name));
@@ -67,7 +69,7 @@ Names BackendsOf(const BenchFields& test) {
   return backends;
 }
 
-std::string FlashAttentionOf(const BenchFields& test) {
+std::string FlashAttentionOf(const LenientObject& test) {
   static const std::map<std::string, std::string> kWords = {
       {"0", "off"}, {"1", "on"}, {"-1", "auto"}};
   const std::string value = ValueOf(test, "flash_attn");
@@ -85,7 +87,7 @@ bool IsSetting(const std::string& key) {
 }
 
 // Threads, layers and flash attention, whose defaults vary, and all others that are not as usual.
-std::string SettingsOf(const BenchFields& test) {
+std::string SettingsOf(const LenientObject& test) {
   // The rest are usually 0.
   static const std::map<std::string, std::string> kUsual = {
       {"cpu_mask", "0x0"},   {"devices", "auto"},     {"f16_kv", "1"},
@@ -108,7 +110,7 @@ std::string SettingsOf(const BenchFields& test) {
   return absl::StrJoin(settings, ",");
 }
 
-void DescribeTestedModel(const BenchFields& test, v1::Subject& subject) {
+void DescribeTestedModel(const LenientObject& test, v1::Subject& subject) {
   // As in "llama 7B mostly Q4_K - Medium". It is what the file declares.
   static const RE2 kType(R"(\s((?:[IT]?Q\d|B?F\d+\b|F8_|[A-Z]{2}FP\d).*))");
   subject.set_model(AsciiText(test, "model_filename"));
@@ -123,12 +125,12 @@ void DescribeTestedModel(const BenchFields& test, v1::Subject& subject) {
 }
 
 // As llama.cpp names its own builds.
-std::string BuildOf(const BenchFields& test) {
+std::string BuildOf(const LenientObject& test) {
   const std::uint32_t number = test.Count("build_number").value_or(0);
   return Joined({number > 0 ? fmt::format("b{}", number) : "", test.Text("build_commit")}, "-");
 }
 
-bool MayLeaveWorkToCpu(const BenchFields& test) {
+bool MayLeaveWorkToCpu(const LenientObject& test) {
   const auto layers = test.Find("n_gpu_layers");
   return (layers && IsLayerLimit(layers->Number())) ||
          std::ranges::any_of(std::array{"n_cpu_moe", "no_kv_offload", "tensor_buft_overrides",
@@ -141,7 +143,7 @@ bool MayLeaveWorkToCpu(const BenchFields& test) {
 
 // `backends` is what was built in, and `gpu_info` what was found. Before there was `backends`,
 // `gpu_info` was empty for most GPUs.
-void DescribeBackend(const BenchFields& test, const Names& backends, v1::RunRecord& run) {
+void DescribeBackend(const LenientObject& test, const Names& backends, v1::RunRecord& run) {
   static const std::set<std::string> kOnCpu = {"amx", "blas", "cpu", "zdnn", "zendnn"};
   const auto gpu =
       std::ranges::find_if(backends, [](auto& name) { return !kOnCpu.contains(name); });
@@ -160,7 +162,7 @@ void DescribeBackend(const BenchFields& test, const Names& backends, v1::RunReco
 }
 
 // No computer is named. Where its chips aren't either, only one build on one day is taken for one.
-void DescribeMachine(const BenchFields& test, v1::RunRecord& run) {
+void DescribeMachine(const LenientObject& test, v1::RunRecord& run) {
   static const RE2 kNoChip("(.*, )?CPU");
   const std::string cpu = AsciiText(test, "cpu_info");
   const std::string gpu = ClassPart(AsciiText(test, "gpu_info"));
@@ -177,10 +179,9 @@ void DescribeMachine(const BenchFields& test, v1::RunRecord& run) {
       Joined({no_chip ? "unknown-chip" : ClassPart(cpu), no_gpu ? "unknown-gpu" : gpu, unit}, "/"));
 }
 
-void SetFigures(const BenchFields& test, v1::RunRecord& run) {
-  constexpr double kHighDeviation = 0.03;
+void SetFigures(const LenientObject& test, v1::RunRecord& run) {
   // The mean time is left out: the mean rate is not the tokens over it.
-  const BenchTest row = {.prompt = test.Count("n_prompt").value_or(0),
+  const TimedTest row = {.prompt = test.Count("n_prompt").value_or(0),
                          .generated = test.Count("n_gen").value_or(0),
                          .rate = test.Positive("avg_ts")};
   if (row.prompt == 0 && row.generated == 0) {
@@ -193,7 +194,7 @@ void SetFigures(const BenchFields& test, v1::RunRecord& run) {
     if (const auto time = test.Positive("avg_ns")) run.set_wall_time_ms(*time / 1e6);
     return;
   }
-  RaiseIf(row.rate && test.Positive("stddev_ts").value_or(0) > kHighDeviation * *row.rate,
+  RaiseIf(row.rate && test.Positive("stddev_ts").value_or(0) > kHighSpreadDeviation * *row.rate,
           flag::kHighSpread, run);
 }
 
@@ -204,13 +205,13 @@ bool IsLlamaBenchTest(const nlohmann::json& object) {
 }
 
 v1::RunRecord LlamaBenchRun(const nlohmann::json& object, const Place& place) {
-  const BenchFields test = {.json = object, .place = place};
+  const LenientObject test = {.json = object, .place = place};
   for (const char* key : {"model_filename", "n_prompt", "n_gen", "avg_ts"}) {
     if (test.Find(key)) continue;
     place.Refuse(fmt::format("`{}` is missing, and a test of llama-bench needs it", key));
   }
   v1::RunRecord run;
-  run.set_status("ok");
+  run.set_status(WireName(RunStatus::kOk));
   if (const auto time = test.Find("test_time")) *run.mutable_started_at() = ToProto(time->Time());
   v1::Subject& subject = *run.mutable_subject();
   subject.set_engine("llama.cpp");

@@ -9,12 +9,13 @@
 #include <tuple>
 #include <utility>
 
-#include "coordinator/import/bench_file.h"
-#include "coordinator/import/bench_runs.h"
 #include "coordinator/import/llama_bench.h"
 #include "coordinator/import/objects/file_objects.h"
 #include "coordinator/import/objects/json_value.h"
-#include "coordinator/import/record_fields.h"
+#include "coordinator/import/run_record.h"
+#include "coordinator/import/webgpu_bench_file.h"
+#include "coordinator/import/webgpu_bench_runs.h"
+#include "coordinator/results/run_kinds.h"
 #include "proto/base/error.h"
 #include "proto/wire/digest.h"
 
@@ -30,7 +31,8 @@ constexpr const char* kLlamaBench = "llama-bench";
 std::string ShortHash(const std::string& text) { return Sha256Hex(text).substr(0, 32); }
 
 std::string SlotOf(const v1::RunRecord& record) {
-  if (!record.has_round() || !(record.status() == "ok" ? record.has_run() : record.has_attempt())) {
+  if (!record.has_round() ||
+      !(StatusOf(record) == RunStatus::kOk ? record.has_run() : record.has_attempt())) {
     return "";
   }
   return ShortHash(Json({record.device(), record.device_class(), record.workload(), record.arm(),
@@ -79,7 +81,7 @@ std::vector<v1::RunRecord> RunsOfStored(const std::string& campaign, std::string
   if (!of_webgpu_bench && !IsLlamaBenchTest(object)) return {RecordFromStoredJson(object)};
   const Place place = {.file = "an imported record"};
   std::vector<v1::RunRecord> runs =
-      of_webgpu_bench ? BenchRuns(object, place) : std::vector{LlamaBenchRun(object, place)};
+      of_webgpu_bench ? WebgpuBenchRuns(object, place) : std::vector{LlamaBenchRun(object, place)};
   for (v1::RunRecord& run : runs) run.set_campaign(campaign);
   return runs;
 }
@@ -108,11 +110,11 @@ class FileRecords {
     visit_(std::move(record));
   }
 
-  void AddBenchRecord(const Json& json, const Place& place) {
-    v1::RunRecord run = BenchRuns(json, place).front();
+  void AddWebgpuBenchRecord(const Json& json, const Place& place) {
+    v1::RunRecord run = WebgpuBenchRuns(json, place).front();
     run.set_campaign(campaign_.empty() ? kWebgpuBench : campaign_);
     FileRecord record = Placed(run, json, place);
-    const Json gist = BenchGist(json, place);
+    const Json gist = WebgpuBenchGist(json, place);
     record.gist = Untimed(gist);
     const Json named = {{"0", gist}, {"1", run.arm()}, {"2", run.workload()}};
     record.identity = Numbered(fmt::format("{} {}", kWebgpuBench, ShortHash(named.dump())));
@@ -169,7 +171,7 @@ std::string AttemptIdOf(const std::string& campaign_key, const FileRecord& recor
 void ReadRecordFile(const std::string& name, std::istream& content, const std::string& campaign,
                     const std::function<void(FileRecord)>& visit) {
   FileRecords records(campaign, visit);
-  BenchFile bench;
+  WebgpuBenchFile bench;
   bool ends_with_test = false;
   const auto add = [&](FileObject& object) {
     ends_with_test = IsLlamaBenchTest(object.json);
@@ -185,8 +187,9 @@ void ReadRecordFile(const std::string& name, std::istream& content, const std::s
   if (const auto open = ReadFileObjects(name, content, {.object = add}); open && !ends_with_test) {
     open->Refuse("the array is not closed; the file may be cut short");
   }
-  bench.ForEachRecord([&](const ObjectVisitor& again) { ReadFileObjects(name, content, again); },
-                      [&](const Json& json, const Place& at) { records.AddBenchRecord(json, at); });
+  bench.ForEachRecord(
+      [&](const ObjectVisitor& again) { ReadFileObjects(name, content, again); },
+      [&](const Json& json, const Place& at) { records.AddWebgpuBenchRecord(json, at); });
   if (records.empty()) Place{.file = name}.Refuse("the file has no run records");
 }
 
@@ -195,7 +198,7 @@ FileRecord ReadStoredRecord(const std::string& identity, const std::string& json
   FileRecord record = Described(RunsOfStored("", identity, object).front(), json);
   record.identity = identity;
   if (IsFromWebgpuBench(identity)) {
-    record.gist = Untimed(BenchGist(object, record.place));
+    record.gist = Untimed(WebgpuBenchGist(object, record.place));
   } else if (IsLlamaBenchTest(object)) {
     record.slot = SlotOfTest(record.run, object);
   }

@@ -8,6 +8,8 @@
 #include <string>
 #include <unordered_map>
 
+#include "coordinator/results/metrics.h"
+
 namespace paddock {
 namespace {
 
@@ -19,6 +21,7 @@ struct Listing {
 
 using enum Publish;
 
+// The metrics' own fields are published too.
 constexpr auto kListings = std::to_array<Listing>({
     {"Timestamp", kAlways, "seconds nanos"},
     {"Duration", kAlways, "seconds nanos"},
@@ -64,13 +67,12 @@ constexpr auto kListings = std::to_array<Listing>({
 
     // Import refuses a regime, state, status, check, cause or fault that is none of Paddock's.
     {"RunRecord", kAlways,
-     "round position attempt run regime started_at check subject decode_tok_s prefill_tok_s "
-     "t_eval_ms t_p_eval_ms n_eval n_p_eval wall_time_ms load_ms peak_memory_bytes gpu_layers "
-     "gpu_submissions ttft_ms inter_token_p50_ms inter_token_p95_ms inter_token_p99_ms energy_j "
-     "energy_per_token_j agreement_rate first_disagreement disagreement_margins wrong_token_rate "
-     "charging low_power thermal charging_after low_power_after thermal_after temperature_c "
-     "temperature_after_c battery_percent status counted error_cause error_fault "
-     "inter_token_max_ms other_cpus stolen_cpus memory_pressure empty_wait_ms gpu_waits"},
+     "round position attempt run regime started_at check subject t_eval_ms t_p_eval_ms n_eval "
+     "n_p_eval wall_time_ms gpu_layers gpu_submissions energy_j agreement_rate first_disagreement "
+     "disagreement_margins wrong_token_rate charging low_power thermal charging_after "
+     "low_power_after thermal_after temperature_c temperature_after_c battery_percent status "
+     "counted error_cause error_fault inter_token_max_ms other_cpus stolen_cpus memory_pressure "
+     "gpu_waits"},
     {"RunRecord", kFact, "energy_meter checked_against gpu_throttle excluded_reason error_phase"},
     {"RunRecord", kName, "workload"},
     {"RunRecord", kArm, "arm"},
@@ -82,10 +84,8 @@ constexpr auto kListings = std::to_array<Listing>({
     {"RunRecord", kNever, "campaign campaign_key gpu_adapter error_category console browser_log"},
 
     {"ResultRow", kAlways,
-     "regime n devices decode_tok_s prefill_tok_s spread device_spread failures error_causes "
-     "not_run subject charging low_power thermal agreement_rate agreement ttft_ms "
-     "inter_token_p50_ms inter_token_p95_ms inter_token_p99_ms load_ms energy_per_token_j "
-     "peak_memory_bytes started_at fewest_rounds prefill_spread wrong_token_rate empty_wait_ms"},
+     "regime n devices device_spread failures error_causes not_run subject charging low_power "
+     "thermal agreement_rate agreement started_at fewest_rounds wrong_token_rate"},
     {"ResultRow", kFact, "energy_meter"},
     {"ResultRow", kName, "workload"},
     {"ResultRow", kArm, "arm"},
@@ -123,6 +123,12 @@ std::optional<Publish> HowToPublish(const google::protobuf::FieldDescriptor& fie
     for (const Listing& listing : kListings) {
       for (const auto name : absl::StrSplit(listing.fields, ' ')) {
         by_name.emplace(fmt::format("{}.{}", listing.message, std::string(name)), listing.how);
+      }
+    }
+    for (const Metric& metric : kMetrics) {
+      by_name.emplace(fmt::format("RunRecord.{}", metric.name), kAlways);
+      for (const char* name : {metric.name, metric.spread_field}) {
+        if (name != nullptr) by_name.emplace(fmt::format("ResultRow.{}", name), kAlways);
       }
     }
     return by_name;

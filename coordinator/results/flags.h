@@ -12,7 +12,14 @@ struct Flag {
   const char* meaning;
   // It tells of what a row lacks, so a row has it from records that are not counted, too.
   bool of_omission = false;
+  // Figures with it and without it are of different setups, so a trend keeps them apart.
+  bool of_setup = false;
+  // A ratio that has it may say nothing of the arm's speed.
+  bool voids_ratio = false;
 };
+
+// The standard deviation, as a share of the figure, past which there is high_spread.
+inline constexpr double kHighSpreadDeviation = 0.03;
 
 namespace flag {
 inline constexpr Flag kAcrossCampaigns = {
@@ -25,21 +32,27 @@ inline constexpr Flag kBrowserFetch = {"browser_fetch", "the page downloaded the
 inline constexpr Flag kBusyHost = {
     "busy_host", "other programs, a hypervisor or a lack of memory slowed the computer in a job"};
 inline constexpr Flag kCombinedTest = {
-    "combined_test",
-    "an imported test timed prompt and generation together, so it has neither rate", true};
+    .name = "combined_test",
+    .meaning = "an imported test timed prompt and generation together, so it has neither rate",
+    .of_omission = true};
 inline constexpr Flag kConsistencyUnavailable = {"consistency_unavailable",
                                                  "the output was not checked"};
 inline constexpr Flag kCpuFallback = {"cpu_fallback", "some kinds of operation ran on the CPU"};
-inline constexpr Flag kCutShort = {"cut_short",
-                                   "some jobs were given up, through no fault of the arm", true};
-inline constexpr Flag kDebugBuild = {"debug_build", "the engine is not a Release build"};
+inline constexpr Flag kCutShort = {
+    .name = "cut_short",
+    .meaning = "some jobs were given up, through no fault of the arm",
+    .of_omission = true};
+inline constexpr Flag kDebugBuild = {
+    .name = "debug_build", .meaning = "the engine is not a Release build", .of_setup = true};
 inline constexpr Flag kDeploymentProfiles = {
     "deployment_profiles", "the arms ran different model files, so this compares those as well"};
 inline constexpr Flag kDevicesDisagree = {
     "devices_disagree", "the devices' ratios differ by more than their noise; each is shown"};
 inline constexpr Flag kFewRuns = {"few_runs", "each job made fewer than 4 runs"};
 inline constexpr Flag kFirstPosition = {
-    "first_position", "round 1 was left out for all arms, as one read over 20% low in it", true};
+    .name = "first_position",
+    .meaning = "round 1 was left out for all arms, as one read over 20% low in it",
+    .of_omission = true};
 inline constexpr Flag kGpuOverrides = {
     "gpu_overrides", "a visitor's browser would refuse this: it ran only with overrides"};
 inline constexpr Flag kGpuShared = {
@@ -52,39 +65,51 @@ inline constexpr Flag kHighSpread = {
     "high_spread", "the rounds or repetitions of decode or prefill deviate by over 3%"};
 inline constexpr Flag kHotEnd = {"hot_end", "the device was hot at the end of a job"};
 inline constexpr Flag kHotStart = {"hot_start", "the device was still hot at the start of a job"};
-inline constexpr Flag kImported = {"imported", "it was not measured in this lab", true};
+inline constexpr Flag kImported = {
+    .name = "imported", .meaning = "it was not measured in this lab", .of_omission = true};
 inline constexpr Flag kInconsistent = {
-    "inconsistent",
-    "the output is wrong: its tokens differ from the reference's by more than near ties", true};
+    .name = "inconsistent",
+    .meaning = "the output is wrong: its tokens differ from the reference's by more than near ties",
+    .of_omission = true,
+    .voids_ratio = true};
 inline constexpr Flag kInvalidRun = {
-    "invalid_run", "a run had an impossible time or token count, and was left out", true};
+    .name = "invalid_run",
+    .meaning = "a run had an impossible time or token count, and was left out",
+    .of_omission = true};
 inline constexpr Flag kLateDownload = {"late_download",
                                        "the agent had to fetch a file in the middle of a round"};
 inline constexpr Flag kLowPower = {"low_power", "the device was in its low-power mode"};
 inline constexpr Flag kOnBattery = {"on_battery", "the device was not on external power"};
 inline constexpr Flag kPartialOffload = {
-    "partial_offload", "some layers ran on the CPU, or an imported record limited the GPU's"};
+    .name = "partial_offload",
+    .meaning = "some layers ran on the CPU, or an imported record limited the GPU's",
+    .of_setup = true};
 inline constexpr Flag kPastContext = {"past_context",
                                       "the work is longer than the model's trained context"};
 inline constexpr Flag kPrefillOnly = {"prefill_only", "an imported test generated nothing"};
 inline constexpr Flag kRateMismatch = {"rate_mismatch",
                                        "an imported rate is not its own token count over its time"};
 inline constexpr Flag kRepeatedRound = {
-    "repeated_round",
-    "a round was run again, after a lab fault, a hot start, a busy host or a pause", true};
+    .name = "repeated_round",
+    .meaning = "a round was run again, after a lab fault, a hot start, a busy host or a pause",
+    .of_omission = true};
 inline constexpr Flag kReplaced = {"replaced", "another device counts in this one's place"};
 inline constexpr Flag kShortConsistency = {"short_consistency",
                                            "the output was checked over fewer than 128 tokens"};
 inline constexpr Flag kShortCooldown = {"short_cooldown",
                                         "the device rested less than 100 s before each job"};
 inline constexpr Flag kShortGeneration = {
-    "short_generation",
-    "an imported run ended before its budget; one of under 16 tokens is left out", true};
-inline constexpr Flag kSoftwareGpu = {"software_gpu", "WebGPU ran on a software adapter"};
+    .name = "short_generation",
+    .meaning = "an imported run ended before its budget; one of under 16 tokens is left out",
+    .of_omission = true};
+inline constexpr Flag kSoftwareGpu = {
+    .name = "software_gpu", .meaning = "WebGPU ran on a software adapter", .of_setup = true};
 inline constexpr Flag kSplitRound = {
     "split_round", "over 10 minutes, the cooldown apart, passed between two jobs of a round"};
 inline constexpr Flag kStalled = {
-    "stalled", "a run stood still, as the arm's other rounds did not, and was left out", true};
+    .name = "stalled",
+    .meaning = "a run stood still, as the arm's other rounds did not, and was left out",
+    .of_omission = true};
 inline constexpr Flag kSupportOnly = {"support_only",
                                       "a support sweep; its speeds are not compared"};
 inline constexpr Flag kSynthetic = {"synthetic", "the model has random weights"};
@@ -94,12 +119,15 @@ inline constexpr Flag kTooFewRounds = {"too_few_rounds", "a device has fewer tha
 inline constexpr Flag kUnevenDevices = {
     "uneven_devices",
     "the arms were not all measured on the same devices; `compare` pairs them by device"};
-inline constexpr Flag kUnfinished = {"unfinished", "some jobs are still to run", true};
+inline constexpr Flag kUnfinished = {
+    .name = "unfinished", .meaning = "some jobs are still to run", .of_omission = true};
 inline constexpr Flag kVagueClass = {
     "vague_class", "too little is known of the hardware, so its computer is a class of its own"};
 inline constexpr Flag kWaitBound = {
-    "wait_bound",
-    "the browser's slow answer to each wait for the GPU sets this speed, not the GPU"};
+    .name = "wait_bound",
+    .meaning = "the browser's slow answer to each wait for the GPU sets this speed, not the GPU",
+    .of_setup = true,
+    .voids_ratio = true};
 inline constexpr Flag kWrapper = {"wrapper",
                                   "the engine was driven through a third party's wrapper"};
 }  // namespace flag

@@ -30,14 +30,13 @@ std::optional<double> ReadNumber(const Message& message, const FieldDescriptor* 
              : reflection.GetDouble(message, field);
 }
 
-template <typename Message>
-void WriteNumber(double value, const FieldDescriptor* field, Message& message) {
+void WriteNumber(double value, const FieldDescriptor* field, v1::ResultRow& row) {
   if (field == nullptr) return;
-  const auto& reflection = *Message::GetReflection();
+  const auto& reflection = *v1::ResultRow::GetReflection();
   if (field->cpp_type() == FieldDescriptor::CPPTYPE_UINT64) {
-    reflection.SetUInt64(&message, field, static_cast<std::uint64_t>(value));
+    reflection.SetUInt64(&row, field, static_cast<std::uint64_t>(value));
   } else {
-    reflection.SetDouble(&message, field, value);
+    reflection.SetDouble(&row, field, value);
   }
 }
 
@@ -51,8 +50,8 @@ std::optional<double> Metric::Of(const v1::ResultRow& row) const {
   return ReadNumber(row, FieldOf<v1::ResultRow>(*this));
 }
 
-void Metric::Set(double value, v1::RunRecord& record) const {
-  WriteNumber(value, FieldOf<v1::RunRecord>(*this), record);
+void Metric::Clear(v1::RunRecord& record) const {
+  v1::RunRecord::GetReflection()->ClearField(&record, FieldOf<v1::RunRecord>(*this));
 }
 
 void Metric::Set(double value, v1::ResultRow& row) const {

@@ -34,7 +34,7 @@ struct Metric {
   const char* unit;
   Better better = Better::kLower;
   Combine combine = Combine::kMedian;
-  // It gets verdicts, and a column in tables.
+  // It gets verdicts.
   bool compared = false;
   // The field of ResultRow for the spread of its rounds, if any. Such a metric raises high_spread.
   const char* spread_field = nullptr;
@@ -44,7 +44,7 @@ struct Metric {
 
   [[nodiscard]] std::optional<double> Of(const v1::RunRecord& record) const;
   [[nodiscard]] std::optional<double> Of(const v1::ResultRow& row) const;
-  void Set(double value, v1::RunRecord& record) const;
+  void Clear(v1::RunRecord& record) const;
   void Set(double value, v1::ResultRow& row) const;
 
   // Without a `spread_field` there is none, and none is set.
@@ -77,6 +77,12 @@ constexpr std::size_t Metric::index() const {
 
 // The figure that stands for a row. `device_spread` is of this one.
 inline constexpr const Metric& kHeadline = kMetrics.front();
+
+// Those in tokens a second, which only a run that was timed has. Tables have a column for each.
+inline auto Rates() {
+  return std::views::filter(
+      kMetrics, [](const Metric& metric) { return std::string_view(metric.unit) == "tok/s"; });
+}
 
 // Those that get verdicts.
 inline auto ComparedMetrics() { return std::views::filter(kMetrics, &Metric::compared); }

@@ -1,10 +1,15 @@
 // The states of campaigns, devices and jobs, as listings give them.
 #pragma once
 
+#include <absl/strings/ascii.h>
+
 #include <array>
 #include <cstdint>
+#include <string>
+#include <string_view>
 
 #include "coordinator/campaign/spec/job.h"
+#include "paddock/v1/page.pb.h"
 #include "proto/base/wire_name.h"
 
 namespace paddock {
@@ -45,5 +50,12 @@ template <>
 inline constexpr std::array kWireNames<JobState> = {"queued",     "leased",    "measured",
                                                     "arm_failed", "lab_fault", "interrupted",
                                                     "not_run",    "deferred"};
+
+// Such as "fetch" for PHASE_FETCH. Empty for none.
+inline std::string WireName(v1::Phase phase) {
+  constexpr std::string_view kPrefix = "PHASE_";
+  if (phase == v1::PHASE_UNSPECIFIED || !v1::Phase_IsValid(phase)) return "";
+  return absl::AsciiStrToLower(v1::Phase_Name(phase).substr(kPrefix.size()));
+}
 
 }  // namespace paddock

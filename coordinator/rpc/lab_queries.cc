@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "coordinator/results/default_baseline.h"
 #include "coordinator/results/table/row_filter.h"
 #include "coordinator/rpc/page.h"
 #include "coordinator/service/lab_status.h"
@@ -159,6 +160,23 @@ v1::ListDevicesResponse LabQueries::Answer(const v1::ListDevicesRequest& request
     }
     response.set_next_page_token(page.NextToken());
   });
+  return response;
+}
+
+v1::GetDefaultBaselineResponse LabQueries::Answer(
+    const v1::GetDefaultBaselineRequest& request) const {
+  v1::StreamResultsRequest table;
+  *table.mutable_filter()->mutable_device_classes() = request.device_classes();
+  const v1::Campaign campaign = [&] {
+    Database snapshot = lab_->Snapshot();
+    const CampaignId id = store::FindCampaign(snapshot, request.campaign());
+    table.set_campaign(std::to_string(id));
+    return store::LoadCampaign(snapshot, id);
+  }();
+  std::vector<v1::ResultRow> rows;
+  Stream(table, [&](const v1::StreamResultsResponse& one) { rows.push_back(one.row()); });
+  v1::GetDefaultBaselineResponse response;
+  response.set_baseline(DefaultBaseline(campaign, rows));
   return response;
 }
 

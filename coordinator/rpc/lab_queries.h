@@ -22,6 +22,8 @@ class LabQueries {
   [[nodiscard]] v1::ListCampaignsResponse Answer(const v1::ListCampaignsRequest& request) const;
   [[nodiscard]] v1::GetDeviceResponse Answer(const v1::GetDeviceRequest& request) const;
   [[nodiscard]] v1::ListDevicesResponse Answer(const v1::ListDevicesRequest& request) const;
+  [[nodiscard]] v1::GetDefaultBaselineResponse Answer(
+      const v1::GetDefaultBaselineRequest& request) const;
 
   void Stream(const v1::StreamResultsRequest& request,
               const Send<v1::StreamResultsResponse>& send) const;

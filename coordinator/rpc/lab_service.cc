@@ -3,6 +3,7 @@
 
 #include "coordinator/campaign/spec/limits.h"
 #include "coordinator/engines/engines.h"
+#include "coordinator/results/glossary.h"
 #include "coordinator/rpc/access.h"
 #include "coordinator/rpc/lab_queries.h"
 #include "coordinator/rpc/services.h"
@@ -206,6 +207,16 @@ class LabService : public v1::LabService::Service {
   Status StreamComparisons(ServerContext* context, const v1::StreamComparisonsRequest* request,
                            ServerWriter<v1::StreamComparisonsResponse>* writer) override {
     return ForViewer(context, [&] { Queries(context).Stream(*request, SenderTo(writer)); });
+  }
+
+  Status GetDefaultBaseline(ServerContext* context, const v1::GetDefaultBaselineRequest* request,
+                            v1::GetDefaultBaselineResponse* response) override {
+    return ForViewer(context, [&] { *response = Queries(context).Answer(*request); });
+  }
+
+  Status GetGlossary(ServerContext* context, const v1::GetGlossaryRequest* /*request*/,
+                     v1::GetGlossaryResponse* response) override {
+    return ForViewer(context, [&] { *response->mutable_glossary() = MakeGlossary(); });
   }
 
   Status GetAttempt(ServerContext* context, const v1::GetAttemptRequest* request,

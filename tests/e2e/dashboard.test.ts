@@ -185,6 +185,31 @@ test("the dashboard", async (t) => {
     assert.match(await text(page), /v0\.8\.0.*v0\.9\.0/s);
   });
 
+  await t.test(
+    "a refresh keeps focus, scrolling, open details and what is being typed",
+    async () => {
+      await follow(page, "Campaigns");
+      await follow(page, "made-up");
+      await follow(page, "Rounds");
+      await page.locator("summary").first().click();
+      const search = page.getByRole("searchbox");
+      await search.pressSequentially("q4");
+      await page.evaluate(() => scrollTo(0, 100));
+      const chart = await page.locator("svg").first().elementHandle();
+      // Another width has the page drawn again, with other charts.
+      await page.setViewportSize({ width: 362, height: 740 });
+      await page.waitForFunction((old) => !old.isConnected, chart);
+      assert.equal(await page.locator(":focus").inputValue(), "q4");
+      assert.equal(await page.locator("details[open]").count(), 1);
+      assert.equal(await page.evaluate(() => scrollY), 100);
+
+      await settle(page, () => search.press("Enter"));
+      assert.match(page.url(), /find=q4$/);
+      await settle(page, () => page.goBack());
+      assert.equal(await search.inputValue(), "");
+    },
+  );
+
   await t.test("it asked no other host for anything", () => {
     assert.deepEqual(
       page.asked.filter((url) => !url.startsWith(`${origin}/`)),
@@ -316,7 +341,7 @@ test("a lab that nobody serves", async (t) => {
       for (const shared of [allOf(html), stdout]) {
         assert.doesNotMatch(
           shared,
-          /desk|example|buildbox|corp|nas01|\/data|HOME|private|\/home|user|x\.gguf/,
+          /desk(?!top)|example|buildbox|corp|nas01|\/data|HOME|private|\/home|user|x\.gguf/,
         );
         assert.match(shared, /f3: \w+: [A-Z]\w+ .*\./);
       }

@@ -41,14 +41,39 @@ const onDevice = (device, ratio, verdict, regression) => ({
   ...{ device, ratio, ciLow: ratio * 0.98, ciHigh: ratio * 1.02, verdict, regression },
 });
 
+const rate = { unit: "tok/s", compared: true };
+const glossary = {
+  metrics: [
+    { ...rate, name: "decode_tok_s", shortName: "decode", label: "Decode", spreadField: "spread" },
+    {
+      ...rate,
+      name: "prefill_tok_s",
+      shortName: "prefill",
+      label: "Prefill",
+      spreadField: "prefill_spread",
+    },
+    { name: "energy_per_token_j", label: "Energy", unit: "J" },
+    { name: "ttft_ms", shortName: "wait", label: "Only here", unit: "ms", compared: true },
+  ],
+  flags: [
+    { name: "cpu_fallback", meaning: "a meaning of this report's own" },
+    { name: "inconsistent", voidsRatio: true },
+  ],
+};
+
 const campaign = {
+  glossary,
   campaign: {
     summary: { id: 1n, name: "branch", state: "finished" },
     devices: [{ device: "device-1", deviceClass: place.deviceClass }],
   },
   baseline: "base",
   results: [
-    row("base", { energyPerTokenJ: 0.0042, energyMeter: "gpu" }, { gpuOverrides: "none" }),
+    row(
+      "base",
+      { energyPerTokenJ: 0.0042, energyMeter: "gpu", ttftMs: 77 },
+      { gpuOverrides: "none" },
+    ),
     row("slow", { flags: ["cpu_fallback"] }, { flashAttention: "off", cpuOperations: "ROPE" }),
     row("forced", { flags: ["gpu_overrides"] }, { gpuOverrides: "blocklist,f16" }),
     row("ties", { agreementRate: 0.85, wrongTokenRate: 0.01, agreement: "near_ties" }),
@@ -62,6 +87,7 @@ const campaign = {
     row("only cold", { regime: "cold" }),
   ],
   comparisons: [
+    compared("slow", 1.25, "slower", { metric: "ttft_ms" }),
     compared("slow", 0.93, "slower", { outcome: "regression", regression: "slower" }),
     compared("forced", 0.98, "inconclusive", {
       ...{ outcome: "undecided", undecidedReason: "the interval is too wide", moreRounds: 9 },
@@ -120,6 +146,15 @@ test("a report's views", async (t) => {
     await follow(page, "Speed");
     assert.match(page.url(), /speed\?backend=webgpu$/);
     await choose(page, "backend", "");
+  });
+
+  await t.test("metrics and flags are those of the report's own glossary", async () => {
+    assert.match(await text(page), /cpu_fallback\s+A meaning of this report's own/);
+    await follow(page, "base");
+    assert.match(await text(page), /Only here\s+77\.0 ms/);
+    await follow(page, "Compare");
+    await choose(page, "metric", "wait");
+    assert.match(await text(page), /wait against base.*1\.250/s);
   });
 
   await t.test("Support gives no plain tick to what a visitor's browser would refuse", async () => {

@@ -6,6 +6,7 @@
 #include "coordinator/cli/commands/commands.h"
 #include "coordinator/cli/views/phrases.h"
 #include "coordinator/cli/views/progress_view.h"
+#include "coordinator/results/states.h"
 
 namespace paddock {
 namespace {
@@ -45,7 +46,7 @@ void Watch(const Invocation& call) {
       // A name may come to mean a newer campaign.
       if (progress.has_summary()) campaign = std::to_string(progress.summary().id());
       watching = true;
-      if (!session.dispatches() || progress.state() == "stopped") {
+      if (!session.dispatches() || CampaignStatusOf(progress) == CampaignStatus::kStopped) {
         if (progress.has_summary()) SayState(progress.summary(), folder);
         throw Error(ErrorCode::kFailedPrecondition, NothingDispatches(folder, campaign));
       }
@@ -72,7 +73,7 @@ void Resume(const Invocation& call) {
   WithLab(folder, Need::kExistingData, [&](LabSession& session) {
     v1::CampaignSummary resumed = session.client().Resume(call.Text("CAMPAIGN"));
     const bool stays_stopped = !HasEnded(resumed) && !session.dispatches();
-    if (stays_stopped) resumed.set_state("stopped");
+    if (stays_stopped) resumed.set_state(WireName(CampaignStatus::kStopped));
     SayState(resumed, folder);
     if (stays_stopped) {
       Say(fmt::format("It is not paused, but {}.",

@@ -8,8 +8,8 @@
 #include "coordinator/cli/views/check_summary.h"
 #include "coordinator/cli/views/comparisons_view.h"
 #include "coordinator/cli/views/terminal.h"
-#include "coordinator/results/compare/comparison.h"
 #include "coordinator/results/flags.h"
+#include "coordinator/results/verdicts.h"
 #include "proto/base/error.h"
 
 namespace paddock {
@@ -30,7 +30,7 @@ void Compare(const Invocation& call) {
   request.set_baseline(call.Text("--baseline"));
   request.set_against(call.Text("--against"));
   request.set_threshold(call.Has("--threshold") ? ParseThreshold(call.Text("--threshold"))
-                                                : kUsualThreshold);
+                                                : kDefaultThreshold);
   const std::vector<v1::Comparison> rows =
       AskLab(call.folder(), [&](const LabClient& lab) { return lab.Comparisons(request); });
 

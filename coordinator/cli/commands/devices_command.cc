@@ -9,6 +9,7 @@
 #include "coordinator/cli/commands/commands.h"
 #include "coordinator/cli/views/device_view.h"
 #include "coordinator/cli/views/terminal.h"
+#include "coordinator/results/states.h"
 #include "proto/base/quantities.h"
 
 namespace paddock {
@@ -30,7 +31,8 @@ std::set<std::string> NamesOf(const std::vector<std::string>& words, const LabCl
     }
     bool matched = false;
     for (const v1::Device& device : devices) {
-      if (device.state() == "revoked" || fnmatch(word.c_str(), device.name().c_str(), 0) != 0) {
+      if (device.state() == WireName(DeviceState::kRevoked) ||
+          fnmatch(word.c_str(), device.name().c_str(), 0) != 0) {
         continue;
       }
       names.insert(device.name());
@@ -53,7 +55,7 @@ Devices Change(const LabFolder& folder, const std::vector<std::string>& words, R
   });
 }
 
-std::string StatusOf(const v1::Device& device) { return device.status(); }
+std::string StatusLine(const v1::Device& device) { return device.status(); }
 
 std::string LabelsOf(const v1::Device& device) {
   return device.labels().empty() ? "no labels" : absl::StrJoin(device.labels(), ", ");
@@ -96,13 +98,15 @@ void Label(const Invocation& call) {
 void Drain(const Invocation& call) {
   v1::DrainDevicesRequest request;
   request.set_reason(call.Text("--reason"));
-  SayChange("Drained", Change(call.folder(), call.Texts("NAME"), request), call.folder(), StatusOf);
+  SayChange("Drained", Change(call.folder(), call.Texts("NAME"), request), call.folder(),
+            StatusLine);
 }
 
 void ResumeDevices(const Invocation& call) {
   v1::ResumeDevicesRequest request;
   request.set_reason(call.Text("--reason"));
-  SayChange("Resumed", Change(call.folder(), call.Texts("NAME"), request), call.folder(), StatusOf);
+  SayChange("Resumed", Change(call.folder(), call.Texts("NAME"), request), call.folder(),
+            StatusLine);
 }
 
 void Revoke(const Invocation& call) {
@@ -111,7 +115,7 @@ void Revoke(const Invocation& call) {
   request.set_reason(call.Text("--reason"));
   const Devices devices =
       AskLab(call.folder(), [&](const LabClient& lab) { return lab.Send(request).devices(); });
-  SayChange("Revoked the agent of", devices, call.folder(), StatusOf);
+  SayChange("Revoked the agent of", devices, call.folder(), StatusLine);
 }
 
 }  // namespace

@@ -15,6 +15,7 @@
 #include "coordinator/cli/views/results_view.h"
 #include "coordinator/cli/views/terminal.h"
 #include "coordinator/report/report_page.h"
+#include "coordinator/results/run_kinds.h"
 #include "proto/base/quantities.h"
 
 namespace paddock {
@@ -28,11 +29,11 @@ std::vector<Row> Headlines(const Rows& rows, HasFigure has_figure) {
   };
   std::set<std::tuple<std::string, std::string, std::string>> warm;
   for (const Row& row : rows) {
-    if (row.regime() == "warm" && has_figure(row)) warm.insert(key(row));
+    if (RegimeOf(row) == Regime::kWarm && has_figure(row)) warm.insert(key(row));
   }
   std::vector<Row> headlines;
   for (const Row& row : rows) {
-    if (row.regime() == "warm" || !warm.contains(key(row))) headlines.push_back(row);
+    if (RegimeOf(row) == Regime::kWarm || !warm.contains(key(row))) headlines.push_back(row);
   }
   return headlines;
 }

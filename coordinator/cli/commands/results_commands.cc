@@ -4,6 +4,7 @@
 #include "coordinator/cli/client/lab_session.h"
 #include "coordinator/cli/commands/commands.h"
 #include "coordinator/cli/views/long_listing.h"
+#include "coordinator/cli/views/metric_columns.h"
 #include "coordinator/cli/views/phrases.h"
 #include "coordinator/cli/views/results_view.h"
 #include "proto/base/json_file.h"
@@ -11,24 +12,31 @@
 namespace paddock {
 namespace {
 
+std::vector<std::string> RunHeadings() {
+  std::vector<std::string> headings = {"device", ">position", "workload", ">round",
+                                       "arm",    ">run",      "regime"};
+  for (const Metric& metric : Rates()) headings.push_back(HeadingOf(metric));
+  headings.insert(headings.end(), {"status", "flags", "not counted because"});
+  return headings;
+}
+
 std::vector<std::string> RunCells(const v1::RunRecord& record) {
   std::string note = record.excluded_reason();
   if (!record.error_message().empty()) {
     note = fmt::format("{}{}: {}", note, record.error_cause(), record.error_message());
   }
-  return {
+  std::vector<std::string> cells = {
       record.device(),
       NumberOrDash(record.has_position(), record.position()),
       record.workload(),
       record.check().empty() ? NumberOrDash(record.has_round(), record.round()) : record.check(),
       record.arm(),
       NumberOrDash(record.has_run(), record.run()),
-      record.regime(),
-      record.has_decode_tok_s() ? FormatRate(record.decode_tok_s()) : "-",
-      record.has_prefill_tok_s() ? FormatRate(record.prefill_tok_s()) : "-",
-      record.status(),
-      fmt::format("{}", fmt::join(record.flags(), " ")),
-      note};
+      record.regime()};
+  for (const Metric& metric : Rates()) cells.push_back(FormatFigure(metric.Of(record)));
+  cells.insert(cells.end(),
+               {record.status(), fmt::format("{}", fmt::join(record.flags(), " ")), note});
+  return cells;
 }
 
 void PrintResults(const Invocation& call) {
@@ -41,10 +49,7 @@ void PrintResults(const Invocation& call) {
 
 void PrintRuns(const Invocation& call) {
   const std::string campaign = call.Text("CAMPAIGN");
-  LongListing listing(
-      call.format(), *v1::RunRecord::descriptor(),
-      {"device", ">position", "workload", ">round", "arm", ">run", "regime", ">decode tok/s",
-       ">prefill tok/s", "status", "flags", "not counted because"});
+  LongListing listing(call.format(), *v1::RunRecord::descriptor(), RunHeadings());
   WithCampaign(call.folder(), campaign, [&](const LabClient& lab) {
     listing.StartOver();
     lab.Runs(campaign, [&](const v1::RunRecord& record) { listing.Add(record, RunCells(record)); });

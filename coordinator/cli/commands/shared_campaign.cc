@@ -1,9 +1,9 @@
 #include "coordinator/cli/commands/shared_campaign.h"
 
-#include <algorithm>
-#include <set>
+#include <vector>
 
-#include "coordinator/results/flags.h"
+#include "coordinator/results/default_baseline.h"
+#include "coordinator/results/glossary.h"
 #include "proto/machine/computer.h"
 
 namespace paddock {
@@ -27,24 +27,6 @@ CampaignNames NamesIn(const v1::SharedCampaign& shared, const v1::ListDevicesRes
   return names;
 }
 
-// Against an arm with no figure, or with wrong output, no ratio would mean anything.
-std::string FirstMeasuredArm(const v1::SharedCampaign& shared) {
-  std::set<std::string> arms;
-  std::set<std::string> measured;
-  for (const v1::ResultRow& row : shared.results()) {
-    arms.insert(row.arm());
-    if (row.n() > 0 && std::ranges::count(row.flags(), flag::kInconsistent.name) == 0) {
-      measured.insert(row.arm());
-    }
-  }
-  const v1::Campaign& campaign = shared.campaign().campaign();
-  if (arms.size() < 2 || campaign.mode() == v1::Campaign::MODE_SUPPORT) return "";
-  for (const v1::Arm& arm : campaign.arms()) {
-    if (measured.contains(arm.name())) return arm.name();
-  }
-  return *(measured.empty() ? arms : measured).begin();
-}
-
 void ReadRuns(const LabClient& lab, const std::string& id, Redactor& redactor,
               const std::function<void(const v1::SharedRuns&)>& take) {
   v1::SharedRuns runs;
@@ -64,13 +46,16 @@ void ReadRuns(const LabClient& lab, const std::string& id, Redactor& redactor,
 v1::SharedCampaign ReadForSharing(const LabClient& lab, const SharingRequest& request) {
   v1::SharedCampaign shared;
   shared.set_paddock_version(PADDOCK_VERSION);
+  *shared.mutable_glossary() = MakeGlossary();
   *shared.mutable_campaign() = lab.Campaign(request.campaign);
   const std::string id = std::to_string(shared.campaign().summary().id());
-  for (v1::ResultRow& row : lab.Results(id)) *shared.add_results() = std::move(row);
+  std::vector<v1::ResultRow> results = lab.Results(id);
+  shared.set_baseline(
+      request.baseline.value_or(DefaultBaseline(shared.campaign().campaign(), results)));
+  for (v1::ResultRow& row : results) *shared.add_results() = std::move(row);
   if (request.take_runs) {
     for (v1::FailureRow& row : lab.Failures(id)) *shared.add_failures() = std::move(row);
   }
-  shared.set_baseline(request.baseline.value_or(FirstMeasuredArm(shared)));
   if (!shared.baseline().empty()) {
     v1::StreamComparisonsRequest comparing;
     comparing.set_campaign(id);

@@ -13,7 +13,7 @@ namespace paddock {
 
 struct SharingRequest {
   std::string campaign;
-  // As `compare` takes it. Empty for no comparisons, and absent for the usual one.
+  // As `compare` takes it. Empty for no comparisons, and absent for the default.
   std::optional<std::string> baseline;
   Disclosure disclosure;
   // Gets each device's runs. Without it, they are not read.

@@ -8,6 +8,7 @@
 
 #include "coordinator/cli/views/table_parts.h"
 #include "coordinator/results/flags.h"
+#include "coordinator/results/metrics.h"
 
 namespace paddock {
 namespace {
@@ -46,8 +47,7 @@ std::vector<std::string> TitleOf(std::span<const v1::Comparison> part) {
   for (const v1::Comparison& row : part) {
     models.insert(row.subject().model());
     threads.insert(ThreadsOf(row.subject()));
-    if (std::ranges::count(row.flags(), flag::kDeploymentProfiles.name) > 0)
-      models.insert("another");
+    if (Has(flag::kDeploymentProfiles, row)) models.insert("another");
     if (std::ranges::any_of(row.differences(),
                             [](const auto& one) { return one.starts_with("threads"); })) {
       threads.insert("another");
@@ -75,7 +75,8 @@ void AddRow(const v1::Comparison& row, const std::set<std::string>& common_flags
 }  // namespace
 
 std::string MetricName(const v1::Comparison& row) {
-  return row.metric().substr(0, row.metric().find('_'));
+  const Metric* metric = MetricNamed(row.metric());
+  return metric == nullptr ? row.metric() : metric->short_name;
 }
 
 std::string RenderComparisons(const std::vector<v1::Comparison>& rows, Format format) {

@@ -8,7 +8,7 @@
 
 namespace paddock {
 
-// "decode" or "prefill".
+// Its short name.
 std::string MetricName(const v1::Comparison& row);
 
 // Comparisons for people: one part for each device class and workload. `rows` are in the lab's

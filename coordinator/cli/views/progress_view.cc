@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "coordinator/cli/views/phrases.h"
-#include "coordinator/results/diagnosis/diagnosis.h"
+#include "coordinator/results/states.h"
 #include "proto/base/quantities.h"
 
 namespace paddock {
@@ -39,7 +39,7 @@ std::string Doing(const v1::DeviceActivity& activity, bool with_phase) {
   if (!activity.has_job()) return fmt::format("{}: waiting for {}", activity.device(), wait);
   std::string phase;
   if (with_phase) {
-    phase = wait.empty() ? PhaseName(activity.phase().phase()) : "waiting for " + wait;
+    phase = wait.empty() ? WireName(activity.phase().phase()) : "waiting for " + wait;
     if (activity.phase().run() > 0) phase += fmt::format(" of run {}", activity.phase().run());
   }
   const v1::PlannedJob& job = activity.job();
@@ -53,7 +53,7 @@ std::string Doing(const v1::DeviceActivity& activity, bool with_phase) {
 std::string Summary(const v1::WatchCampaignResponse& progress) {
   return fmt::format(
       "{}/{} jobs, {}", progress.jobs_done(), progress.jobs_done() + progress.jobs_left(),
-      progress.state() == "running"
+      CampaignStatusOf(progress) == CampaignStatus::kRunning
           ? fmt::format("about {} left", FormatDuration(FromProto(progress.time_left())))
           : progress.state());
 }

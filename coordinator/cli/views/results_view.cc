@@ -6,10 +6,14 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <set>
 
 #include "coordinator/campaign/spec/host_arms.h"
+#include "coordinator/cli/views/metric_columns.h"
 #include "coordinator/cli/views/table_parts.h"
+#include "coordinator/results/run_kinds.h"
+#include "proto/base/joined.h"
 #include "proto/base/quantities.h"
 
 namespace paddock {
@@ -19,11 +23,6 @@ using Rows = std::span<const v1::ResultRow>;
 
 std::string Percent(bool known, double fraction) {
   return known ? fmt::format("{:.1f}%", 100 * fraction) : "-";
-}
-
-std::string Joined(std::vector<std::string> words, std::string_view separator) {
-  std::erase(words, "");
-  return fmt::format("{}", fmt::join(words, separator));
 }
 
 std::string Browser(const v1::ResultRow& row) {
@@ -79,9 +78,16 @@ std::string Rounds(const v1::ResultRow& row) {
   return fmt::format("{}{}", row.fewest_rounds(), even ? "" : "+");
 }
 
-std::string Decode(const v1::ResultRow& row) {
-  if (!row.has_decode_tok_s()) return row.failures() > 0 ? "failed" : "-";
-  return FormatRate(row.decode_tok_s());
+// Each rate, and then the widest of their spreads.
+void AddFigures(const v1::ResultRow& row, std::vector<std::string>& cells) {
+  std::optional<double> spread;
+  for (const Metric& metric : Rates()) {
+    const std::optional<double> figure = metric.Of(row);
+    const bool failed = &metric == &kHeadline && !figure && row.failures() > 0;
+    cells.push_back(failed ? "failed" : FormatFigure(figure));
+    spread = std::max(spread, metric.SpreadOf(row));
+  }
+  cells.push_back(Percent(spread.has_value(), spread.value_or(0)));
 }
 
 std::string Notes(const v1::ResultRow& row, const std::set<std::string>& common_flags) {
@@ -129,8 +135,9 @@ std::size_t SharedStart(Rows rows) {
 
 std::string RenderPart(Rows rows, const std::set<std::string>& common_flags, Format format) {
   std::vector<std::string> title = {rows.front().device_class(), rows.front().workload()};
-  std::vector<std::string> headings = {"arm",           "model",          "backend", "regime",
-                                       ">decode tok/s", ">prefill tok/s", ">spread", ">rounds"};
+  std::vector<std::string> headings = {"arm", "model", "backend", "regime"};
+  for (const Metric& metric : Rates()) headings.push_back(HeadingOf(metric));
+  headings.insert(headings.end(), {">spread", ">rounds"});
   std::vector<Facet> varying;
   for (const Facet& facet : kFacets) {
     std::set<std::string> values;
@@ -149,16 +156,10 @@ std::string RenderPart(Rows rows, const std::set<std::string>& common_flags, For
   const std::size_t shared = SharedStart(rows);
   for (const v1::ResultRow& row : rows) {
     const std::string arm = shared > 0 ? "..." + row.arm().substr(shared) : row.arm();
-    std::vector<std::string> cells = {
-        arm,
-        Model(row.subject()),
-        row.subject().backend(),
-        row.regime(),
-        Decode(row),
-        row.has_prefill_tok_s() ? FormatRate(row.prefill_tok_s()) : "-",
-        Percent(row.has_spread() || row.has_prefill_spread(),
-                std::max(row.spread(), row.prefill_spread())),
-        Rounds(row)};
+    std::vector<std::string> cells = {arm, Model(row.subject()), row.subject().backend(),
+                                      row.regime()};
+    AddFigures(row, cells);
+    cells.push_back(Rounds(row));
     for (const Facet& facet : varying) cells.push_back(facet.describe(row));
     cells.push_back(Notes(row, common_flags));
     table.Add(std::move(cells));
@@ -189,16 +190,12 @@ std::string RenderIntegration(Rows rows, Format format) {
 
 }  // namespace
 
-std::string FormatRate(double tokens_per_second) {
-  return fmt::format("{:.{}f}", tokens_per_second, tokens_per_second < 10 ? 2 : 1);
-}
-
 std::string RenderResults(const std::vector<v1::ResultRow>& rows, Format format) {
   const FlagLegend legend(rows, [](const v1::ResultRow& row) { return row.n() > 0; });
   std::string text;
   ForEachPart(rows, [&](Rows part) { text += RenderPart(part, legend.common(), format); });
-  if (std::ranges::any_of(rows, &v1::ResultRow::has_decode_tok_s)) {
-    const bool unknown = std::ranges::count(rows, "unknown", &v1::ResultRow::regime) > 0;
+  if (std::ranges::any_of(rows, [](const auto& row) { return kHeadline.Of(row).has_value(); })) {
+    const bool unknown = std::ranges::count(rows, Regime::kUnknown, RegimeOf<v1::ResultRow>) > 0;
     text += fmt::format(
         "Figures are medians of rounds. Warm is the engine's speed; the others {} first runs.\n",
         unknown ? "may be" : "are");

@@ -15,7 +15,4 @@ std::string RenderResults(const std::vector<v1::ResultRow>& rows, Format format)
 // On standard output, in any format.
 void PrintResultRows(const std::vector<v1::ResultRow>& rows, Format format);
 
-// To three figures at least.
-std::string FormatRate(double tokens_per_second);
-
 }  // namespace paddock

@@ -19,7 +19,7 @@ prepare_npm_project
 bundle=$(mktemp -d)
 trap 'rm -rf "$bundle"' EXIT
 chmod a+rx "$bundle"
-esbuild src/dashboard.ts src/report.ts src/style.css --bundle --minify --target=es2022 \
+esbuild src/dashboard.tsx src/report.tsx src/style.css --bundle --minify --target=es2022 \
   --log-level=warning --outdir="$bundle"
 node shells.ts "$bundle"
 rm "$bundle"/{report.js,style.css}

@@ -6,19 +6,10 @@ import { Marked } from "marked";
 
 const [folder = "."] = process.argv.slice(2);
 const read = (...path: string[]): string => readFileSync(join(...path), "utf8");
-const manual = (name: string): string => read(import.meta.dirname, "../../../docs/reference", name);
-
-function section(page: string, heading: string): string {
-  const found = manual(page)
-    .split(/^(?=## )/m)
-    .find((part) => part.startsWith(`## ${heading}\n`));
-  if (!found) throw new Error(`docs/reference/${page} has no section "${heading}"`);
-  return found;
-}
+const methodology = read(import.meta.dirname, "../../../docs/reference/methodology.md");
 
 // The rest of the manual is not in the page, so links to it become their text.
 const markdown = new Marked({ renderer: { link: ({ text }) => text } });
-const render = (text: string): string => markdown.parse(text, { async: false });
 
 const shell = (head: string, body: string): string => `<!doctype html>
 <html lang="en">
@@ -31,9 +22,7 @@ ${head}
 </head>
 <body>
 <div id="app"></div>
-<template id="method">${render(manual("methodology.md"))}</template>
-<template id="flags">${render(section("results.md", "Flags"))}</template>
-<template id="causes">${render(section("results.md", "Causes"))}</template>
+<template id="method"><div>${markdown.parse(methodology, { async: false })}</div></template>
 ${body}
 </body>
 </html>

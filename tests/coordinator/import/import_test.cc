@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include "coordinator/cli/views/flat_json.h"
-#include "coordinator/import/record_fields.h"
+#include "coordinator/import/run_record.h"
 #include "tests/coordinator/importing.h"
 #include "tests/coordinator/played_campaign.h"
 #include "tests/coordinator/played_lab.h"

@@ -1,4 +1,5 @@
 // The lab, through LabService.
+
 import { type Client, createClient } from "@connectrpc/connect";
 import { createGrpcWebTransport } from "@connectrpc/connect-web";
 import {
@@ -8,6 +9,7 @@ import {
 } from "../gen/paddock/v1/lab_pb.js";
 import type { ResultRow } from "../gen/paddock/v1/results_pb.js";
 import { distinct } from "./collections.ts";
+import { glossary, setGlossary } from "./glossary.ts";
 import { sessionHeaders } from "./session.ts";
 import { type CampaignSource, Memo } from "./source.ts";
 
@@ -25,6 +27,11 @@ export const lab: Client<typeof LabService> = createClient(
     ],
   }),
 );
+
+/** It asks once. */
+export async function loadGlossary(): Promise<void> {
+  if (glossary.metrics.length === 0) setGlossary((await lab.getGlossary({})).glossary);
+}
 
 async function gather<Message, Row>(
   stream: AsyncIterable<Message>,
@@ -89,6 +96,11 @@ export function sourceOf(about: GetCampaignResponse, wantedClass = ""): Campaign
     failures: (deviceClasses) =>
       memo.get(["failures", deviceClasses], () =>
         gather(lab.streamFailures({ campaign, filter: { deviceClasses } }), ({ row }) => row),
+      ),
+    defaultBaseline: (deviceClasses) =>
+      memo.get(
+        ["baseline", deviceClasses],
+        async () => (await lab.getDefaultBaseline({ campaign, deviceClasses })).baseline,
       ),
     comparisons: (baseline, deviceClasses) =>
       memo.get(["comparisons", baseline, deviceClasses], () =>

@@ -25,6 +25,11 @@ export class Route {
   }
 }
 
+/** Goes to the same place, with these changes to the query. */
+export function changeQuery(changes: Query): void {
+  location.hash = new Route(location.hash).with(changes);
+}
+
 /** The part of an address after its ?. */
 export const search = (query: Query): string =>
   String(

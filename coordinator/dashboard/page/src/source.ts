@@ -11,13 +11,15 @@ export interface RunsWanted {
 /** One campaign as it was at one moment, from a lab or from a report. */
 export interface CampaignSource {
   readonly about: GetCampaignResponse;
-  /** A report has comparisons with this baseline alone. */
-  readonly onlyBaseline?: string;
+  /** It has comparisons with its default baseline alone, and no other campaigns. */
+  readonly isReport?: boolean;
   /** If present, `results` has this class alone. */
   readonly onlyClass?: string | undefined;
   results(): Promise<ResultRow[]>;
   runs(wanted: RunsWanted): Promise<RunRecord[]>;
   failures(deviceClasses: string[]): Promise<FailureRow[]>;
+  /** Empty where nothing can be compared. */
+  defaultBaseline(deviceClasses: string[]): Promise<string>;
   comparisons(baseline: string, deviceClasses: string[]): Promise<Comparison[]>;
 }
 

@@ -36,6 +36,8 @@ export function span(duration?: Duration): string {
 export const joined = (parts: (string | false | undefined)[], separator = " · "): string =>
   parts.filter(Boolean).join(separator);
 
+export const sentence = (words: string): string => words.charAt(0).toUpperCase() + words.slice(1);
+
 /** Without the hub's prefix or a folder. */
 export const modelName = (subject?: Subject): string =>
   subject?.model.replace(/^(hf:)?.*\/(?=[^/]+\.gguf$)/i, "") ?? "";

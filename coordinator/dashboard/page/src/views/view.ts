@@ -1,5 +1,5 @@
-import type { Child } from "../dom.ts";
-import type { Figures } from "../figures.ts";
+import type { Figures } from "../figures.tsx";
+import type { Child } from "../widgets.tsx";
 
 export interface Drawn {
   /** They go after the filters that all views have. */

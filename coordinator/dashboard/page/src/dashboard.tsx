@@ -1,0 +1,97 @@
+// The dashboard of a lab.
+import { Code, ConnectError } from "@connectrpc/connect";
+import { type Page, start } from "./app.tsx";
+import { lab, loadGlossary, sourceOf } from "./lab.ts";
+import type { Route } from "./route.ts";
+import { signOut, takeLink } from "./session.ts";
+import { attemptPage } from "./views/attempt.tsx";
+import { campaignPage } from "./views/campaign.tsx";
+import { campaignsPage } from "./views/campaigns.tsx";
+import { devicePage, fleetPage } from "./views/fleet.tsx";
+import { methodPage } from "./views/method.tsx";
+import { trendPage } from "./views/trend.tsx";
+import { type Child, code, empty } from "./widgets.tsx";
+
+const message = (title: string, ...text: Child[]): Page => ({
+  title,
+  body: [<h1>{title}</h1>, empty(text)],
+});
+
+const signInPage = (why: string): Page =>
+  message("Sign in", why, " Run ", code("paddock ui"), ", and open the link that it prints.");
+
+let linkWasRefused = false;
+
+async function page(route: Route): Promise<Page> {
+  const [section = "campaigns", id] = route.path;
+  if (section.startsWith("sign-in=")) {
+    linkWasRefused = !(await takeLink());
+    return campaignsPage(route);
+  }
+  switch (section) {
+    case "campaigns": {
+      if (!id) return campaignsPage(route);
+      const [about] = await Promise.all([lab.getCampaign({ campaign: id }), loadGlossary()]);
+      return campaignPage(sourceOf(about, route.get("class")), route);
+    }
+    case "fleet":
+      return fleetPage(route);
+    case "device":
+      return devicePage(route);
+    case "attempt":
+      return attemptPage(route);
+    case "trend":
+      return trendPage(route);
+    case "method":
+      await loadGlossary();
+      return methodPage();
+    case "sign-out":
+      history.replaceState(null, "", "#/");
+      await signOut();
+      return signInPage("You have signed out.");
+    default:
+      return message("Not found", "The dashboard has no such page.");
+  }
+}
+
+function finalError(error: unknown): Page | undefined {
+  const { code, rawMessage } = ConnectError.from(error);
+  switch (code) {
+    case Code.Unauthenticated:
+      return signInPage(
+        linkWasRefused
+          ? "That link has been used, or has expired."
+          : `The lab says: ${rawMessage}.`,
+      );
+    case Code.NotFound:
+      return message("Not found", rawMessage);
+    case Code.InvalidArgument:
+    case Code.PermissionDenied:
+    case Code.ResourceExhausted:
+      return message("The lab refused", rawMessage);
+    default:
+      return undefined;
+  }
+}
+
+const SECTIONS = new Map([
+  ["campaigns", "Campaigns"],
+  ["fleet", "Fleet"],
+  ["device", "Fleet"],
+  ["trend", "Trend"],
+  ["method", "Method"],
+]);
+
+start({
+  links: [
+    ["Campaigns", "#/"],
+    ["Fleet", "#/fleet"],
+    ["Trend", "#/trend"],
+    ["Method", "#/method"],
+    ["Sign out", "#/sign-out"],
+  ],
+  sectionOf: ({ path: [section = "campaigns"] }) =>
+    SECTIONS.get(section) ?? (section.startsWith("sign-in") ? "Campaigns" : ""),
+  page,
+  finalError,
+});

@@ -1,0 +1,103 @@
+// One campaign: its heading, its tabs, and the view that the address names.
+import { Campaign_Mode } from "../../gen/paddock/v1/campaign_pb.js";
+import type { Page } from "../app.tsx";
+import { distinct } from "../collections.ts";
+import { FILTER_KEYS, type Figures, figureFilters, loadFigures, REGIMES } from "../figures.tsx";
+import { address, Route } from "../route.ts";
+import type { CampaignSource } from "../source.ts";
+import { type Child, empty, filterBar, link, note, stateBadge } from "../widgets.tsx";
+import { count, joined, span, when } from "../words.ts";
+import { agreementView } from "./agreement.tsx";
+import { compareView } from "./compare.tsx";
+import { failuresView } from "./failures.tsx";
+import { figureView } from "./figure.tsx";
+import { hasEnded, jobCounts, progressView } from "./progress.tsx";
+import { roundsView } from "./rounds.tsx";
+import { sizeView } from "./size.tsx";
+import { speedView } from "./speed.tsx";
+import { supportView } from "./support.tsx";
+import type { View } from "./view.ts";
+
+const TABS = new Map<string, [label: string, View]>([
+  ["speed", ["Speed", speedView]],
+  ["rounds", ["Rounds", roundsView]],
+  ["compare", ["Compare", compareView]],
+  ["support", ["Support", supportView]],
+  ["size", ["Size", sizeView]],
+  ["agreement", ["Agreement", agreementView]],
+  ["failures", ["Failures", failuresView]],
+]);
+
+function heading({ about }: CampaignSource): Child {
+  const { summary, campaign, devices } = about;
+  const classes = distinct(devices.map(({ deviceClass }) => deviceClass));
+  return [
+    <h1>
+      {summary?.name} {stateBadge(summary?.state ?? "")}
+    </h1>,
+    note(
+      joined([
+        when(summary?.submittedAt),
+        `${count(devices.length, "device")} in ${count(classes.length, "class", "classes")}`,
+        !!campaign?.rounds &&
+          `${count(campaign.arms.length, "arm")}, ${count(campaign.rounds, "round")} of ${count(campaign.runs, "run")}, ${span(campaign.cooldown)} cooldown`,
+        summary && jobCounts(summary),
+      ]),
+    ),
+  ];
+}
+
+async function tabBody(figures: Figures, view: View): Promise<Child> {
+  if (figures.all.length === 0 && !figures.route.get("regime"))
+    return empty("There are no results yet.");
+  const { route, rows } = figures;
+  const elsewhere = distinct(rows.map(({ ranIn }) => ranIn)).map((regime) => [
+    ` ${count(rows.filter(({ ranIn }) => ranIn === regime).length, "row")} with no speed here ran in regime `,
+    link(route.with({ regime }), regime),
+    ".",
+  ]);
+  const { controls, body } =
+    figures.rows.length > 0 ? await view(figures) : { controls: undefined, body: undefined };
+  return [
+    filterBar(figureFilters(figures), controls),
+    figures.source.onlyClass &&
+      note("Until this large campaign ends, it is shown one device class at a time."),
+    (figures.regime !== "warm" || elsewhere.length > 0) &&
+      note(`Regime ${figures.regime}: ${REGIMES.get(figures.regime)}.`, elsewhere),
+    <div>
+      {body ?? empty("No rows match. ", link(address(figures.route.path), "Clear the filters"))}
+    </div>,
+  ];
+}
+
+export async function campaignPage(source: CampaignSource, route: Route): Promise<Page> {
+  const { summary, campaign, progress } = source.about;
+  const usual = campaign?.mode === Campaign_Mode.SUPPORT ? "support" : "speed";
+  const tab = route.path[2] ?? usual;
+  const [label, view] = TABS.get(tab) ?? ["Figure", undefined];
+  const filters = view ? route : new Route(`?${route.get("from")}`);
+  const tabs = [...TABS].map(([name, [text]]) => {
+    const href = address(["campaigns", String(summary?.id), name], filters.keep(...FILTER_KEYS));
+    return (
+      <a href={href} aria-current={name === tab ? "page" : undefined}>
+        {text}
+      </a>
+    );
+  });
+  const live = !hasEnded(summary);
+  return {
+    title: `${summary?.name}: ${label}`,
+    live,
+    isTab: view !== undefined,
+    body: [
+      heading(source),
+      <div>{live && progress && progressView(progress)}</div>,
+      <nav class="tabs" aria-label="Views">
+        {tabs}
+      </nav>,
+      view
+        ? await tabBody(await loadFigures(source, route), view)
+        : await figureView(source, route),
+    ],
+  };
+}

@@ -1,0 +1,191 @@
+// Every device, and one device's work and history.
+import type { HardwareState } from "../../gen/paddock/v1/device_pb.js";
+import type { Device, GetDeviceResponse } from "../../gen/paddock/v1/fleet_pb.js";
+import type { Page } from "../app.tsx";
+import { distinct } from "../collections.ts";
+import { lab } from "../lab.ts";
+import { address, type Route } from "../route.ts";
+import {
+  badge,
+  type Child,
+  choice,
+  code,
+  empty,
+  facts,
+  filterBar,
+  link,
+  panel,
+  reportLink,
+  shownCount,
+  stateBadge,
+  table,
+} from "../widgets.tsx";
+import { joined, when, withUnit } from "../words.ts";
+
+const STATES = ["busy", "idle", "offline", "quarantined", "drained", "revoked"];
+
+const status = (device: Device): Child => [
+  device.status !== device.state && device.status,
+  device.description?.advice.map((line) => <small class="warn">{line}</small>),
+];
+
+const campaignLink = (id: bigint, name: string): Child =>
+  link(address(["campaigns", String(id)]), name);
+
+export const stateLine = (state?: HardwareState): string =>
+  joined(
+    [
+      state?.temperatureC?.value !== undefined && withUnit(state.temperatureC.value, "°C"),
+      state?.batteryPercent?.value !== undefined && `battery ${state.batteryPercent.value}%`,
+      `thermal ${state?.thermal?.value || "unknown"}`,
+      `charging ${state?.charging?.value || "unknown"}`,
+      `low power ${state?.lowPower?.value || "unknown"}`,
+    ],
+    ", ",
+  );
+
+export async function fleetPage(route: Route): Promise<Page> {
+  const wanted = (key: string): string[] => (route.get(key) ? [route.get(key)] : []);
+  const filter = {
+    states: wanted("state"),
+    deviceClasses: wanted("class"),
+    labels: wanted("label"),
+  };
+  const pageSize = shownCount(route, "rows", 100);
+  const { devices, nextPageToken } = await lab.listDevices({ ...filter, pageSize });
+  const filtered = Object.values(filter).flat().length > 0;
+  const select = (label: string, name: string, options: string[]): Child =>
+    choice({ label, name, options, value: route.get(name), any: "All" });
+  const rows = devices.map((device) => [
+    [
+      link(address(["device"], { name: device.name }), device.name),
+      <small>{device.description?.deviceClass}</small>,
+    ],
+    stateBadge(device.state),
+    status(device),
+    device.description?.browsers.map(({ name }) => name).join(", "),
+    device.labels.map((label) => [badge(label), " "]),
+  ]);
+  return {
+    title: "Fleet",
+    live: true,
+    body: [
+      <h1>Fleet</h1>,
+      rows.length === 0 && !filtered
+        ? empty(
+            "No device has joined yet. ",
+            code("paddock run"),
+            " measures this computer, and ",
+            code("paddock invite"),
+            " adds others.",
+          )
+        : [
+            filterBar(
+              select("State", "state", STATES),
+              select(
+                "Device class",
+                "class",
+                distinct(devices.map(({ description }) => description?.deviceClass)),
+              ),
+              select("Label", "label", distinct(devices.flatMap(({ labels }) => labels))),
+            ),
+            rows.length === 0 ? (
+              empty("No device matches.")
+            ) : (
+              <section class="panel">
+                {table(["Device", "State", "Now", "Browsers", "Labels"], rows)}
+              </section>
+            ),
+          ],
+      nextPageToken && (
+        <p class="more">{link(route.with({ rows: String(2 * pageSize) }), "Show more")}</p>
+      ),
+    ],
+  };
+}
+
+function history({ work, attempts, events }: GetDeviceResponse): Child {
+  return [
+    work.length > 0 &&
+      panel(
+        "Work",
+        "In the order that it will take them",
+        table(
+          ["Campaign", ">Jobs left", "Now"],
+          work.map((it) => [
+            campaignLink(it.campaignId, it.campaign),
+            String(it.jobsLeft),
+            it.waitingFor ? `waiting for ${it.waitingFor}` : "running a job",
+          ]),
+        ),
+      ),
+    panel(
+      "Last jobs",
+      attempts.length === 0 ? "It has run none." : "Newest first",
+      attempts.length > 0 &&
+        table(
+          ["Job", "Ended", "Outcome", "State afterwards", "Evidence"],
+          attempts.map((it) => [
+            [
+              campaignLink(it.campaignId, it.campaign),
+              <small>
+                {joined([
+                  it.arm,
+                  it.round > 0 ? `${it.workload}, round ${it.round}` : "consistency check",
+                ])}
+              </small>,
+            ],
+            <span class="short">{when(it.endedAt)}</span>,
+            it.errorCause ? badge(it.errorCause, "bad") : "ok",
+            stateLine(it.state),
+            reportLink(it.attemptId),
+          ]),
+        ),
+    ),
+    events.length > 0 &&
+      panel(
+        "Events",
+        "Newest first",
+        table(
+          ["When", "What"],
+          events.toReversed().map(({ at, what }) => [when(at), what]),
+        ),
+      ),
+  ];
+}
+
+export async function devicePage(route: Route): Promise<Page> {
+  const answer = await lab.getDevice({ device: route.get("name") });
+  const device = answer.device as Device;
+  const { hardware, deviceClass, browsers = [] } = device.description ?? {};
+  return {
+    title: device.name,
+    live: true,
+    body: [
+      <h1>
+        {device.name} {stateBadge(device.state)}
+      </h1>,
+      <p>{status(device)}</p>,
+      <section class="panel">
+        {facts([
+          ["Class", link(address(["fleet"], { class: deviceClass }), deviceClass)],
+          ["Model", hardware?.model],
+          [
+            "Processor",
+            joined(
+              [hardware?.chip, !!hardware?.cpuThreads && `${hardware.cpuThreads} threads`],
+              ", ",
+            ),
+          ],
+          ["GPU", hardware?.gpus.join(", ")],
+          ["Memory", !!hardware?.memoryGib && `${hardware.memoryGib} GiB`],
+          ["Browsers", browsers.map(({ name, version }) => `${name} ${version}`).join(", ")],
+          ["Labels", device.labels.join(", ")],
+          ["Agent", device.agentVersion],
+          ["Last seen", device.lastSeenAt && when(device.lastSeenAt)],
+        ])}
+      </section>,
+      history(answer),
+    ],
+  };
+}

@@ -1,0 +1,262 @@
+// One model's speed across campaigns and engine versions.
+
+import { type Timestamp, timestampDate } from "@bufbuild/protobuf/wkt";
+import { dot, line, ruleX, ruleY, text } from "@observablehq/plot";
+import type { CampaignSummary } from "../../gen/paddock/v1/lab_pb.js";
+import type { ResultRow } from "../../gen/paddock/v1/results_pb.js";
+import type { Page } from "../app.tsx";
+import { chart, colourLegend, colourScale, FAILURE_COLOUR, failedSwatch } from "../charts.tsx";
+import { distinct, groupBy, type Some } from "../collections.ts";
+import {
+  figureAddress,
+  figureTitle,
+  inRegime,
+  omissionBadges,
+  partCaption,
+  REGIMES,
+  type Row,
+  usualRegime,
+} from "../figures.tsx";
+import {
+  flagLegend,
+  flagNamed,
+  hasWrongOutput,
+  ownFlags,
+  sharedFlags,
+  sharedFlagsLine,
+} from "../flags.tsx";
+import { lab, loadGlossary, resultsOfModel, sourceOf } from "../lab.ts";
+import { chosenMetric, figureOf, metricChoice, shortHeading, spreadOf } from "../metrics.ts";
+import type { Route } from "../route.ts";
+import {
+  type Child,
+  choice,
+  empty,
+  filterBar,
+  firstOf,
+  link,
+  note,
+  panel,
+  shownCount,
+  table,
+} from "../widgets.tsx";
+import {
+  backend,
+  browser,
+  count,
+  engine,
+  joined,
+  kernels,
+  percent,
+  quant,
+  rate,
+  when,
+} from "../words.ts";
+
+interface Point {
+  campaign: CampaignSummary;
+  row: Row;
+  time: Timestamp;
+  at: Date;
+  flags: string[];
+}
+
+/** All that must stay the same in one colour. Versions may change: that is what it is for. */
+function seriesNames(points: Point[]): (point: Point) => string {
+  const facets = [
+    ({ row }: Point) => row.subject?.browser,
+    ({ row }: Point) => backend(row.subject),
+    ({ row }: Point) => row.subject?.engine,
+    ({ row }: Point) => row.subject?.buildType,
+    ({ row }: Point) => quant(row.subject),
+    ({ row }: Point) => kernels(row.subject),
+    ({ row }: Point) => row.subject?.modelSha256 && `file ${row.subject.modelSha256.slice(0, 6)}`,
+    ({ flags }: Point) => flags.filter((flag) => flagNamed(flag)?.ofSetup).join(" "),
+  ].filter((of, at) => at < 2 || new Set(points.map(of)).size > 1);
+  return (point) =>
+    joined(
+      facets.map((of) => of(point)),
+      " ",
+    ) || point.row.arm;
+}
+
+function trendChart(points: Point[], route: Route): Child {
+  const metric = chosenMetric(route);
+  const speedOf = ({ row }: Point): number | undefined => figureOf(metric, row);
+  // A sweep's speeds are never compared, and a wrong output has no speed worth a line.
+  const sound = points.filter(
+    (it) => speedOf(it) !== undefined && !it.flags.includes("support_only") && !hasWrongOutput(it),
+  );
+  const failed = points.filter((it) => it.row.failures > 0 || hasWrongOutput(it));
+  if (sound.length === 0) return note("None of these figures can be compared.");
+  const seriesOf = seriesNames(sound);
+  const series = distinct(sound.map(seriesOf));
+  const colour = (point: Point): string => colourScale(series)(seriesOf(point));
+  const versions = groupBy(sound, ({ row }) => [
+    row.subject?.engine,
+    row.subject?.engineVersion,
+  ]).map(([first]) => first);
+  const mark = {
+    x: "at",
+    r: 4,
+    href: ({ campaign, row }: Point) => figureAddress(campaign.id, row, row.ranIn ?? row.regime),
+    title: (point: Point) =>
+      `${point.campaign.name}\n${figureTitle(point.row, `${rate(speedOf(point))} ${metric.unit}`)}`,
+  };
+  // A line breaks where the browser changes, or the engine would get the credit.
+  const z = (point: Point): string => `${seriesOf(point)}\0${browser(point.row.subject)}`;
+  const labelled = versions.length <= innerWidth / 40 ? versions : [];
+  return [
+    colourLegend(
+      series,
+      "┊ an engine version's first run",
+      new Set(sound.map(z)).size > series.length && "a gap: another browser version",
+      failed.length > 0 && failedSwatch(),
+    ),
+    chart(`${metric.shortName} speed over time`, {
+      x: { type: "time", inset: 24, ticks: Math.round(innerWidth / 160), label: null },
+      y: { grid: true, zero: true, nice: true, label: shortHeading(metric) },
+      marks: [
+        ruleY([0]),
+        ruleX(versions, { x: "at", strokeOpacity: 0.35, strokeDasharray: "2 3" }),
+        text(labelled, {
+          x: "at",
+          text: ({ row }: Point) => row.subject?.engineVersion.slice(0, 18),
+          frameAnchor: "middle",
+          rotate: -90,
+          dx: -9,
+          stroke: "var(--panel)",
+          fill: "currentColor",
+          fillOpacity: 0.7,
+        }),
+        line(sound, { x: "at", y: speedOf, z, stroke: colour, strokeOpacity: 0.6 }),
+        dot(sound, { ...mark, y: speedOf, fill: colour }),
+        dot(failed, { ...mark, y: 0, symbol: "times", stroke: FAILURE_COLOUR, strokeWidth: 2 }),
+      ],
+    }),
+  ];
+}
+
+function trendPanel(points: Some<Point>, route: Route): Child {
+  const metric = chosenMetric(route);
+  const shared = sharedFlags(points.filter(({ row }) => row.n > 0));
+  const { items, more } = firstOf(points.toReversed(), "row", route, "rows", 20);
+  return panel(
+    points[0].row.deviceClass,
+    partCaption(points[0].row),
+    sharedFlagsLine(shared),
+    trendChart(points, route),
+    <details>
+      <summary>As a table, with flags</summary>
+      {table(
+        ["Arm", "When", "Engine", "Browser", `>${shortHeading(metric)}`, ">Spread", "Notes"],
+        items.map(({ campaign, row, time }) => [
+          [
+            link(figureAddress(campaign.id, row, row.ranIn ?? row.regime), row.arm),
+            <small>{`${campaign.name}, campaign ${campaign.id}`}</small>,
+          ],
+          when(time),
+          engine(row.subject),
+          browser(row.subject),
+          rate(figureOf(metric, row)),
+          percent(spreadOf(metric, row)),
+          [omissionBadges(row), ownFlags(row, shared)],
+        ]),
+      )}
+      {more}
+    </details>,
+  );
+}
+
+async function pointsOf(
+  campaign: CampaignSummary,
+  model: string,
+  regime: string,
+): Promise<Point[]> {
+  const rows = await resultsOfModel(campaign, model);
+  // A row of failures has no time, and an import's own is that of the importing.
+  const timed = rows.filter(({ startedAt }) => startedAt);
+  const timeOf = (row: ResultRow): Timestamp | undefined =>
+    row.startedAt ??
+    (timed.find(({ subject }) => subject?.engineVersion === row.subject?.engineVersion) ?? timed[0])
+      ?.startedAt ??
+    campaign.submittedAt;
+  return inRegime(rows, regime).flatMap((row) => {
+    const time = timeOf(row);
+    if (!time) return [];
+    return [{ campaign, row, time, at: timestampDate(time), flags: row.flags }];
+  });
+}
+
+export async function trendPage(route: Route): Promise<Page> {
+  const heading = <h1>Trend</h1>;
+  const name = route.get("name");
+  const pageSize = shownCount(route, "campaigns", 20);
+  const [recent, named] = await Promise.all([
+    lab.listCampaigns({ newestFirst: true, pageSize }),
+    name ? lab.listCampaigns({ newestFirst: true, names: [name], pageSize }) : undefined,
+    loadGlossary(),
+  ]);
+  const { campaigns, nextPageToken } = named ?? recent;
+  const [newest] = campaigns;
+  if (!newest)
+    return { title: "Trend", body: [heading, empty("There are no campaigns to follow yet.")] };
+
+  const source = sourceOf(await lab.getCampaign({ campaign: String(newest.id) }));
+  const latest = await source.results();
+  const regime = route.get("regime") || usualRegime(latest);
+  const models = distinct(latest.map(({ subject }) => subject?.model));
+  const model = route.get("model") || (models[0] ?? "");
+  const all = (
+    await Promise.all(campaigns.map((campaign) => pointsOf(campaign, model, regime)))
+  ).flat();
+  const points = all
+    .filter(({ row }) => [row.deviceClass, ""].includes(route.get("class")))
+    .sort((a, b) => +a.at - +b.at);
+  // Workloads of one name may have different prompts.
+  const parts = groupBy(points, ({ row }) => [
+    row.deviceClass,
+    row.workload,
+    row.subject?.workloadSha256,
+  ]);
+  const { items, more } = firstOf(parts, "panel", route, "panels", 4);
+  return {
+    title: "Trend",
+    body: [
+      heading,
+      note(
+        "This is weaker than a comparison inside one campaign: nothing was interleaved, and a device can drift by 25% between days.",
+      ),
+      filterBar(
+        choice({
+          label: "Campaigns",
+          name: "name",
+          options: distinct(recent.campaigns.map((it) => it.name)),
+          value: name,
+          any: "All",
+          clears: ["model", "class"],
+        }),
+        choice({ label: "Model", name: "model", options: models, value: model }),
+        choice({
+          label: "Device class",
+          name: "class",
+          options: distinct(all.map(({ row }) => row.deviceClass)),
+          value: route.get("class"),
+          any: "All",
+        }),
+        choice({ label: "Regime", name: "regime", options: [...REGIMES.keys()], value: regime }),
+        metricChoice(route),
+      ),
+      note(
+        joined([model, `the last ${count(campaigns.length, "campaign")}`], ", in "),
+        ". ",
+        nextPageToken && link(route.with({ campaigns: String(2 * pageSize) }), "Go further back"),
+      ),
+      items.length > 0
+        ? items.map((part) => trendPanel(part, route))
+        : empty(`These campaigns have no ${regime} figure of that model.`),
+      more,
+      flagLegend(points),
+    ],
+  };
+}

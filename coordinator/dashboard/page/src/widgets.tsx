@@ -1,0 +1,227 @@
+// The parts that pages are made of.
+import type { VNode } from "preact";
+import { useLayoutEffect, useState } from "preact/hooks";
+import { address, changeQuery, type Route } from "./route.ts";
+import { count } from "./words.ts";
+
+/** Narrower than Preact's own, so that a stray number or object is a type error. */
+export type Child = VNode | string | false | undefined | Child[];
+
+export type Tone = "good" | "bad" | "warn" | "plain";
+
+export const link = (href: string, ...children: Child[]): Child => <a href={href}>{children}</a>;
+
+export const reportLink = (attemptId: string, label = "raw report"): Child =>
+  attemptId && (
+    <a class="short" href={address(["attempt"], { id: attemptId })}>
+      {label}
+    </a>
+  );
+
+export const badge = (text: string, tone: Tone = "plain", title?: string): Child => (
+  <span class={`badge ${tone}`} title={title}>
+    {text}
+  </span>
+);
+
+const TONES = new Map<string, Tone>([
+  ...["running", "busy", "faster", "pass"].map((word) => [word, "good"] as const),
+  ...["quarantined", "revoked", "slower", "regression"].map((word) => [word, "bad"] as const),
+  ...["paused", "stopped", "ending", "cancelled", "expired", "drained", "offline", "undecided"].map(
+    (word) => [word, "warn"] as const,
+  ),
+]);
+
+/** Of a campaign, a device or a comparison. */
+export const stateBadge = (state: string): Child => badge(state, TONES.get(state));
+
+export const note = (...children: Child[]): Child => <p class="note">{children}</p>;
+
+export const empty = (...children: Child[]): Child => <p class="empty">{children}</p>;
+
+export const code = (text: string): Child => <code>{text}</code>;
+
+export const panel = (title: Child, subtitle: Child, ...children: Child[]): Child => (
+  <section class="panel">
+    <h2>{title}</h2>
+    {subtitle && note(subtitle)}
+    {children}
+  </section>
+);
+
+/** The two halves of a scale's heading stand over its two ends. */
+function heading(label: string): Child {
+  const ends = label.split(" │ ");
+  return ends.length > 1 ? (
+    <span class="ends">
+      {ends.map((end) => (
+        <span>{end}</span>
+      ))}
+    </span>
+  ) : (
+    label
+  );
+}
+
+/**
+ * A heading that starts with > is of a column of numbers, and "LEFT │ RIGHT" is of a scale. On a
+ * phone, rows become cards.
+ */
+export function table(headings: string[], rows: Child[][]): Child {
+  const labels = headings.map((heading) => heading.replace(/^>/, ""));
+  const kinds = headings.map((heading) => (heading.startsWith(">") ? "number" : undefined));
+  const cardLabels = labels.map((label) => {
+    const [start, end] = label.split(" │ ");
+    return { "data-label": start, "data-end": end };
+  });
+  const cell = (content: Child, at: number): Child =>
+    at === 0 ? (
+      <th scope="row">{content}</th>
+    ) : (
+      <td class={kinds[at]} {...cardLabels[at]}>
+        {content}
+      </td>
+    );
+  return (
+    <table class="rows">
+      <thead>
+        <tr>
+          {labels.map((label, at) => (
+            <th class={kinds[at]} scope="col">
+              {heading(label)}
+            </th>
+          ))}
+        </tr>
+      </thead>
+      <tbody>
+        {rows.map((row) => (
+          <tr>{row.map(cell)}</tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
+/** Facts that are not known are left out. */
+export const facts = (pairs: [string, Child][]): Child => (
+  <dl class="facts">
+    {pairs.map(
+      ([name, value]) =>
+        value && (
+          <div>
+            <dt>{name}</dt>
+            <dd>{value}</dd>
+          </div>
+        ),
+    )}
+  </dl>
+);
+
+export const bar = (fraction: number, tone: Tone = "plain"): Child => (
+  <span class="bar">
+    <span class={tone} style={`width:${(100 * fraction).toFixed(1)}%`} />
+  </span>
+);
+
+/** For what Preact did not make. One that is the same as before stays, with its tooltip. */
+export function Embedded({ node }: { node: Node }): VNode {
+  const fill = (holder: HTMLElement | null): void => {
+    if (holder && !node.isEqualNode(holder.firstChild)) holder.replaceChildren(node);
+  };
+  return <div ref={fill} />;
+}
+
+// biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it
+export const log = (text: string): Child => <pre tabIndex={0}>{text}</pre>;
+
+interface Choice {
+  label: string;
+  /** The key in the address. */
+  name: string;
+  options: string[];
+  value: string;
+  /** Offers an empty value, under this label. */
+  any?: string;
+  /** Other keys that a change makes stale. */
+  clears?: string[];
+  labelOf?: (option: string) => string;
+}
+
+/** Nothing where there is nothing to choose. */
+export function choice({
+  label,
+  name,
+  options,
+  value,
+  any,
+  clears = [],
+  labelOf = String,
+}: Choice): Child {
+  const all = !value || options.includes(value) ? options : [...options, value];
+  if (all.length < 2 && !(any && value)) return false;
+  const cleared = Object.fromEntries(clears.map((key) => [key, ""]));
+  return (
+    <label>
+      {label}
+      <select
+        name={name}
+        value={value}
+        onChange={({ currentTarget }) => changeQuery({ ...cleared, [name]: currentTarget.value })}
+      >
+        {any && <option value="">{any}</option>}
+        {all.map((option) => (
+          <option value={option}>{labelOf(option)}</option>
+        ))}
+      </select>
+    </label>
+  );
+}
+
+export function SearchBox({ label, name, value }: Pick<Choice, "label" | "name" | "value">): VNode {
+  // What has been typed outlasts a refresh, but not a change of the address's own value.
+  const [typed, setTyped] = useState(value);
+  useLayoutEffect(() => setTyped(value), [value]);
+  return (
+    <label>
+      {label}
+      <input
+        type="search"
+        name={name}
+        value={typed}
+        onInput={({ currentTarget }) => setTyped(currentTarget.value)}
+        onChange={({ currentTarget }) => changeQuery({ [name]: currentTarget.value })}
+      />
+    </label>
+  );
+}
+
+export const filterBar = (...controls: Child[]): Child => (
+  // biome-ignore lint/a11y/useSemanticElements: a fieldset would not shrink to a phone's width
+  <div class="filters" role="group" aria-label="Filters">
+    {controls}
+  </div>
+);
+
+/** How many of a long list to show: `step`, unless the address's `key` asks for more. */
+export const shownCount = (route: Route, key: string, step: number): number =>
+  Math.max(Math.trunc(Number(route.get(key))) || 0, step);
+
+/** The start of a long list, and a link to more of it. */
+export function firstOf<T>(
+  items: T[],
+  noun: string,
+  route: Route,
+  key: string,
+  step: number,
+): { items: T[]; more: Child } {
+  const shown = shownCount(route, key, step);
+  return {
+    items: items.slice(0, shown),
+    more: items.length > shown && (
+      <p class="more">
+        {`${shown} of ${count(items.length, noun)}. `}
+        {link(route.with({ [key]: String(4 * shown) }), "Show more")}
+      </p>
+    ),
+  };
+}
