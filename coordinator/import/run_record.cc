@@ -142,7 +142,7 @@ void ChooseWords(v1::RunRecord& record, const Place& place) {
   }
   for (const auto& [key, text] : {std::pair{"thermal", record.mutable_thermal()},
                                   {"thermal_after", record.mutable_thermal_after()}}) {
-    Choose(key, *text, {kThermalNames.begin(), kThermalNames.end()}, "unknown", place);
+    Choose(key, *text, WireNames<Thermal>(), WireName(Thermal::kUnknown), place);
   }
   v1::Subject& subject = *record.mutable_subject();
   for (std::string* text : {record.mutable_gpu_throttle(), record.mutable_energy_meter(),
