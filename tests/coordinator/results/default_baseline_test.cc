@@ -26,6 +26,12 @@ TEST(DefaultBaselineTest, IsTheFirstArmThatCanBeCompared) {
   EXPECT_EQ(DefaultBaseline(campaign, rows), "z");
 }
 
+TEST(DefaultBaselineTest, OfAnImportIsTheArmThatMostClassesMeasured) {
+  std::vector rows = {RowOfArm("a", 3), RowOfArm("b", 3), RowOfArm("b", 3)};
+  rows.back().set_device_class("phone");
+  EXPECT_EQ(DefaultBaseline({}, rows), "b");
+}
+
 TEST(DefaultBaselineTest, OneArmAndASupportSweepHaveNone) {
   v1::Campaign campaign;
   EXPECT_EQ(DefaultBaseline(campaign, {RowOfArm("a", 3), RowOfArm("a", 3, Regime::kCold)}), "");

@@ -36,7 +36,9 @@ export function span(duration?: Duration): string {
 export const joined = (parts: (string | false | undefined)[], separator = " · "): string =>
   parts.filter(Boolean).join(separator);
 
-export const sentence = (words: string): string => words.charAt(0).toUpperCase() + words.slice(1);
+/** The glossary's words are written for a terminal. */
+export const sentence = (words: string): string =>
+  words.charAt(0).toUpperCase() + words.slice(1).replaceAll("`", "");
 
 /** Without the hub's prefix or a folder. */
 export const modelName = (subject?: Subject): string =>
