@@ -58,6 +58,15 @@ foreach(folder
     identity
     store
     store/backup
+    service/base
+    service/devices
+    service/campaigns
+    service/jobs
+    service/agents
+    service/control
+    service/transactions
+    service/members
+    service/submissions
     service/queries
     service
     report

@@ -75,8 +75,7 @@ class AttendStream : public grpc::ServerBidiReactor<v1::AttendRequest, v1::Atten
     }
     // The next message is read only after this one's commit, which holds a flooding agent back.
     thread_->Post(
-        {.work = [self =
-                      self_](Dispatcher& dispatcher) { dispatcher.Receive(self, self->received_); },
+        {.work = [self = self_](LabState& lab) { lab.agents.Receive(self, self->received_); },
          .disk = received_.has_inventory() ? Disk::kNeeded : Disk::kNotNeeded,
          .done =
              [self = self_](const std::optional<Error>& error) {
@@ -96,9 +95,9 @@ class AttendStream : public grpc::ServerBidiReactor<v1::AttendRequest, v1::Atten
 
   void OnDone() override {
     open_.reset();
-    thread_->Post({.work = [self = std::move(self_)](
-                               Dispatcher& dispatcher) { dispatcher.Disconnect(*self); },
-                   .disk = Disk::kNotNeeded});
+    thread_->Post(
+        {.work = [self = std::move(self_)](LabState& lab) { lab.agents.Disconnect(*self); },
+         .disk = Disk::kNotNeeded});
   }
 
  private:
@@ -139,8 +138,8 @@ class ArtifactStream : public grpc::ServerWriteReactor<v1::FetchArtifactResponse
     const grpc::Status status = Answer([&] {
       const std::string agent = gate.Authorise(context, {kAgentRole}).member.id;
       revocable_.emplace(gate.access_list(), agent, context);
-      const auto check = [agent, &request](Dispatcher& dispatcher) {
-        if (!dispatcher.Needs(agent, request.sha256())) {
+      const auto check = [agent, &request](LabState& state) {
+        if (!state.agents.Needs(agent, request.sha256())) {
           throw Error(ErrorCode::kPermissionDenied, "no job of this agent needs that file");
         }
       };
@@ -224,8 +223,7 @@ class AgentService : public v1::AgentService::CallbackService {
     const grpc::Status status = Answer([&] {
       const std::string agent = gate_->Authorise(*context, {kAgentRole}).member.id;
       Task accept = {
-          .work =
-              [=](Dispatcher& dispatcher) { *response = dispatcher.AcceptReport(agent, *request); },
+          .work = [=](LabState& lab) { *response = lab.agents.AcceptReport(agent, *request); },
           .done =
               [reactor](const std::optional<Error>& error) {
                 reactor->Finish(error ? ToStatus(*error) : grpc::Status::OK);
@@ -237,7 +235,7 @@ class AgentService : public v1::AgentService::CallbackService {
       boost::asio::post(file_checker_, [=, this] {
         // The report counts whatever becomes of the check, unless a stop cut that short.
         const grpc::Status check =
-            Answer([&] { lab_->CheckFilesBehind(agent, request->report()); });
+            Answer([&] { lab_->file_repair().CheckFilesBehind(agent, request->report()); });
         if (!check.ok() && lab_->stopping()) {
           reactor->Finish(check);
         } else {

@@ -20,10 +20,8 @@
 #include "coordinator/rpc/addresses.h"
 #include "coordinator/rpc/metrics.h"
 #include "coordinator/rpc/services.h"
-#include "coordinator/rpc/watchdog.h"
 #include "coordinator/service/lab.h"
-#include "coordinator/service/prompt_upgrade.h"
-#include "coordinator/store/migrations.h"
+#include "coordinator/service/watchdog.h"
 #include "proto/base/json_file.h"
 #include "proto/base/text.h"
 #include "proto/client/channel.h"
@@ -85,24 +83,6 @@ void AllowManyFiles() {
   while (limit.rlim_cur > usual && setrlimit(RLIMIT_NOFILE, &limit) != 0) limit.rlim_cur /= 2;
 }
 
-// The database appears last, so a folder in which this was cut short holds no lab.
-void MakeLab(const std::filesystem::path& folder) {
-  {
-    Database database(folder / kNewDatabaseFile);
-    Migrate(database);
-    database.Script("PRAGMA wal_checkpoint(TRUNCATE)");
-  }
-  const Authority authority(folder / kAuthorityFile);
-  RenameDurably(folder / kNewDatabaseFile, folder / kDatabaseFile);
-}
-
-void MakeOrCheckLab(const std::filesystem::path& folder) {
-  if (!HoldsLab(folder)) MakeLab(folder);
-  RequireLabFiles(folder);
-  Database snapshot = Database::Snapshot(folder / kDatabaseFile);
-  RequireSchema(folder, SchemaVersion(snapshot));
-}
-
 LabOptions LabOptionsOf(const CoordinatorOptions& options) {
   const auto log =
       std::make_shared<spdlog::logger>("lab", std::make_shared<spdlog::sinks::stderr_sink_mt>());
@@ -132,9 +112,8 @@ Coordinator::Coordinator(File lock, const CoordinatorOptions& options)
     : lock_(std::move(lock)), endpoint_file_(options.folder / kEndpointFile) {
   std::filesystem::remove(endpoint_file_);
   const ListenAddress listen = AddressesOf(options).rpc;
-  MakeOrCheckLab(options.folder);
   const LabOptions lab = LabOptionsOf(options);
-  if (lab.purpose != v1::Endpoint::PURPOSE_QUERY) AddPromptsToOldCampaigns(lab.folder, lab.log);
+  PrepareLabFolder(lab);
   lab_ = std::make_unique<Lab>(lab);
   Membership& membership = lab_->membership();
   gate_ = std::make_unique<Gate>(membership.access_list());

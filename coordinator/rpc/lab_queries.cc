@@ -7,7 +7,7 @@
 #include "coordinator/results/default_baseline.h"
 #include "coordinator/results/table/row_filter.h"
 #include "coordinator/rpc/page.h"
-#include "coordinator/service/lab_status.h"
+#include "coordinator/service/control/lab_status.h"
 #include "coordinator/service/queries/result_queries.h"
 #include "coordinator/store/campaign_store.h"
 #include "coordinator/store/campaign_summary.h"
@@ -75,18 +75,17 @@ void SendTable(std::vector<Row> rows, const RowPicker& picker, Page& page,
 }  // namespace
 
 v1::GetCampaignResponse LabQueries::Answer(const v1::GetCampaignRequest& request) const {
-  Database snapshot = lab_->Snapshot();
+  Database snapshot = lab_->thread().Snapshot();
   const CampaignId id = store::FindCampaign(snapshot, request.campaign());
   v1::GetCampaignResponse response;
   *response.mutable_campaign() = store::LoadCampaign(snapshot, id);
   for (v1::CampaignDevice& device : store::DevicesOfCampaign(snapshot, id)) {
     *response.add_devices() = std::move(device);
   }
-  lab_->thread().Ask([&](Dispatcher& dispatcher) {
-    *response.mutable_progress() = LabStatus(dispatcher).Progress(id);
-  });
+  lab_->thread().Ask(
+      [&](LabState& lab) { *response.mutable_progress() = lab.status.Progress(id); });
   // Read last, so that a campaign that has finished is never summed up as running.
-  Database later = lab_->Snapshot();
+  Database later = lab_->thread().Snapshot();
   v1::CampaignSummary& summary = *response.mutable_summary() = store::SummariseCampaign(later, id);
   if (summary.state() == "stopped" && !response.progress().finished()) {
     summary.set_state(response.progress().state());
@@ -100,7 +99,7 @@ v1::ListCampaignsResponse LabQueries::Answer(const v1::ListCampaignsRequest& req
       request.states(), "states",
       {"running", "paused", "stopped", "ending", "finished", "cancelled", "expired", "imported"});
   Page page = PageOf(*lab_, request);
-  Database snapshot = lab_->Snapshot();
+  Database snapshot = lab_->thread().Snapshot();
   std::vector<std::pair<CampaignId, std::string>> campaigns = store::CampaignNames(snapshot);
   if (request.newest_first()) std::ranges::reverse(campaigns);
 
@@ -111,8 +110,7 @@ v1::ListCampaignsResponse LabQueries::Answer(const v1::ListCampaignsRequest& req
     check_();
     v1::CampaignSummary summary = store::SummariseCampaign(snapshot, id);
     if (summary.state() == "stopped") {
-      lab_->thread().Ask(
-          [&](Dispatcher& dispatcher) { LabStatus(dispatcher).UpdateState(summary); });
+      lab_->thread().Ask([&](LabState& lab) { lab.status.UpdateState(summary); });
     }
     if (!states.Allows(summary.state())) continue;
     if (!page.Admit(key)) break;
@@ -125,11 +123,12 @@ v1::ListCampaignsResponse LabQueries::Answer(const v1::ListCampaignsRequest& req
 v1::GetDeviceResponse LabQueries::Answer(const v1::GetDeviceRequest& request) const {
   v1::GetDeviceResponse response;
   DeviceId device = 0;
-  lab_->thread().Ask([&](Dispatcher& dispatcher) {
-    device = dispatcher.book().Named(request.device());
-    response = LabStatus(dispatcher).Show(device);
+  lab_->thread().Ask([&](LabState& lab) {
+    device = lab.devices.Named(request.device());
+    response = lab.status.Show(device);
   });
-  for (v1::DeviceAttempt& attempt : ResultQueries(lab_->Snapshot(), check_).LastAttempts(device)) {
+  for (v1::DeviceAttempt& attempt :
+       ResultQueries(lab_->thread().Snapshot(), check_).LastAttempts(device)) {
     *response.add_attempts() = std::move(attempt);
   }
   return response;
@@ -142,18 +141,18 @@ v1::ListDevicesResponse LabQueries::Answer(const v1::ListDevicesRequest& request
   const std::set<std::string> labels(request.labels().begin(), request.labels().end());
   const Page start = PageOf(*lab_, request);
   v1::ListDevicesResponse response;
-  lab_->thread().Ask([&](Dispatcher& dispatcher) {
+  lab_->thread().Ask([&](LabState& lab) {
     Page page = start;
     response.Clear();
-    const auto& by_name = dispatcher.book().by_name();
+    const auto& by_name = lab.devices.by_name();
     for (auto next = page.after().empty() ? by_name.begin() : by_name.upper_bound(page.after()[0]);
          next != by_name.end() && !page.ended(); ++next) {
-      const KnownDevice& known = dispatcher.book().at(next->second);
+      const KnownDevice& known = lab.devices.at(next->second);
       if (!classes.Allows(known.description.device_class()) ||
           !std::ranges::includes(known.labels, labels)) {
         continue;
       }
-      v1::Device device = LabStatus(dispatcher).Describe(known.id);
+      v1::Device device = lab.status.Describe(known.id);
       if (states.Allows(device.state()) && page.Admit({known.name})) {
         *response.add_devices() = std::move(device);
       }
@@ -168,7 +167,7 @@ v1::GetDefaultBaselineResponse LabQueries::Answer(
   v1::StreamResultsRequest table;
   *table.mutable_filter()->mutable_device_classes() = request.device_classes();
   const v1::Campaign campaign = [&] {
-    Database snapshot = lab_->Snapshot();
+    Database snapshot = lab_->thread().Snapshot();
     const CampaignId id = store::FindCampaign(snapshot, request.campaign());
     table.set_campaign(std::to_string(id));
     return store::LoadCampaign(snapshot, id);
@@ -185,7 +184,7 @@ void LabQueries::Stream(const v1::StreamResultsRequest& request,
   const RowPicker picker(request.filter(), *v1::ResultRow::descriptor());
   Page page = PageOf(*lab_, request);
   const std::string campaign = [&] {
-    Database snapshot = lab_->Snapshot();
+    Database snapshot = lab_->thread().Snapshot();
     return PinCampaign(page, snapshot, request.campaign());
   }();
   SendTable(lab_->tables().Rows(campaign, lab_->thread(), check_, picker.device_classes()), picker,
@@ -196,7 +195,7 @@ void LabQueries::Stream(const v1::StreamRunsRequest& request,
                         const Send<v1::StreamRunsResponse>& send) const {
   const RowPicker picker(request.filter(), *v1::RunRecord::descriptor());
   Page page = PageOf(*lab_, request);
-  Database snapshot = lab_->Snapshot();
+  Database snapshot = lab_->thread().Snapshot();
   const std::string campaign = PinCampaign(page, snapshot, request.campaign());
   PageSender sender(page, send);
   ResultQueries(std::move(snapshot), check_)
@@ -216,7 +215,7 @@ void LabQueries::Stream(const v1::StreamFailuresRequest& request,
                         const Send<v1::StreamFailuresResponse>& send) const {
   const RowPicker picker(request.filter(), *v1::FailureRow::descriptor());
   Page page = PageOf(*lab_, request);
-  Database snapshot = lab_->Snapshot();
+  Database snapshot = lab_->thread().Snapshot();
   const std::string campaign = PinCampaign(page, snapshot, request.campaign());
   auto rows =
       ResultQueries(std::move(snapshot), check_).Failures(campaign, picker.device_classes());
@@ -227,7 +226,7 @@ void LabQueries::Stream(const v1::StreamComparisonsRequest& request,
                         const Send<v1::StreamComparisonsResponse>& send) const {
   const RowPicker picker(request.filter(), *v1::Comparison::descriptor());
   Page page = PageOf(*lab_, request);
-  Database snapshot = lab_->Snapshot();
+  Database snapshot = lab_->thread().Snapshot();
   v1::StreamComparisonsRequest pinned = request;
   pinned.set_campaign(PinCampaign(page, snapshot, request.campaign()));
   if (!request.against().empty()) {
@@ -240,7 +239,7 @@ void LabQueries::Stream(const v1::StreamComparisonsRequest& request,
 void LabQueries::Stream(const v1::StreamAuditLogRequest& request,
                         const Send<v1::StreamAuditLogResponse>& send) const {
   Page page = PageOf(*lab_, request);
-  Database snapshot = lab_->Snapshot();
+  Database snapshot = lab_->thread().Snapshot();
   PageSender sender(page, send);
   const std::int64_t after = page.after().empty() ? 0 : NumberIn(page.after()[0]);
   store::WalkAuditLog(snapshot, after, [&](std::int64_t id, const v1::AuditEntry& entry) {

@@ -8,14 +8,10 @@
 #include "coordinator/rpc/lab_queries.h"
 #include "coordinator/rpc/services.h"
 #include "coordinator/rpc/waiting_header.h"
-#include "coordinator/rpc/watchdog.h"
-#include "coordinator/service/campaign_control.h"
-#include "coordinator/service/import.h"
 #include "coordinator/service/lab.h"
-#include "coordinator/service/lab_status.h"
 #include "coordinator/service/queries/result_queries.h"
+#include "coordinator/service/watchdog.h"
 #include "coordinator/store/campaign_summary.h"
-#include "coordinator/store/member_store.h"
 #include "paddock/v1/lab.grpc.pb.h"
 #include "proto/base/text.h"
 
@@ -58,10 +54,10 @@ auto HubWaitsTo(ServerWriter<Response>* writer) {
 }
 
 template <typename Response>
-void DescribeDevices(Dispatcher& dispatcher, const std::vector<DeviceId>& devices,
+void DescribeDevices(const LabState& lab, const std::vector<DeviceId>& devices,
                      Response* response) {
   response->clear_devices();
-  for (const DeviceId id : devices) *response->add_devices() = LabStatus(dispatcher).Describe(id);
+  for (const DeviceId id : devices) *response->add_devices() = lab.status.Describe(id);
 }
 
 class LabService : public v1::LabService::Service {
@@ -71,15 +67,14 @@ class LabService : public v1::LabService::Service {
       : lab_(&lab),
         gate_(&gate),
         advertised_address_(std::move(advertised_address)),
-        link_dashboard_(std::move(link_dashboard)),
-        importer_(lab.thread(), lab.database_file()) {}
+        link_dashboard_(std::move(link_dashboard)) {}
 
   Status PlanCampaign(ServerContext* context, const v1::PlanCampaignRequest* request,
                       ServerWriter<v1::PlanCampaignResponse>* writer) override {
     return ForOperator(context, [&](const Actor&) {
-      lab_->Plan(request->file(),
-                 {.on_tick = CallerCheck(context), .on_hub_wait = HubWaitsTo(writer)},
-                 [&](const v1::PlanCampaignResponse& part) { RequireCaller(writer->Write(part)); });
+      lab_->submitter().Plan(
+          request->file(), {.on_tick = CallerCheck(context), .on_hub_wait = HubWaitsTo(writer)},
+          [&](const v1::PlanCampaignResponse& part) { RequireCaller(writer->Write(part)); });
     });
   }
 
@@ -121,60 +116,65 @@ class LabService : public v1::LabService::Service {
         RequireCaller(writer->Write(event));
       };
       const auto tell_of_wait = [&] { RequireCaller(writer->Write({})); };
-      event.set_campaign_id(lab_->Submit(actor, *request,
-                                         {.on_tick = CallerCheck(context),
-                                          .on_transfer = report,
-                                          .on_wait = tell_of_wait,
-                                          .on_hub_wait = HubWaitsTo(writer)}));
+      event.set_campaign_id(lab_->submitter().Submit(actor, *request,
+                                                     {.on_tick = CallerCheck(context),
+                                                      .on_transfer = report,
+                                                      .on_wait = tell_of_wait,
+                                                      .on_hub_wait = HubWaitsTo(writer)}));
       writer->Write(event);
     });
   }
 
   Status ResumeCampaign(ServerContext* context, const v1::ResumeCampaignRequest* request,
                         v1::ResumeCampaignResponse* response) override {
-    const Status status = SteerCampaign(context, response, [&](CampaignControl& control) {
-      return control.Resume(request->campaign());
+    return ForOperator(context, [&](const Actor& actor) {
+      const CampaignId id = Steer(
+          [&](CampaignControl& control) { return control.Resume(actor, request->campaign()); });
+      *response->mutable_campaign() = Summarise(id);
+      response->set_campaign_id(id);
     });
-    response->set_campaign_id(response->campaign().id());
-    return status;
   }
 
   Status PauseCampaign(ServerContext* context, const v1::PauseCampaignRequest* request,
                        v1::PauseCampaignResponse* response) override {
-    return SteerCampaign(context, response, [&](CampaignControl& control) {
-      return control.Pause(request->campaign());
+    return ForOperator(context, [&](const Actor& actor) {
+      *response->mutable_campaign() = Summarise(Steer(
+          [&](CampaignControl& control) { return control.Pause(actor, request->campaign()); }));
     });
   }
 
   Status CancelCampaign(ServerContext* context, const v1::CancelCampaignRequest* request,
                         v1::CancelCampaignResponse* response) override {
-    return SteerCampaign(context, response, [&](CampaignControl& control) {
-      return control.Cancel(request->campaign());
+    return ForOperator(context, [&](const Actor& actor) {
+      const CampaignId id = Steer(
+          [&](CampaignControl& control) { return control.Cancel(actor, request->campaign()); });
+      lab_->thread().CallInParts([id](LabState& lab) { return lab.campaign_control.EndPart(id); },
+                                 CallerCheck(context));
+      *response->mutable_campaign() = Summarise(id);
     });
   }
 
   Status SetPriority(ServerContext* context, const v1::SetPriorityRequest* request,
                      v1::SetPriorityResponse* response) override {
-    return SteerCampaign(context, response, [&](CampaignControl& control) {
-      return control.SetPriority(request->campaign(), request->priority());
+    return ForOperator(context, [&](const Actor& actor) {
+      *response->mutable_campaign() = Summarise(Steer([&](CampaignControl& control) {
+        return control.SetPriority(actor, request->campaign(), request->priority());
+      }));
     });
   }
 
   Status WatchCampaign(ServerContext* context, const v1::WatchCampaignRequest* request,
                        ServerWriter<v1::WatchCampaignResponse>* writer) override {
     return ForViewer(context, [&] {
-      std::optional<CampaignId> id;
+      const CampaignId id = Find(request->campaign());
       v1::WatchCampaignResponse progress;
-      for (;; std::this_thread::sleep_for(kWatchInterval)) {
+      for (bool is_first = true;; is_first = false) {
         CallerCheck(context)();
-        const bool is_first = !id;
-        lab_->thread().Ask([&](Dispatcher& dispatcher) {
-          if (!id) id = store::FindCampaign(dispatcher.database(), request->campaign());
-          progress = LabStatus(dispatcher).Progress(*id);
-        });
-        if (is_first || progress.finished()) *progress.mutable_summary() = Summarise(*id);
+        lab_->thread().Ask([&](LabState& lab) { progress = lab.status.Progress(id); });
+        if (is_first || progress.finished()) *progress.mutable_summary() = Summarise(id);
         RequireCaller(writer->Write(progress));
         if (progress.finished()) return;
+        std::this_thread::sleep_for(kWatchInterval);
       }
     });
   }
@@ -222,7 +222,7 @@ class LabService : public v1::LabService::Service {
   Status GetAttempt(ServerContext* context, const v1::GetAttemptRequest* request,
                     v1::GetAttemptResponse* response) override {
     return ForViewer(context, [&] {
-      *response = ResultQueries(lab_->Snapshot()).Attempt(request->attempt_id());
+      *response = ResultQueries(lab_->thread().Snapshot()).Attempt(request->attempt_id());
     });
   }
 
@@ -230,10 +230,10 @@ class LabService : public v1::LabService::Service {
                     v1::ImportRunsResponse* response) override {
     return ForOperator(context, [&](const Actor& actor) {
       const auto read = [reader](v1::ImportRunsRequest& part) { return reader->Read(&part); };
-      *response = importer_.Import(actor, read,
-                                   {.lock_folder = lab_->options().lock_folder,
-                                    .on_wait = WaitTeller(context, reader),
-                                    .on_tick = CallerCheck(context)});
+      *response = lab_->importer().Import(actor, read,
+                                          {.lock_folder = lab_->options().lock_folder,
+                                           .on_wait = WaitTeller(context, reader),
+                                           .on_tick = CallerCheck(context)});
       for (const v1::ImportedCampaign& campaign : response->campaigns()) {
         lab_->tables().Warm(campaign.id());
       }
@@ -243,12 +243,12 @@ class LabService : public v1::LabService::Service {
   Status PutEngine(ServerContext* context, const v1::PutEngineRequest* request,
                    v1::PutEngineResponse* /*response*/) override {
     return ForOperator(context,
-                       [&](const Actor& actor) { lab_->PutEngine(actor, request->engine()); });
+                       [&](const Actor& actor) { lab_->engines().Put(actor, request->engine()); });
   }
 
   Status ListEngines(ServerContext* context, const v1::ListEnginesRequest* /*request*/,
                      v1::ListEnginesResponse* response) override {
-    return ForViewer(context, [&] { *response = SummariseEngines(lab_->Engines()); });
+    return ForViewer(context, [&] { *response = SummariseEngines(lab_->engines().All()); });
   }
 
   Status ListDevices(ServerContext* context, const v1::ListDevicesRequest* request,
@@ -263,33 +263,29 @@ class LabService : public v1::LabService::Service {
 
   Status LabelDevices(ServerContext* context, const v1::LabelDevicesRequest* request,
                       v1::LabelDevicesResponse* response) override {
-    return SteerDevices(context, response,
-                        [&](CampaignControl& control) { return control.Label(*request); });
+    return SteerDevices(context, &DeviceControl::Label, *request, response);
   }
 
   Status DrainDevices(ServerContext* context, const v1::DrainDevicesRequest* request,
                       v1::DrainDevicesResponse* response) override {
-    return SteerDevices(context, response,
-                        [&](CampaignControl& control) { return control.Drain(*request); });
+    return SteerDevices(context, &DeviceControl::Drain, *request, response);
   }
 
   Status ResumeDevices(ServerContext* context, const v1::ResumeDevicesRequest* request,
                        v1::ResumeDevicesResponse* response) override {
-    return SteerDevices(context, response,
-                        [&](CampaignControl& control) { return control.Resume(*request); });
+    return SteerDevices(context, &DeviceControl::Resume, *request, response);
   }
 
   Status RevokeDevice(ServerContext* context, const v1::RevokeDeviceRequest* request,
                       v1::RevokeDeviceResponse* response) override {
     return ForOperator(context, [&](const Actor& actor) {
       std::string agent;
-      lab_->thread().Ask([&](Dispatcher& dispatcher) {
-        agent = dispatcher.book().at(dispatcher.book().Named(request->device())).agent;
+      lab_->thread().Ask([&](LabState& lab) {
+        agent = lab.devices.at(lab.devices.Named(request->device())).agent;
       });
       lab_->membership().Revoke(actor, agent, request->reason());
-      lab_->thread().Ask([&](Dispatcher& dispatcher) {
-        DescribeDevices(dispatcher, dispatcher.book().OfAgent(agent), response);
-      });
+      lab_->thread().Ask(
+          [&](LabState& lab) { DescribeDevices(lab, lab.devices.OfAgent(agent), response); });
     });
   }
 
@@ -318,8 +314,7 @@ class LabService : public v1::LabService::Service {
   Status ListMembers(ServerContext* context, const v1::ListMembersRequest* /*request*/,
                      v1::ListMembersResponse* response) override {
     return ForOperator(context, [&](const Actor&) {
-      Database snapshot = lab_->Snapshot();
-      for (v1::LabMember& member : store::ListMembers(snapshot)) {
+      for (v1::LabMember& member : lab_->membership().List()) {
         *response->add_members() = std::move(member);
       }
     });
@@ -344,9 +339,9 @@ class LabService : public v1::LabService::Service {
   Status RecordBackup(ServerContext* context, const v1::RecordBackupRequest* request,
                       v1::RecordBackupResponse* /*response*/) override {
     return ForOperator(context, [&](const Actor& actor) {
-      lab_->thread().Call([&](Dispatcher& dispatcher) {
-        CampaignControl(dispatcher, actor)
-            .Audit("lab.backup", ValidUtf8(request->destination().substr(0, kMaxReferenceBytes)));
+      lab_->thread().Call([&](LabState& lab) {
+        lab.audit.Add(actor, "lab.backup",
+                      ValidUtf8(request->destination().substr(0, kMaxReferenceBytes)));
       });
     });
   }
@@ -380,37 +375,32 @@ class LabService : public v1::LabService::Service {
     return Serve(context, {kViewerRole, kOperatorRole}, [&](const Actor&) { handler(); });
   }
 
-  template <typename Response>
-  Status SteerCampaign(const ServerContext* context, Response* response,
-                       const std::function<CampaignId(CampaignControl&)>& change) const {
+  CampaignId Steer(const std::function<CampaignId(CampaignControl&)>& change) const {
+    CampaignId id = 0;
+    lab_->thread().Call([&](LabState& lab) { id = change(lab.campaign_control); });
+    return id;
+  }
+
+  template <typename Request, typename Response>
+  Status SteerDevices(const ServerContext* context,
+                      std::vector<DeviceId> (DeviceControl::*change)(const Actor&, const Request&),
+                      const Request& request, Response* response) const {
     return ForOperator(context, [&](const Actor& actor) {
-      CampaignId id = 0;
-      lab_->thread().Call([&](Dispatcher& dispatcher) {
-        CampaignControl control(dispatcher, actor);
-        id = change(control);
+      lab_->thread().Call([&](LabState& lab) {
+        DescribeDevices(lab, std::invoke(change, lab.device_control, actor, request), response);
       });
-      // A large campaign that was cancelled has more jobs to give up.
-      lab_->thread().CallInParts([id](Dispatcher& dispatcher) { return dispatcher.EndPart(id); },
-                                 CallerCheck(context));
-      *response->mutable_campaign() = Summarise(id);
     });
   }
 
-  template <typename Response>
-  Status SteerDevices(const ServerContext* context, Response* response,
-                      const std::function<std::vector<DeviceId>(CampaignControl&)>& change) const {
-    return ForOperator(context, [&](const Actor& actor) {
-      lab_->thread().Call([&](Dispatcher& dispatcher) {
-        CampaignControl control(dispatcher, actor);
-        DescribeDevices(dispatcher, change(control), response);
-      });
-    });
+  [[nodiscard]] CampaignId Find(const std::string& campaign) const {
+    Database snapshot = lab_->thread().Snapshot();
+    return store::FindCampaign(snapshot, campaign);
   }
 
   [[nodiscard]] v1::CampaignSummary Summarise(CampaignId id) const {
-    Database snapshot = lab_->Snapshot();
+    Database snapshot = lab_->thread().Snapshot();
     v1::CampaignSummary summary = store::SummariseCampaign(snapshot, id);
-    lab_->thread().Ask([&](Dispatcher& dispatcher) { LabStatus(dispatcher).UpdateState(summary); });
+    lab_->thread().Ask([&](LabState& lab) { lab.status.UpdateState(summary); });
     return summary;
   }
 
@@ -430,7 +420,6 @@ class LabService : public v1::LabService::Service {
   Gate* gate_;
   std::function<std::string()> advertised_address_;
   DashboardLinker link_dashboard_;
-  Importer importer_;
 };
 
 }  // namespace

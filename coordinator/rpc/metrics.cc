@@ -5,11 +5,12 @@
 #include <prometheus/exposer.h>
 #include <prometheus/metric_family.h>
 
+#include <array>
 #include <limits>
 
 #include "coordinator/rpc/access.h"
+#include "coordinator/service/control/lab_status.h"
 #include "coordinator/service/lab.h"
-#include "coordinator/service/lab_status.h"
 
 namespace paddock {
 namespace {
@@ -41,10 +42,11 @@ MetricFamily Single(const std::string& name, const char* help, std::uint64_t val
 }
 
 // A series that appears only with its first value is of no use to an alert.
-Values WithZeros(const std::map<std::string, std::size_t>& counted,
-                 std::initializer_list<const char*> states) {
-  Values values(counted.begin(), counted.end());
-  for (const char* state : states) values.try_emplace(state, 0);
+template <typename State, typename Count, typename States>
+Values WithZeros(const std::map<State, Count>& counted, const States& states) {
+  Values values;
+  for (const State state : states) values[WireName(state)] = 0;
+  for (const auto& [state, count] : counted) values[WireName(state)] = count;
   return values;
 }
 
@@ -73,28 +75,27 @@ class LabMetrics : public prometheus::Collectable {
     BatchTimes times;
     // An exception must not reach the HTTP server, which is C.
     Answer([&] {
-      lab_->thread().Ask([&](Dispatcher& dispatcher) {
-        census = LabStatus(dispatcher).TakeCensus();
+      lab_->thread().Ask([&](LabState& lab) {
+        census = lab.status.TakeCensus();
         times = lab_->thread().batch_times();
       });
     });
     std::error_code unknown;
-    const std::uint64_t free = std::filesystem::space(lab_->database_file(), unknown).available;
-    auto& attempts = census.counts.attempts;
+    const std::uint64_t free = std::filesystem::space(lab_->options().folder, unknown).available;
     return {
         Single("agents_connected", "Agents with an open stream.", census.agents),
         Family("devices", "Enrolled devices.", "state",
-               WithZeros(census.devices_by_state,
-                         {"busy", "drained", "idle", "offline", "quarantined", "revoked"})),
+               WithZeros(census.devices_by_state, ValuesOf<DeviceState>())),
         Family("campaigns", "Campaigns that have not ended.", "state",
-               WithZeros(census.campaigns_by_state, {"ending", "paused", "running"})),
+               WithZeros(census.campaigns_by_state,
+                         std::array{CampaignStatus::kEnding, CampaignStatus::kPaused,
+                                    CampaignStatus::kRunning})),
         Single("jobs_left", "Jobs that are running, queued or due to be repeated.",
                census.jobs_left),
         Family("attempts_total", "Attempts that were settled.", "outcome",
-               {{"measured", attempts[JobState::kMeasured]},
-                {"arm_failed", attempts[JobState::kArmFailed]},
-                {"lab_fault", attempts[JobState::kLabFault]},
-                {"interrupted", attempts[JobState::kInterrupted]}}),
+               WithZeros(census.counts.attempts,
+                         std::array{JobState::kMeasured, JobState::kArmFailed, JobState::kLabFault,
+                                    JobState::kInterrupted})),
         Single("leases_lost_total", "Leases that ended with no report.", census.counts.leases_lost),
         Single("late_reports_total", "Reports that came after their lease was lost.",
                census.counts.late_reports),

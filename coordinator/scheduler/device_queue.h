@@ -26,6 +26,8 @@ struct QueueState {
   std::string closed;
   // For its device, since that last ran a job.
   Duration waited{};
+  // Its strategy has no more rounds, and is not asked again.
+  bool rounds_ended = false;
 };
 
 // One device's jobs in one campaign: which comes next, and what follows from a failure. All of it
@@ -34,6 +36,9 @@ class DeviceQueue {
  public:
   // Called with each job that is new or has changed.
   using Save = std::function<void(const Job&)>;
+  // Called when all jobs that were queued have run, and their repeats. Gives the jobs to add, or
+  // none to end the rounds. Only then are the deferred jobs queued.
+  using NextRounds = std::function<std::vector<Job>(const DeviceQueue&)>;
 
   explicit DeviceQueue(std::vector<Job> jobs, QueueState state = {});
 
@@ -57,6 +62,9 @@ class DeviceQueue {
   [[nodiscard]] const Job* LastMeasured(std::uint32_t arm) const;
   // Whether the arm has a job still to start, repeats apart.
   [[nodiscard]] bool HasMoreOf(std::uint32_t arm) const;
+  // Whether the job's arm gets no more jobs like it, and if so, a slug from `not_run` for why.
+  [[nodiscard]] bool Stopped(const Job& job) const;
+  [[nodiscard]] std::string WhyStopped(const Job& job) const;
 
   // Requires a queued job, and no leased one.
   const Job& Lease(std::string attempt_id, const Save& save);
@@ -67,6 +75,7 @@ class DeviceQueue {
   // Gives up every job that has not started. No block is repeated from then on.
   void Close(const std::string& reason, const Save& save);
   void set_waited(Duration waited) { state_.waited = waited; }
+  void set_next_rounds(NextRounds next_rounds) { next_rounds_ = std::move(next_rounds); }
 
  private:
   struct Streak {
@@ -77,16 +86,15 @@ class DeviceQueue {
 
   void NoteLease(const Job& job);
   void NoteOutcome(const Job& job);
-  [[nodiscard]] bool Stopped(const Job& job) const;
   void GiveUp(const std::function<bool(const Job&)>& which, const std::string& reason,
               const Save& save);
-  [[nodiscard]] std::string WhyStopped(const Job& job) const;
   void ExplainOrphans(const Save& save);
   void SkipToQueued();
   void Refill(const Save& save);
 
   std::vector<Job> jobs_;
   QueueState state_;
+  NextRounds next_rounds_;
   std::uint64_t revision_ = 0;
   // With the reason.
   std::map<std::uint32_t, std::string> dropped_arms_;

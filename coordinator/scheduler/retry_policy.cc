@@ -1,7 +1,9 @@
 #include "coordinator/scheduler/retry_policy.h"
 
+#include "coordinator/campaign/spec/modes.h"
 #include "coordinator/results/diagnosis/diagnosis.h"
 #include "proto/machine/host_load.h"
+#include "proto/machine/thermal.h"
 
 namespace paddock {
 namespace {
@@ -33,10 +35,10 @@ Outcome OutcomeOf(const v1::Campaign& campaign, const Job& job, const v1::Report
   const std::optional<Diagnosis> diagnosis = Diagnose(campaign, job, report);
   if (!diagnosis) {
     Outcome outcome = {.state = JobState::kMeasured};
-    if (job.pass != Pass::kTimed || campaign.mode() != v1::Campaign::MODE_MEASURE) return outcome;
+    if (job.pass != Pass::kTimed || !ModeOf(campaign).compares_speeds) return outcome;
     if (IsBusy(report.host_load())) outcome.cause = kBusyHost;
     if (previous && SplitsRound(*previous, report)) outcome.cause = kSplitRound;
-    if (IsHot(report.state_before().thermal().value())) outcome.cause = kHotStart;
+    if (IsHot(ThermalOf(report.state_before()))) outcome.cause = kHotStart;
     return outcome;
   }
   // These two say nothing about the arm, so they never stop it.

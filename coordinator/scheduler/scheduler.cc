@@ -2,25 +2,26 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
 namespace paddock {
 
-void Scheduler::Add(CampaignId id, const SchedulingPolicy& terms,
+void Scheduler::Add(CampaignId id, const SchedulingPolicy& policy,
                     std::map<DeviceId, DeviceQueue> queues, Instant now) {
-  campaigns_[id].terms = terms;
+  campaigns_[id].policy = policy;
   for (auto& [device, queue] : queues) AddQueue({id, device}, std::move(queue), now);
   FinishIfDone(id);
 }
 
 void Scheduler::AddQueue(QueueId id, DeviceQueue queue, Instant now) {
-  Campaign& campaign = campaigns_.at(id.first);
-  const DeviceQueue& added = campaign.queues.emplace(id.second, std::move(queue)).first->second;
+  Campaign& campaign = campaigns_.at(id.campaign);
+  const DeviceQueue& added = campaign.queues.emplace(id.device, std::move(queue)).first->second;
   if (added.finished()) return;
   ++campaign.open_queues;
-  open_campaigns_[id.second].insert(id.first);
+  open_campaigns_[id.device].insert(id.campaign);
   for (const Job& job : added.jobs()) {
     if (job.state != JobState::kLeased) continue;
-    Lease lease(job.attempt_id, id.first, id.second, job.sequence, campaign.terms.times, now);
+    Lease lease(job.attempt_id, id.campaign, id.device, job.sequence, campaign.policy.times, now);
     if (added.closed()) lease.Revoke(now);
     Hold(std::move(lease));
   }
@@ -77,11 +78,10 @@ void Scheduler::Settle(const std::string& attempt_id, const Outcome& outcome, In
   const Lease& lease = held.mapped();
   lease_by_device_.erase(lease.device());
   if (lease.campaign() == kHealthCheck) return;
-  Change({lease.campaign(), lease.device()},
-         [&](DeviceQueue& queue, const DeviceQueue::Save& save) {
-           queue.Settle(lease.sequence(), outcome,
-                        std::chrono::round<Duration>(now - lease.granted_at()), save);
-         });
+  Change(QueueIdOf(lease), [&](DeviceQueue& queue, const DeviceQueue::Save& save) {
+    queue.Settle(lease.sequence(), outcome, std::chrono::round<Duration>(now - lease.granted_at()),
+                 save);
+  });
 }
 
 std::map<std::string, std::string> Scheduler::Lapsed(Instant now) const {
@@ -117,23 +117,23 @@ void Scheduler::DropArms(QueueId id, const std::set<std::uint32_t>& arms, const 
 
 void Scheduler::Close(QueueId id, const std::string& reason, Instant now) {
   if (const DeviceQueue& queue = QueueOf(id); queue.finished() || queue.closed()) return;
-  if (const auto held = lease_by_device_.find(id.second);
-      held != lease_by_device_.end() && held->second->campaign() == id.first) {
+  if (const auto held = lease_by_device_.find(id.device);
+      held != lease_by_device_.end() && held->second->campaign() == id.campaign) {
     held->second->Revoke(now);
   }
   Change(id, [&](DeviceQueue& queue, const DeviceQueue::Save& save) {
     queue.Close(reason, save);
-    journal_->SaveQueue(id.first, id.second, queue.state());
+    journal_->SaveQueue(id.campaign, id.device, queue.state());
   });
 }
 
 std::vector<QueueId> Scheduler::Wait(Duration elapsed) {
   std::vector<QueueId> overdue;
   const auto wait = [&](QueueId id) {
-    if (!IsRunning(id.first)) return;
+    if (!IsRunning(id.campaign)) return;
     const Duration waited = QueueOf(id).state().waited + elapsed;
     SetWaited(id, waited);
-    if (waited > PolicyOf(id.first).patience) overdue.push_back(id);
+    if (waited > PolicyOf(id.campaign).patience) overdue.push_back(id);
   };
   std::ranges::for_each(blocked_, wait);
   for (const auto& [device, open] : open_campaigns_) {
@@ -153,11 +153,11 @@ const Lease* Scheduler::LeaseOf(DeviceId device) const {
 }
 
 const Job& Scheduler::JobOf(const Lease& lease) const {
-  return QueueOf({lease.campaign(), lease.device()}).jobs().at(lease.sequence());
+  return QueueOf(QueueIdOf(lease)).jobs().at(lease.sequence());
 }
 
 const DeviceQueue& Scheduler::QueueOf(QueueId id) const {
-  return campaigns_.at(id.first).queues.at(id.second);
+  return campaigns_.at(id.campaign).queues.at(id.device);
 }
 
 const std::map<DeviceId, DeviceQueue>* Scheduler::QueuesOf(CampaignId id) const {
@@ -176,15 +176,15 @@ std::vector<CampaignId> Scheduler::CampaignsOf(DeviceId device) const {
   std::vector<CampaignId> open(found->second.begin(), found->second.end());
   // Priority never splits a block.
   std::ranges::sort(open, {}, [&](CampaignId id) {
-    const SchedulingPolicy& terms = PolicyOf(id);
-    return std::tuple(!QueueOf({id, device}).mid_block(), -terms.priority, terms.yields, id);
+    const SchedulingPolicy& policy = PolicyOf(id);
+    return std::tuple(!QueueOf({id, device}).mid_block(), -policy.priority, policy.yields, id);
   });
   return open;
 }
 
 bool Scheduler::IsRunning(CampaignId id) const {
   const Campaign& campaign = campaigns_.at(id);
-  return campaign.dispatched && !campaign.terms.paused;
+  return campaign.dispatched && !campaign.policy.paused;
 }
 
 const Lease& Scheduler::Hold(Lease lease) {
@@ -198,24 +198,29 @@ const Lease& Scheduler::Hold(Lease lease) {
 void Scheduler::SetWaited(QueueId id, Duration waited) {
   using std::chrono::floor;
   using std::chrono::minutes;
-  DeviceQueue& queue = campaigns_.at(id.first).queues.at(id.second);
+  DeviceQueue& queue = campaigns_.at(id.campaign).queues.at(id.device);
   const bool another_minute = floor<minutes>(waited) != floor<minutes>(queue.state().waited);
   queue.set_waited(waited);
-  if (another_minute) journal_->SaveQueue(id.first, id.second, queue.state());
+  if (another_minute) journal_->SaveQueue(id.campaign, id.device, queue.state());
 }
 
 void Scheduler::Change(QueueId id,
                        const std::function<void(DeviceQueue&, const DeviceQueue::Save&)>& change) {
-  const auto [campaign_id, device] = id;
-  Campaign& campaign = campaigns_.at(campaign_id);
-  DeviceQueue& queue = campaign.queues.at(device);
-  change(queue, [this, &id](const Job& job) { journal_->SaveJob(id.first, id.second, job); });
-  if (!queue.finished()) return;
+  Campaign& campaign = campaigns_.at(id.campaign);
+  DeviceQueue& queue = campaign.queues.at(id.device);
+  const bool rounds_had_ended = queue.state().rounds_ended;
+  change(queue, [this, &id](const Job& job) { journal_->SaveJob(id.campaign, id.device, job); });
+  if (!queue.finished()) {
+    if (queue.state().rounds_ended != rounds_had_ended) {
+      journal_->SaveQueue(id.campaign, id.device, queue.state());
+    }
+    return;
+  }
   blocked_.erase(id);
-  open_campaigns_.at(device).erase(campaign_id);
-  if (open_campaigns_.at(device).empty()) open_campaigns_.erase(device);
+  open_campaigns_.at(id.device).erase(id.campaign);
+  if (open_campaigns_.at(id.device).empty()) open_campaigns_.erase(id.device);
   --campaign.open_queues;
-  FinishIfDone(campaign_id);
+  FinishIfDone(id.campaign);
 }
 
 void Scheduler::FinishIfDone(CampaignId id) {

@@ -1,11 +1,11 @@
 #pragma once
 
+#include <compare>
 #include <functional>
 #include <map>
 #include <set>
 #include <string>
 #include <unordered_map>
-#include <utility>
 #include <vector>
 
 #include "coordinator/campaign/spec/job.h"
@@ -14,7 +14,14 @@
 
 namespace paddock {
 
-using QueueId = std::pair<CampaignId, DeviceId>;
+struct QueueId {
+  CampaignId campaign = 0;
+  DeviceId device = 0;
+
+  auto operator<=>(const QueueId&) const = default;
+};
+
+inline QueueId QueueIdOf(const Lease& lease) { return {lease.campaign(), lease.device()}; }
 
 // Where the scheduler's decisions are kept.
 class Journal {
@@ -45,14 +52,14 @@ class Scheduler {
   explicit Scheduler(Journal& journal) : journal_(&journal) {}
 
   // Takes on a new campaign, or a stored one, whose leases then start afresh.
-  void Add(CampaignId id, const SchedulingPolicy& terms, std::map<DeviceId, DeviceQueue> queues,
+  void Add(CampaignId id, const SchedulingPolicy& policy, std::map<DeviceId, DeviceQueue> queues,
            Instant now);
   void AddQueue(QueueId id, DeviceQueue queue, Instant now);
   // Until this is called, the campaign's jobs stay queued, and neither its leases nor its patience
   // run out.
   void Dispatch(CampaignId id, Instant now);
-  void SetPaused(CampaignId id, bool paused) { campaigns_.at(id).terms.paused = paused; }
-  void SetPriority(CampaignId id, int priority) { campaigns_.at(id).terms.priority = priority; }
+  void SetPaused(CampaignId id, bool paused) { campaigns_.at(id).policy.paused = paused; }
+  void SetPriority(CampaignId id, int priority) { campaigns_.at(id).policy.priority = priority; }
 
   // Null where the device is busy or has nothing to do.
   const Lease* Grant(DeviceId device, const std::string& attempt_id, Instant now);
@@ -82,7 +89,7 @@ class Scheduler {
   // Null once the campaign has finished.
   [[nodiscard]] const std::map<DeviceId, DeviceQueue>* QueuesOf(CampaignId id) const;
   [[nodiscard]] const SchedulingPolicy& PolicyOf(CampaignId id) const {
-    return campaigns_.at(id).terms;
+    return campaigns_.at(id).policy;
   }
   [[nodiscard]] bool IsDispatched(CampaignId id) const;
   [[nodiscard]] bool IsBlocked(QueueId id) const { return blocked_.contains(id); }
@@ -91,14 +98,14 @@ class Scheduler {
 
  private:
   struct Campaign {
-    SchedulingPolicy terms;
+    SchedulingPolicy policy;
     std::map<DeviceId, DeviceQueue> queues;
     std::size_t open_queues = 0;
     bool dispatched = false;
   };
 
   [[nodiscard]] bool IsRunning(CampaignId id) const;
-  [[nodiscard]] bool CanStart(QueueId id) const { return IsRunning(id.first) && !IsBlocked(id); }
+  [[nodiscard]] bool CanStart(QueueId id) const { return IsRunning(id.campaign) && !IsBlocked(id); }
   const Lease& Hold(Lease lease);
   void SetWaited(QueueId id, Duration waited);
   void Change(QueueId id,

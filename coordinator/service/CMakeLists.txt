@@ -1,2 +1,3 @@
 paddock_folder(
-  USES coordinator/models coordinator/engines coordinator/identity coordinator/service/queries)
+  USES coordinator/service/members coordinator/service/submissions
+       coordinator/service/queries)

@@ -37,9 +37,9 @@ std::vector<v1::ResultRow> TableCache::Rows(const std::string& campaign, LabThre
   std::vector<v1::ResultRow> rows =
       ResultQueries(std::move(snapshot), check).Results(std::to_string(id), classes);
   if (revision && classes.empty()) {
-    writer.Post({.work = [key, table = store::PackTable(rows)](Dispatcher& dispatcher) {
-      store::SaveTable(dispatcher.database(), key, table);
-    }});
+    writer.PostWrite([key, table = store::PackTable(rows)](LabState&, Database& database) {
+      store::SaveTable(database, key, table);
+    });
   }
   return rows;
 }

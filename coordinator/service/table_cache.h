@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "coordinator/results/table/row_filter.h"
-#include "coordinator/service/lab_thread.h"
+#include "coordinator/service/transactions/lab_thread.h"
 #include "paddock/v1/results.pb.h"
 
 namespace paddock {

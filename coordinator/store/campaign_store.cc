@@ -37,10 +37,10 @@ std::optional<CampaignId> Resolve(Database& database, const std::string& referen
 }  // namespace
 
 void AddQueue(Database& database, CampaignId campaign, DeviceId device,
-              const v1::DeviceDescription& description) {
+              const v1::DeviceDescription& description, std::uint32_t turn) {
   database.Execute(
-      "INSERT INTO lanes (campaign, device, description, sole_class) VALUES (?, ?, ?, ?)", campaign,
-      device, Blob{description.SerializeAsString()}, description.device_class());
+      "INSERT INTO lanes (campaign, device, description, sole_class, turn) VALUES (?, ?, ?, ?, ?)",
+      campaign, device, Blob{description.SerializeAsString()}, description.device_class(), turn);
 }
 
 void MarkReplacement(Database& database, CampaignId campaign, DeviceId replacement,
@@ -110,23 +110,25 @@ CampaignState LoadCampaignState(Database& database, CampaignId id) {
           .finished = rows.Integer(4) != 0};
 }
 
-void SaveCampaignState(Database& database, CampaignId id, const CampaignState& course) {
+void SaveCampaignState(Database& database, CampaignId id, const CampaignState& state) {
   database.Execute(
       "UPDATE campaigns SET priority = ?, paused = ?, deadline = nullif(?, 0), ended = ? "
       "WHERE id = ?",
-      course.priority, course.paused ? 1 : 0, course.deadline.value_or(WallTime()), course.ended,
-      id);
+      state.priority, state.paused ? 1 : 0, state.deadline.value_or(WallTime()), state.ended, id);
 }
 
 void ForEachStoredQueue(Database& database, CampaignId id,
                         const std::function<void(DeviceId, StoredQueue)>& visit) {
-  for (Rows rows = database.Query("SELECT device, description, closed, waited_ms FROM lanes "
-                                  "WHERE campaign = ? ORDER BY device",
-                                  id);
+  for (Rows rows =
+           database.Query("SELECT device, description, turn, closed, waited_ms, rounds_ended "
+                          "FROM lanes WHERE campaign = ? ORDER BY device",
+                          id);
        rows.Next();) {
-    visit(rows.Integer(0),
-          {.device = rows.Parsed<v1::DeviceDescription>(1),
-           .state = {.closed = rows.Text(2), .waited = Duration(rows.Integer(3))}});
+    visit(rows.Integer(0), {.device = rows.Parsed<v1::DeviceDescription>(1),
+                            .turn = static_cast<std::uint32_t>(rows.Integer(2)),
+                            .state = {.closed = rows.Text(3),
+                                      .waited = Duration(rows.Integer(4)),
+                                      .rounds_ended = rows.Integer(5) != 0}});
   }
 }
 
@@ -168,8 +170,10 @@ void JobJournal::SaveJob(CampaignId campaign, DeviceId device, const Job& job) {
 }
 
 void JobJournal::SaveQueue(CampaignId campaign, DeviceId device, const QueueState& state) {
-  database_->Execute("UPDATE lanes SET closed = ?, waited_ms = ? WHERE campaign = ? AND device = ?",
-                     state.closed, state.waited.count(), campaign, device);
+  database_->Execute(
+      "UPDATE lanes SET closed = ?, waited_ms = ?, rounds_ended = ? WHERE campaign = ? AND device "
+      "= ?",
+      state.closed, state.waited.count(), state.rounds_ended ? 1 : 0, campaign, device);
 }
 
 void JobJournal::FinishCampaign(CampaignId campaign) {

@@ -26,14 +26,17 @@ struct CampaignState {
   bool finished = false;
 };
 
+// A row of the table `lanes`.
 struct StoredQueue {
   // As it was when the queue was made.
   v1::DeviceDescription device;
+  // As in Placement.
+  std::uint32_t turn = 0;
   QueueState state;
 };
 
 void AddQueue(Database& database, CampaignId campaign, DeviceId device,
-              const v1::DeviceDescription& description);
+              const v1::DeviceDescription& description, std::uint32_t turn);
 
 void MarkReplacement(Database& database, CampaignId campaign, DeviceId replacement,
                      DeviceId given_up);
@@ -47,7 +50,7 @@ std::vector<CampaignId> UnfinishedCampaigns(Database& database);
 
 v1::Campaign LoadCampaign(Database& database, CampaignId id);
 CampaignState LoadCampaignState(Database& database, CampaignId id);
-void SaveCampaignState(Database& database, CampaignId id, const CampaignState& course);
+void SaveCampaignState(Database& database, CampaignId id, const CampaignState& state);
 void ForEachStoredQueue(Database& database, CampaignId id,
                         const std::function<void(DeviceId, StoredQueue)>& visit);
 std::vector<Job> LoadJobs(Database& database, CampaignId campaign, DeviceId device);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "coordinator/campaign/spec/not_run.h"
+#include "coordinator/results/states.h"
 #include "coordinator/store/campaign_store.h"
 #include "coordinator/store/device_store.h"
 #include "coordinator/store/import_store.h"
@@ -11,13 +12,13 @@
 namespace paddock::store {
 namespace {
 
-const char* StateOf(const CampaignState& course) {
-  if (course.ended.empty()) {
-    if (course.finished) return "finished";
-    return course.paused ? "paused" : "stopped";
+CampaignStatus StatusOf(const CampaignState& state) {
+  if (state.ended.empty()) {
+    if (state.finished) return CampaignStatus::kFinished;
+    return state.paused ? CampaignStatus::kPaused : CampaignStatus::kStopped;
   }
-  if (!course.finished) return "ending";
-  return course.ended == not_run::kCancelled ? "cancelled" : "expired";
+  if (!state.finished) return CampaignStatus::kEnding;
+  return state.ended == not_run::kCancelled ? CampaignStatus::kCancelled : CampaignStatus::kExpired;
 }
 
 // The timed ones.
@@ -57,7 +58,7 @@ void ExplainJobsNotRun(Database& database, v1::CampaignSummary& summary) {
 }  // namespace
 
 v1::CampaignSummary SummariseCampaign(Database& database, CampaignId id) {
-  const CampaignState course = LoadCampaignState(database, id);
+  const CampaignState state = LoadCampaignState(database, id);
   Rows rows = database.Query(
       "SELECT name, submitted_at, (SELECT count(*) FROM published_records WHERE campaign = ?1) "
       "FROM campaigns WHERE id = ?1",
@@ -68,9 +69,10 @@ v1::CampaignSummary SummariseCampaign(Database& database, CampaignId id) {
   summary.set_name(rows.Text(0));
   *summary.mutable_submitted_at() = ToProto(rows.Time(1));
   summary.set_imported_records(rows.Integer(2));
-  summary.set_state(summary.imported_records() > 0 ? "imported" : StateOf(course));
-  summary.set_priority(course.priority);
-  if (course.deadline) *summary.mutable_deadline() = ToProto(*course.deadline);
+  summary.set_state(
+      WireName(summary.imported_records() > 0 ? CampaignStatus::kImported : StatusOf(state)));
+  summary.set_priority(state.priority);
+  if (state.deadline) *summary.mutable_deadline() = ToProto(*state.deadline);
   CountJobs(database, summary);
   if (summary.not_run() > 0) ExplainJobsNotRun(database, summary);
   return summary;

@@ -6,15 +6,15 @@
 #include <string>
 #include <vector>
 
-#include "coordinator/service/campaign_control.h"
-#include "coordinator/service/committer.h"
-#include "coordinator/service/lab_status.h"
+#include "coordinator/service/members/revocation.h"
 #include "coordinator/service/queries/result_queries.h"
+#include "coordinator/service/transactions/committer.h"
 #include "coordinator/store/campaign_summary.h"
 #include "coordinator/store/member_store.h"
 #include "coordinator/store/migrations.h"
 #include "proto/base/random_id.h"
 #include "tests/coordinator/samples.h"
+#include "tests/coordinator/submitting.h"
 #include "tests/support/scratch_folder.h"
 
 namespace paddock {
@@ -40,16 +40,16 @@ class PlayedLab : public testing::Test {
   PlayedLab() { Restart(); }
 
   void Restart(bool serves_all = true) {
-    lab_.reset();
+    committer_.reset();
     database_ = std::make_unique<Database>(folder_.path() / "lab.sqlite");
     Migrate(*database_);
-    lab_ = std::make_unique<Dispatcher>(*database_,
-                                        Environment{.now = [&] { return now_; },
-                                                    .wall_time = [&] { return WallTimeNow(); },
-                                                    .new_id = RandomId},
-                                        serves_all);
-    lab_->SetHealthCheck(health_check_);
-    lab_->Load();
+    committer_ = std::make_unique<Committer>(
+        *database_, ProcessState{.environment = {.now = [&] { return now_; },
+                                                 .wall_time = [&] { return WallTimeNow(); },
+                                                 .new_id = RandomId},
+                                 .serves_all = serves_all,
+                                 .health_check = health_check_});
+    lab_ = &committer_->Load();
   }
 
   [[nodiscard]] WallTime WallTimeNow() const {
@@ -78,7 +78,7 @@ class PlayedLab : public testing::Test {
   }
 
   void Send(const Link& link, const v1::AttendRequest& message) {
-    lab_->Receive(link, message);
+    lab_->agents.Receive(link, message);
     lab_->Committed();
   }
 
@@ -102,7 +102,7 @@ class PlayedLab : public testing::Test {
     v1::SubmitReportRequest request;
     *request.mutable_report() = report;
     request.set_wants_job(wants_job);
-    const v1::SubmitReportResponse response = lab_->AcceptReport(agent, request);
+    const v1::SubmitReportResponse response = lab_->agents.AcceptReport(agent, request);
     lab_->Committed();
     return response.next_job().attempt_id();
   }
@@ -111,8 +111,14 @@ class PlayedLab : public testing::Test {
     for (std::string attempt; !(attempt = AskForJob(link)).empty();) Report(link->agent(), attempt);
   }
 
-  CampaignControl Operator() { return {*lab_, {.name = "ada", .id = "1"}}; }
-  LabStatus Status() { return LabStatus(*lab_); }
+  CampaignId Submit(const v1::Campaign& campaign) {
+    return SubmitAtOnce(*lab_, campaign, WallTimeNow());
+  }
+  void Revoke(const std::string& member, const std::string& reason) {
+    RevokeMember(*lab_, *database_, kAda, member, reason, WallTimeNow());
+  }
+  CampaignControl& Campaigns() { return lab_->campaign_control; }
+  const LabStatus& Status() { return lab_->status; }
   v1::CampaignSummary Summary(CampaignId id = 1) {
     return store::SummariseCampaign(*database_, id);
   }
@@ -137,7 +143,9 @@ class PlayedLab : public testing::Test {
   ScratchFolder folder_;
   Instant now_;
   std::unique_ptr<Database> database_;
-  std::unique_ptr<Dispatcher> lab_;
+  std::unique_ptr<Committer> committer_;
+  // Calls through it are not in a transaction.
+  LabState* lab_ = nullptr;
 };
 
 }  // namespace paddock

@@ -70,7 +70,7 @@ void Connection::Receive(const v1::AttendRequest& message) {
   const std::shared_ptr<Connection> self = shared_from_this();
   const std::string asker =
       message.has_job_request() ? DeviceName(agent(), message.job_request().device_key()) : "";
-  coordinator_->Post({.work = [self, message](Dispatcher& lab) { lab.Receive(self, message); },
+  coordinator_->Post({.work = [self, message](LabState& lab) { lab.agents.Receive(self, message); },
                       .disk = message.has_inventory() ? Disk::kNeeded : Disk::kNotNeeded,
                       .done =
                           [self, asker](const std::optional<Error>& error) {
@@ -83,7 +83,9 @@ void Connection::Receive(const v1::AttendRequest& message) {
 
 void Connection::TakeReport(const v1::SubmitReportRequest& request, const OnAnswer& on_answer) {
   const auto response = std::make_shared<v1::SubmitReportResponse>();
-  const auto work = [=, this](Dispatcher& lab) { *response = lab.AcceptReport(agent(), request); };
+  const auto work = [=, this](LabState& lab) {
+    *response = lab.agents.AcceptReport(agent(), request);
+  };
   const auto done = [=, this, self = shared_from_this()](const std::optional<Error>& error) {
     if (error) {
       Require(error->code() == ErrorCode::kUnavailable, "report-kept", error->what());
@@ -101,7 +103,7 @@ void Connection::TakeReport(const v1::SubmitReportRequest& request, const OnAnsw
 void Connection::EndStream() {
   if (std::exchange(stream_ended_, true) || process_ != coordinator_->process()) return;
   coordinator_->Post(
-      {.work = [self = shared_from_this()](Dispatcher& lab) { lab.Disconnect(*self); },
+      {.work = [self = shared_from_this()](LabState& lab) { lab.agents.Disconnect(*self); },
        .disk = Disk::kNotNeeded});
 }
 

@@ -1,7 +1,7 @@
 # Shows that the simulation catches bugs. Each test compiles one folder with a changed copy of one of
 # its files, which the linker takes in place of the library, and passes only if `invariant` is then broken.
 function(plant_bug name invariant file right wrong)
-  set(source ${PROJECT_SOURCE_DIR}/coordinator/${file})
+  set(source ${PROJECT_SOURCE_DIR}/${file})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
   file(READ ${source} text)
   string(FIND "${text}" "${right}" first)
@@ -11,9 +11,9 @@ function(plant_bug name invariant file right wrong)
       "${file} no longer has `${right}` once; update ${CMAKE_CURRENT_FUNCTION_LIST_FILE}")
   else()
     string(REPLACE "${right}" "${wrong}" text "${text}")
-    file(CONFIGURE OUTPUT ${name}.copy/coordinator/${file} CONTENT "@text@" @ONLY)
+    file(CONFIGURE OUTPUT ${name}.copy/${file} CONTENT "@text@" @ONLY)
     cmake_path(GET file PARENT_PATH folder)
-    add_executable(${name} ${PROJECT_BINARY_DIR}/coordinator/${folder}/unity.cc)
+    add_executable(${name} ${PROJECT_BINARY_DIR}/${folder}/unity.cc)
     target_include_directories(${name} BEFORE PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name}.copy)
     target_link_libraries(${name} PRIVATE paddock_simulation)
     target_compile_options(${name} PRIVATE -O0 -w)
@@ -26,24 +26,25 @@ function(plant_bug name invariant file right wrong)
     PASS_REGULAR_EXPRESSION "seed [0-9]+ breaks (${invariant}):" TIMEOUT 120)
 endfunction()
 
-plant_bug(late_report_dropped report-kept service/dispatcher_agents.cc
+plant_bug(late_report_dropped report-kept coordinator/service/jobs/attempts.cc
   "if (store::AddReport(" "if (false && store::AddReport(")
 # Whoever is told of a commit that failed may be an agent or an operator.
-plant_bug(failed_commit_acknowledged "report-kept|submitted-once|says-why" service/committer.cc
+plant_bug(failed_commit_acknowledged "report-kept|submitted-once|says-why"
+  coordinator/service/transactions/committer.cc
   "!TryCommit(attempt) && !TryCommit(attempt)" "!TryCommit(attempt) && false")
-plant_bug(late_report_counted void-uncounted results/records/run_records.cc
+plant_bug(late_report_counted void-uncounted coordinator/results/records/run_records.cc
   "*late, \"late\")" "*late, \"\")")
-plant_bug(every_try_counted one-try-counts results/records/rules.cc
+plant_bug(every_try_counted one-try-counts coordinator/results/records/rules.cc
   "!of_counted_try(record) && !irreplaceable" "false")
-plant_bug(busy_device_given_a_job one-job scheduler/scheduler.cc
+plant_bug(busy_device_given_a_job one-job coordinator/scheduler/scheduler.cc
   "if (lease_by_device_.contains(device)) return" "if (false) return")
-plant_bug(drained_device_given_a_job barred-target service/dispatcher_agents.cc
+plant_bug(drained_device_given_a_job barred-target coordinator/service/jobs/dispatcher.cc
   "known.drained.empty() && " "")
-plant_bug(arm_follows_itself interleaved scheduler/device_queue.cc
+plant_bug(arm_follows_itself interleaved coordinator/scheduler/device_queue.cc
   "queued[twice ? 1 : 0]" "queued[0]")
-plant_bug(campaign_inside_a_round interleaved scheduler/scheduler.cc
+plant_bug(campaign_inside_a_round interleaved coordinator/scheduler/scheduler.cc
   "if (id != *chosen && " "if (false && ")
-plant_bug(one_retry_too_many bounded-retries scheduler/device_queue.cc
+plant_bug(one_retry_too_many bounded-retries coordinator/scheduler/device_queue.cc
   "kMaxRepeats = 2" "kMaxRepeats = 3")
-plant_bug(endless_patience every-campaign-ends scheduler/scheduler.cc
-  "waited > PolicyOf(id.first).patience" "false")
+plant_bug(endless_patience every-campaign-ends coordinator/scheduler/scheduler.cc
+  "waited > PolicyOf(id.campaign).patience" "false")

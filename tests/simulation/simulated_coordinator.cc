@@ -2,8 +2,6 @@
 
 #include <absl/cleanup/cleanup.h>
 
-#include "coordinator/service/lab_status.h"
-
 namespace paddock::simulation {
 namespace {
 
@@ -11,7 +9,7 @@ struct PowerCut {};
 
 // The Committer would take a bug's exception for a full disk, and hide it in an outage.
 void Unmask(Task& task) {
-  task.work = [work = std::move(task.work)](Dispatcher& lab) {
+  task.work = [work = std::move(task.work)](LabState& lab) {
     try {
       work(lab);
     } catch (const Error&) {
@@ -37,21 +35,17 @@ SimulatedCoordinator::SimulatedCoordinator(Stage& stage, FaultyDisk& disk, Oracl
 
 void SimulatedCoordinator::Start() {
   stage_->Trace("the coordinator starts");
-  dispatcher_ = std::make_unique<Dispatcher>(
-      disk_->database(),
-      Environment{.now = [this] { return stage_->now(); },
-                  .wall_time = [this] { return stage_->true_time() + clock_skew_; },
-                  .new_id = [this] { return stage_->NewId(); },
-                  .log = [this](const std::string& line) { stage_->Trace(line); }},
-      /*serves_all=*/true);
-  dispatcher_->SetHealthCheck(health_check_);
-  committer_ = std::make_unique<Committer>(*dispatcher_);
+  const Environment environment = {.now = [this] { return stage_->now(); },
+                                   .wall_time = [this] { return wall_time(); },
+                                   .new_id = [this] { return stage_->NewId(); },
+                                   .log = [this](const std::string& line) { stage_->Trace(line); }};
+  committer_ = std::make_unique<Committer>(
+      database(), ProcessState{.environment = environment, .health_check = health_check_});
   Tick(++starts_);
 }
 
 void SimulatedCoordinator::Die() {
   committer_.reset();
-  dispatcher_.reset();
   waiting_.clear();
   dying_ = false;
   oracle_->MemoryLost();
@@ -61,7 +55,7 @@ void SimulatedCoordinator::Die() {
 
 void SimulatedCoordinator::Tick(int process) {
   if (process != this->process()) return;
-  Queue({.work = &Dispatcher::Tick, .done = RequireSuccess});
+  Queue({.work = &LabState::Tick, .done = RequireSuccess});
   stage_->After(stage_->Between(1s, 5s), [this, process] { Tick(process); });
 }
 
@@ -108,20 +102,20 @@ void SimulatedCoordinator::RunBatch() {
 // Most batches are a heartbeat or a tick alone, so faults favour the others.
 void SimulatedCoordinator::AddFault(std::vector<Task>& batch) {
   const int rarity = std::exchange(eventful_, false) ? 60 : 2000;
-  const auto insert = [&](int least, std::function<void(Dispatcher&)> work) {
+  const auto insert = [&](int least, std::function<void(LabState&)> work) {
     const int place = stage_->Between(least, static_cast<int>(batch.size()));
     batch.insert(batch.begin() + place, {.work = std::move(work), .disk = Disk::kNotNeeded});
   };
   if (stage_->Strikes("a crash before the commit", rarity)) {
-    insert(1, [](Dispatcher&) { throw PowerCut(); });
+    insert(1, [](LabState&) { throw PowerCut(); });
   } else if (stage_->Strikes("a crash between commit and answer", rarity)) {
     dying_ = true;
   } else if (!disk_->full() && stage_->Strikes("a disk that fills within a batch", rarity)) {
-    insert(0, [this](Dispatcher&) { disk_->FailWrites(); });
+    insert(0, [this](LabState&) { disk_->FailWrites(); });
     FreeDiskLater();
   } else if (!disk_->full() && stage_->Strikes("a passing disk error", rarity / 4)) {
     for (Task& task : batch) {
-      task.work = [this, work = task.work, steps = stage_->Between(1, 60)](Dispatcher& lab) {
+      task.work = [this, work = task.work, steps = stage_->Between(1, 60)](LabState& lab) {
         disk_->FailOnceAfter(steps);
         const absl::Cleanup end = [this] { disk_->FailOnceAfter(0); };
         work(lab);
@@ -144,7 +138,7 @@ void SimulatedCoordinator::Disturb() {
     disk_->FailCommits();
     FreeDiskLater();
   } else if (process() != 0 && stage_->Strikes("an orderly restart", 4)) {
-    Post({.work = &Dispatcher::Stop, .disk = Disk::kNotNeeded});
+    Post({.work = [](LabState& lab) { lab.agents.Stop(); }, .disk = Disk::kNotNeeded});
     stage_->After(5s, [this, stopped = process()] {
       if (stopped == process()) Die();
     });
@@ -152,13 +146,13 @@ void SimulatedCoordinator::Disturb() {
 }
 
 void SimulatedCoordinator::CheckStatus() {
-  dispatcher_->Load();
-  const LabStatus status(*dispatcher_);
+  const LabState& lab = committer_->Load();
+  const LabStatus& status = lab.status;
   const bool writable = status.TakeCensus().writable;
   for (const auto& [id, campaign] : oracle_->facts().campaigns) {
     oracle_->CheckStatus(id, status.Progress(id), writable);
   }
-  for (const auto& [name, id] : dispatcher_->book().by_name()) {
+  for (const auto& [name, id] : lab.devices.by_name()) {
     Require(!status.Show(id).device().status().empty(), "says-why", name + " has no status");
   }
 }

@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "coordinator/service/committer.h"
+#include "coordinator/service/transactions/committer.h"
 #include "tests/simulation/faulty_disk.h"
 #include "tests/simulation/oracle.h"
 
@@ -18,6 +18,10 @@ class SimulatedCoordinator {
   [[nodiscard]] int process() const { return committer_ ? starts_ : 0; }
   // Whether what it sends now gets out.
   [[nodiscard]] bool audible() const { return !dying_; }
+
+  // These two are for work that was posted.
+  [[nodiscard]] Database& database() const { return disk_->database(); }
+  [[nodiscard]] WallTime wall_time() const { return stage_->true_time() + clock_skew_; }
 
   // Nothing comes of it while the coordinator is down.
   void Post(Task task);
@@ -38,7 +42,6 @@ class SimulatedCoordinator {
   FaultyDisk* disk_;
   Oracle* oracle_;
   v1::Campaign health_check_;
-  std::unique_ptr<Dispatcher> dispatcher_;
   std::unique_ptr<Committer> committer_;
   std::vector<Task> waiting_;
   // Whether more than ticks and heartbeats are waiting.

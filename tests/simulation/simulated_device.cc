@@ -21,7 +21,7 @@ v1::Report SimulatedDevice::Measure(const v1::Job& job) {
   for (double& rate : rates) rate = stage_->Between(100'000, 110'000) / 1000.0;
   v1::Report report = SampleReport(rates);
   if (page.workload().name() == "consistency") {
-    report = CheckReport(page.has_baseline() ? Pass::kForced : Pass::kBaseline);
+    report = CheckReport(page.has_baseline() ? Pass::kForced : Pass::kOwnReference);
   }
   report.set_attempt_id(job.attempt_id());
   report.set_device_class(description_.device_class());

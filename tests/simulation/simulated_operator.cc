@@ -1,6 +1,8 @@
 #include "tests/simulation/simulated_operator.h"
 
+#include "coordinator/service/members/revocation.h"
 #include "tests/coordinator/samples.h"
+#include "tests/coordinator/submitting.h"
 
 namespace paddock::simulation {
 namespace {
@@ -63,7 +65,7 @@ void SimulatedOperator::Submit() {
   const auto id = std::make_shared<CampaignId>();
   Command(
       "submit " + campaign.key(),
-      [=](CampaignControl& control) { *id = control.Submit(campaign, ""); },
+      [=, this](LabState& lab) { *id = SubmitAtOnce(lab, campaign, coordinator_->wall_time()); },
       [=, this] { oracle_->Submitted(*id, campaign); });
 }
 
@@ -84,14 +86,14 @@ void SimulatedOperator::SteerCampaign(CampaignId id) {
   const std::string name = std::to_string(id);
   if (stage_->Strikes("a cancellation", 8)) {
     Command(
-        "cancel " + name, [=](CampaignControl& control) { control.Cancel(name); },
+        "cancel " + name, [=](LabState& lab) { lab.campaign_control.Cancel(kAda, name); },
         [=, this] {
           oracle_->Bar(name, "cancelled");
           oracle_->facts().campaigns.at(id).cancelled = true;
         });
   } else if (stage_->Strikes("a pause", 2)) {
     Command(
-        "pause " + name, [=](CampaignControl& control) { control.Pause(name); },
+        "pause " + name, [=](LabState& lab) { lab.campaign_control.Pause(kAda, name); },
         [=, this] {
           oracle_->Bar(name, "paused");
           paused_.insert(id);
@@ -101,7 +103,7 @@ void SimulatedOperator::SteerCampaign(CampaignId id) {
     const int priority = stage_->Between(-2, 2);
     Command(
         "set the priority of " + name,
-        [=](CampaignControl& control) { control.SetPriority(name, priority); }, [] {});
+        [=](LabState& lab) { lab.campaign_control.SetPriority(kAda, name, priority); }, [] {});
   } else {
     Resume(id);
   }
@@ -110,7 +112,10 @@ void SimulatedOperator::SteerCampaign(CampaignId id) {
 void SimulatedOperator::SteerDevice(const std::string& agent, const std::string& device) {
   if (stage_->Strikes("a revocation", 12)) {
     Command(
-        "revoke " + agent, [=](CampaignControl& control) { control.Revoke(agent, ""); },
+        "revoke " + agent,
+        [=, this](LabState& lab) {
+          RevokeMember(lab, coordinator_->database(), kAda, agent, "", coordinator_->wall_time());
+        },
         [=, this] {
           for (const std::string& revoked : devices_.at(agent)) {
             oracle_->Bar(revoked, "revoked");
@@ -120,7 +125,9 @@ void SimulatedOperator::SteerDevice(const std::string& agent, const std::string&
   } else if (stage_->Strikes("a drain", 3)) {
     Command(
         "drain " + device,
-        [=](CampaignControl& control) { control.Drain(About<v1::DrainDevicesRequest>(device)); },
+        [=](LabState& lab) {
+          lab.device_control.Drain(kAda, About<v1::DrainDevicesRequest>(device));
+        },
         [=, this] {
           oracle_->Bar(device, "drained");
           oracle_->facts().devices.at(device).excuses.insert("device_drained");
@@ -128,7 +135,9 @@ void SimulatedOperator::SteerDevice(const std::string& agent, const std::string&
   } else {
     Command(
         "resume " + device,
-        [=](CampaignControl& control) { control.Resume(About<v1::ResumeDevicesRequest>(device)); },
+        [=](LabState& lab) {
+          lab.device_control.Resume(kAda, About<v1::ResumeDevicesRequest>(device));
+        },
         [=, this] { oracle_->Lift(device, "drained"); });
   }
 }
@@ -140,26 +149,21 @@ void SimulatedOperator::ResumePausedCampaigns() {
 void SimulatedOperator::Resume(CampaignId id) {
   const std::string name = std::to_string(id);
   Command(
-      "resume " + name, [=](CampaignControl& control) { control.Resume(name); },
+      "resume " + name, [=](LabState& lab) { lab.campaign_control.Resume(kAda, name); },
       [=, this] {
         oracle_->Lift(name, "paused");
         paused_.erase(id);
       });
 }
 
-void SimulatedOperator::Command(const std::string& what, std::function<void(CampaignControl&)> work,
+void SimulatedOperator::Command(const std::string& what, std::function<void(LabState&)> work,
                                 std::function<void()> on_commit) {
   coordinator_->Post(
-      {.work =
-           [work = std::move(work)](Dispatcher& lab) {
-             CampaignControl control(lab, {.name = "ada", .id = "1"});
-             work(control);
-           },
-       .done =
-           [=, this, on_commit = std::move(on_commit)](const std::optional<Error>& error) {
-             stage_->Trace(fmt::format("operator: {}: {}", what, error ? error->what() : "done"));
-             if (!error) on_commit();
-           }});
+      {.work = std::move(work),
+       .done = [=, this, on_commit = std::move(on_commit)](const std::optional<Error>& error) {
+         stage_->Trace(fmt::format("operator: {}: {}", what, error ? error->what() : "done"));
+         if (!error) on_commit();
+       }});
 }
 
 }  // namespace paddock::simulation

@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "coordinator/service/campaign_control.h"
 #include "tests/simulation/simulated_coordinator.h"
 
 namespace paddock::simulation {
@@ -31,7 +30,7 @@ class SimulatedOperator {
   void SteerDevice(const std::string& agent, const std::string& device);
   void Resume(CampaignId id);
   // `on_commit` is called where the command took effect, whether or not anybody heard so.
-  void Command(const std::string& what, std::function<void(CampaignControl&)> work,
+  void Command(const std::string& what, std::function<void(LabState&)> work,
                std::function<void()> on_commit);
 
   Stage* stage_;

@@ -1,12 +1,11 @@
 // The lab's thread, the access list, membership and the table cache, used from many threads at
 // once.
-#include "coordinator/service/campaign_control.h"
-#include "coordinator/service/lab_status.h"
-#include "coordinator/service/membership.h"
+#include "coordinator/service/members/membership.h"
 #include "coordinator/service/queries/result_queries.h"
 #include "coordinator/service/table_cache.h"
 #include "proto/wire/invite_token.h"
 #include "tests/coordinator/samples.h"
+#include "tests/coordinator/submitting.h"
 #include "tests/stress/crowd.h"
 #include "tests/support/scratch_folder.h"
 
@@ -44,7 +43,7 @@ class LabThreadsTest : public testing::Test {
 
   void Write(const std::shared_ptr<QueueLink>& link, const v1::AttendRequest& message) {
     membership_.access_list().Check(link->agent(), kAgentRole);
-    thread_.Call([&](Dispatcher& lab) { lab.Receive(link, message); });
+    thread_.Call([&](LabState& lab) { lab.agents.Receive(link, message); });
   }
 
   // One stream, which may be left with a job unreported.
@@ -64,19 +63,18 @@ class LabThreadsTest : public testing::Test {
       if (!job) break;
       v1::SubmitReportRequest request;
       (*request.mutable_report() = SampleReport()).set_attempt_id(job->attempt_id());
-      thread_.Call([&](Dispatcher& lab) { lab.AcceptReport(agent, request); });
+      thread_.Call([&](LabState& lab) { lab.agents.AcceptReport(agent, request); });
       acknowledged_.Add(job->attempt_id());
     }
-    thread_.Post({.work = [link](Dispatcher& lab) { lab.Disconnect(*link); }});
+    thread_.Post({.work = [link](LabState& lab) { lab.agents.Disconnect(*link); }});
   }
 
   // Keeps two campaigns going, and cancels those that take longer.
   void Steer() {
     const v1::Campaign campaign = SampleCampaign(2, "rounds = 1\ndevices.offline = true");
-    thread_.Call([&](Dispatcher& lab) {
-      CampaignControl control(lab, {});
-      const CampaignId id = control.Submit(campaign, "");
-      if (id > 2) control.Cancel(std::to_string(id - 2));
+    thread_.Call([&](LabState& lab) {
+      const CampaignId id = SubmitAtOnce(lab, campaign, WallNow());
+      if (id > 2) lab.campaign_control.Cancel(kAda, std::to_string(id - 2));
     });
   }
 
@@ -114,7 +112,7 @@ TEST_F(LabThreadsTest, NothingAcknowledgedIsLostAndCachedTablesAreTrue) {
   for (int readers = 0; readers < 2; ++readers) {
     crowd.Repeat(30ms, [&](int, const auto&) {
       tables_.Rows(std::to_string(last_ended_), thread_, [] {});
-      thread_.Ask([](Dispatcher& lab) { EXPECT_TRUE(LabStatus(lab).TakeCensus().writable); });
+      thread_.Ask([](LabState& lab) { EXPECT_TRUE(lab.status.TakeCensus().writable); });
       membership_.access_list().AwaitEndOfCalls(1ms);
     });
   }
@@ -146,7 +144,7 @@ TEST(LabThreadTest, AllThatIsPostedIsDoneInOrderBeforeItEnds) {
     for (int& done : done_by_poster) {
       posters.emplace_back([&] {
         for (int task = 0; task < kTasks; ++task) {
-          thread.Post({.work = &Dispatcher::Tick,
+          thread.Post({.work = &LabState::Tick,
                        .done = [&done, task](const auto&) { EXPECT_EQ(done++, task); }});
         }
       });

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "coordinator/campaign/spec/arms.h"
+#include "coordinator/campaign/spec/families.h"
 #include "coordinator/campaign/spec/limits.h"
 #include "coordinator/campaign/spec/modes.h"
 #include "proto/base/text.h"
@@ -33,8 +34,6 @@ Words TopLevelKeys() {
           "priority",     "deadline",
           "stock_browser"};
 }
-
-Words Families() { return {"mac", "iphone", "linux"}; }
 
 std::uint32_t NumberOr(const Setting& table, std::string_view key, std::uint32_t usual,
                        std::uint32_t min, std::uint32_t max) {
@@ -100,7 +99,7 @@ v1::DeviceFilter ReadDeviceFilter(const Setting& table) {
                   TopLevelKeys());
   v1::DeviceFilter filter;
   if (const auto families = table.Find("family")) {
-    for (const Setting& item : families->Items()) filter.add_families(item.Choice(Families()));
+    for (const Setting& item : families->Items()) filter.add_families(item.Choice(FamilyNames()));
   }
   if (const auto labels = table.Find("labels")) {
     for (const Setting& item : labels->Items()) filter.add_labels(item.Name(kMaxNameBytes));
@@ -108,8 +107,8 @@ v1::DeviceFilter ReadDeviceFilter(const Setting& table) {
   if (const auto sizes = table.Find("max_model_size")) {
     for (const Setting& entry : sizes->Entries()) {
       const std::string family = absl::AsciiStrToLower(entry.key());
-      if (std::ranges::count(Families(), family) == 0) {
-        entry.Refuse("is not a family; " + SuggestSpelling(family, Families()));
+      if (std::ranges::count(FamilyNames(), family) == 0) {
+        entry.Refuse("is not a family; " + SuggestSpelling(family, FamilyNames()));
       }
       (*filter.mutable_max_model_bytes())[family] = entry.Size();
     }

@@ -78,12 +78,12 @@ std::vector<Pass> CheckPasses(const v1::Campaign& campaign, const v1::Arm& arm,
   }
   const bool has_own_cpu = on_gpu && fits_heap && !RunsOnHost(campaign, arm);
   const bool own_is_built_in = has_own_cpu && UsesBuiltInEngine(campaign, arm);
-  add_if(has_own_cpu, Pass::kBaseline);
+  add_if(has_own_cpu, Pass::kOwnReference);
   add_if(has_own_cpu, Pass::kForced);
-  add_if(runs_built_in && !own_is_built_in, Pass::kBuiltInBaseline);
+  add_if(runs_built_in && !own_is_built_in, Pass::kBuiltInReference);
   add_if(has_built_in && !own_is_built_in, Pass::kForcedByBuiltIn);
-  add_if(runs_native, Pass::kNativeBaseline);
-  // Another device may have made that baseline.
+  add_if(runs_native, Pass::kNativeReference);
+  // Another device may have made that reference.
   add_if(runs_native || (wants_native && may_overflow_heap), Pass::kForcedByNative);
   return passes;
 }

@@ -91,8 +91,8 @@ inline constexpr const char* kDeviceRevoked = "device_revoked";
 inline constexpr const char* kHardwareChanged = "hardware_changed";
 // These three are for jobs of a consistency check.
 inline constexpr const char* kNothingToCheck = "nothing_to_check";
-inline constexpr const char* kBaselineCached = "baseline_cached";
-inline constexpr const char* kNoBaseline = "no_baseline";
+inline constexpr const char* kReferenceCached = "baseline_cached";
+inline constexpr const char* kNoReference = "no_baseline";
 }  // namespace not_run
 
 }  // namespace paddock

@@ -11,11 +11,11 @@ namespace paddock {
 // read.
 enum class Pass : std::uint8_t {
   kTimed = 0,
-  kBaseline = 1,
+  kOwnReference = 1,
   kForced = 2,
-  kBuiltInBaseline = 3,
+  kBuiltInReference = 3,
   kForcedByBuiltIn = 4,
-  kNativeBaseline = 5,
+  kNativeReference = 5,
   kForcedByNative = 6,
   kSample = 7,
   kReadByBuiltIn = 8,
@@ -50,7 +50,7 @@ constexpr PassRole RoleOf(Pass pass) {
 }
 
 // Whether the job's tokens are kept, to be fed to arms.
-constexpr bool MakesBaseline(Pass pass) {
+constexpr bool MakesReference(Pass pass) {
   return RoleOf(pass).run_by_reference && !RoleOf(pass).forced;
 }
 

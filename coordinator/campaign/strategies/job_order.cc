@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "coordinator/campaign/spec/lookup.h"
-#include "coordinator/campaign/spec/model_reference.h"
 
 namespace paddock {
 namespace {
@@ -50,11 +49,11 @@ Arms Rotated(const std::vector<Arms>& groups, std::size_t between, std::size_t w
 }  // namespace
 
 std::vector<Arms> InterleavedRounds(const v1::Campaign& campaign, const Arms& arms,
-                                    std::size_t turn) {
+                                    std::size_t turn, std::size_t count) {
   Arms shuffled = arms;
   Shuffle(shuffled, campaign.order_seed());
   // Two arms can only alternate.
-  if (arms.size() <= 2) return {campaign.rounds(), Rotated({shuffled}, 0, turn)};
+  if (arms.size() <= 2) return {count, Rotated({shuffled}, 0, turn)};
 
   // The members of each group take every place in it, and then the groups move on: many groups in
   // long strides, to be both early and late in a round.
@@ -62,7 +61,7 @@ std::vector<Arms> InterleavedRounds(const v1::Campaign& campaign, const Arms& ar
   const std::size_t members = std::ranges::max(groups, {}, &Arms::size).size();
   const std::size_t stride = std::max<std::size_t>(1, groups.size() * members / campaign.rounds());
   std::vector<Arms> rounds;
-  for (std::size_t round = 0; round < campaign.rounds(); ++round) {
+  for (std::size_t round = 0; round < count; ++round) {
     const std::size_t moves = groups.size() > 1 ? round / members : 0;
     const std::size_t between = turn + (moves * stride);
     const std::size_t within = turn + round - (groups.size() == 2 ? moves : 0);
@@ -73,14 +72,6 @@ std::vector<Arms> InterleavedRounds(const v1::Campaign& campaign, const Arms& ar
     rounds.push_back(std::move(order));
   }
   return rounds;
-}
-
-Arms SweepOrder(const v1::Campaign& campaign, Arms arms) {
-  std::ranges::stable_sort(arms, {}, [&](std::uint32_t index) {
-    const v1::Arm& arm = ArmAt(campaign, index);
-    return std::pair(ModelBytes(ModelOf(campaign, arm)), arm.model());
-  });
-  return arms;
 }
 
 }  // namespace paddock

@@ -9,13 +9,11 @@
 #include <tuple>
 #include <utility>
 
-#include "coordinator/campaign/spec/check_plan.h"
-#include "coordinator/campaign/spec/host_arms.h"
 #include "coordinator/campaign/spec/limits.h"
 #include "coordinator/campaign/spec/lookup.h"
-#include "coordinator/campaign/spec/model_reference.h"
 #include "coordinator/campaign/spec/not_run.h"
-#include "coordinator/campaign/strategies/job_order.h"
+#include "coordinator/campaign/strategies/obstacle.h"
+#include "coordinator/campaign/strategies/strategy.h"
 #include "proto/base/error.h"
 #include "proto/base/quantities.h"
 
@@ -35,137 +33,32 @@ std::string WhyOut(const v1::DeviceFilter& filter, const LabDevice& device) {
   return device.online || filter.offline() ? "" : "its agent is not connected";
 }
 
-// A device that once had a GPU keeps it in its class, and is given the benefit of the doubt.
-bool LacksGpuFor(const v1::Campaign& campaign, const v1::Arm& arm,
-                 const v1::DeviceDescription& device) {
-  return arm.backend() != v1::BACKEND_CPU && !campaign.allow_software_gpu() && device.no_gpu() &&
-         device.hardware().gpus().empty();
-}
-
-// A slug from `not_run`, or empty where the arm can run.
-std::string Obstacle(const v1::Campaign& campaign, const v1::Arm& arm,
-                     const LabDevice& lab_device) {
-  const v1::DeviceDescription& device = lab_device.description;
-  if (RunsOnHost(campaign, arm)) {
-    if (std::string slug = HostObstacle(campaign, arm, device); !slug.empty()) return slug;
-  } else if (lab_device.broken_browsers.contains(BrowserOf(arm, device))) {
-    return not_run::kDeviceQuarantined;
-  } else if (!HasBrowser(device, BrowserOf(arm, device))) {
-    return not_run::kBrowserMissing;
-  }
-  // The threads of ggml spin while they wait, so the figure would be the scheduler's.
-  if (const std::uint32_t most = device.hardware().cpu_threads();
-      most > 0 && arm.threads() > most) {
-    return not_run::kTooManyThreads;
-  }
-  const v1::Model& model = ModelOf(campaign, arm);
-  const auto& limits = campaign.devices().max_model_bytes();
-  if (const auto limit = limits.find(device.family());
-      limit != limits.end() && ModelBytes(model) > limit->second) {
-    return not_run::kModelTooLarge;
-  }
-  if (model.has_problem()) return not_run::kModelUnusable;
-  return LacksGpuFor(campaign, arm, device) ? not_run::kNoGpu : "";
-}
-
-// Builds one device's list of jobs.
-class JobList {
- public:
-  JobList(const v1::Campaign& campaign, const v1::DeviceDescription& device,
-          std::vector<std::string> obstacle_by_arm)
-      : campaign_(&campaign), device_(&device), obstacle_by_arm_(std::move(obstacle_by_arm)) {
-    for (std::uint32_t arm = 0; arm < obstacle_by_arm_.size(); ++arm) {
-      (obstacle_by_arm_[arm].empty() ? runnable_ : blocked_).push_back(arm);
-    }
-  }
-
-  [[nodiscard]] std::size_t runnable_arms() const { return runnable_.size(); }
-
-  std::vector<Job> Interleaved(std::size_t turn) && {
-    for (std::uint32_t workload = 0; workload < Workloads(); ++workload) {
-      std::uint32_t round = 0;
-      for (const auto& order : InterleavedRounds(*campaign_, runnable_, turn + workload)) {
-        ++round;
-        const std::uint32_t block = jobs_.size();
-        for (const std::uint32_t arm : order) AddTimed(block, workload, round, arm);
-        for (const std::uint32_t arm : blocked_) AddTimed(block, workload, round, arm);
-      }
-    }
-    for (const std::uint32_t arm : runnable_) AddCheck(arm, JobState::kDeferred);
-    return std::move(jobs_);
-  }
-
-  // All that needs one model comes together, so that an agent can then drop it from its disk.
-  std::vector<Job> Sweep() && {
-    std::vector<std::uint32_t> arms = runnable_;
-    arms.insert(arms.end(), blocked_.begin(), blocked_.end());
-    for (const std::uint32_t arm : SweepOrder(*campaign_, arms)) {
-      for (std::uint32_t workload = 0; workload < Workloads(); ++workload) {
-        for (std::uint32_t round = 1; round <= campaign_->rounds(); ++round) {
-          AddTimed(jobs_.size(), workload, round, arm);
-        }
-      }
-      if (obstacle_by_arm_[arm].empty()) AddCheck(arm, JobState::kQueued);
-    }
-    return std::move(jobs_);
-  }
-
- private:
-  [[nodiscard]] std::uint32_t Workloads() const { return campaign_->workloads_size(); }
-
-  void Add(Job job) {
-    job.sequence = jobs_.size();
-    jobs_.push_back(std::move(job));
-  }
-
-  void AddTimed(std::uint32_t block, std::uint32_t workload, std::uint32_t round,
-                std::uint32_t arm) {
-    Job job = {.block = block, .workload = workload, .arm = arm, .round = round};
-    job.reason = obstacle_by_arm_[arm];
-    if (!job.reason.empty()) {
-      const bool fails = job.reason == not_run::kModelUnusable || job.reason == not_run::kNoGpu;
-      job.state = fails && round == 1 ? JobState::kArmFailed : JobState::kNotRun;
-    }
-    Add(std::move(job));
-  }
-
-  void AddCheck(std::uint32_t arm, JobState state) {
-    const std::uint32_t block = jobs_.size();
-    for (const Pass pass : CheckPasses(*campaign_, ArmAt(*campaign_, arm), *device_)) {
-      Add({.block = block, .pass = pass, .arm = arm, .state = state});
-    }
-  }
-
-  const v1::Campaign* campaign_;
-  const v1::DeviceDescription* device_;
-  std::vector<std::string> obstacle_by_arm_;
-  std::vector<std::uint32_t> runnable_;
-  std::vector<std::uint32_t> blocked_;
-  std::vector<Job> jobs_;
-};
-
-void PlaceJobs(const v1::Campaign& campaign, std::size_t turn, Placement& placement) {
+void PlaceJobs(const v1::Campaign& campaign, std::uint32_t turn, Placement& placement) {
   std::vector<std::string> obstacles;
   std::set<std::string> explanations;
   for (const v1::Arm& arm : campaign.arms()) {
-    obstacles.push_back(Obstacle(campaign, arm, placement.device));
-    if (!obstacles.back().empty())
+    obstacles.push_back(
+        Obstacle(campaign, arm, placement.device.description, placement.device.broken_browsers));
+    if (!obstacles.back().empty()) {
       explanations.insert(ExplainNotRun(obstacles.back(), arm.browser()));
+    }
   }
-  JobList list(campaign, placement.device.description, std::move(obstacles));
-  placement.reason = explanations.empty() ? "runs every arm"
-                                          : fmt::format("runs {} of {}: {}", list.runnable_arms(),
-                                                        FormatCount(campaign.arms_size(), "arm"),
-                                                        fmt::join(explanations, "; "));
-  placement.jobs = campaign.mode() == v1::Campaign::MODE_SUPPORT
-                       ? std::move(list).Sweep()
-                       : std::move(list).Interleaved(turn);
+  placement.reason =
+      explanations.empty()
+          ? "runs every arm"
+          : fmt::format("runs {} of {}: {}", std::ranges::count(obstacles, ""),
+                        FormatCount(campaign.arms_size(), "arm"), fmt::join(explanations, "; "));
+  JobList jobs(campaign, placement.device.description, turn, /*earlier=*/{},
+               [&](std::uint32_t /*workload*/, std::uint32_t arm) { return obstacles.at(arm); });
+  StrategyOf(campaign).add_jobs(jobs);
+  placement.turn = turn;
+  placement.jobs = std::move(jobs).Take();
 }
 
 // The best to choose sorts first.
 auto Fitness(const v1::Campaign& campaign, const LabDevice& device) {
   const auto blocked = std::ranges::count_if(campaign.arms(), [&](const v1::Arm& arm) {
-    return !Obstacle(campaign, arm, device).empty();
+    return !Obstacle(campaign, arm, device.description, device.broken_browsers).empty();
   });
   return std::tuple(blocked, !device.online, device.load, device.name);
 }
@@ -218,7 +111,7 @@ std::vector<Placement> PlaceCampaign(const v1::Campaign& campaign, std::vector<L
                             "split the campaign",
                             included, jobs, kMaxJobs));
   }
-  std::size_t turn = 0;
+  std::uint32_t turn = 0;
   for (Placement& placement : placements) {
     if (placement.reason.empty()) PlaceJobs(campaign, turn++, placement);
   }
@@ -226,7 +119,7 @@ std::vector<Placement> PlaceCampaign(const v1::Campaign& campaign, std::vector<L
 }
 
 std::optional<Placement> PlaceReplacement(const v1::Campaign& campaign,
-                                          std::vector<LabDevice> spares, std::size_t turn) {
+                                          std::vector<LabDevice> spares, std::uint32_t turn) {
   for (Placement& placement : Choose(campaign, std::move(spares), /*per_class=*/1)) {
     if (!placement.reason.empty()) continue;
     PlaceJobs(campaign, turn, placement);

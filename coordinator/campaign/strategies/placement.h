@@ -1,4 +1,4 @@
-// Which devices a campaign runs on, and their jobs.
+// Which devices a campaign runs on, and their first jobs.
 #pragma once
 
 #include <optional>
@@ -30,6 +30,8 @@ struct Placement {
   LabDevice device;
   // Why the device is out, or what it will and won't run.
   std::string reason;
+  // It goes up by one from device to device, and changes which arm leads.
+  std::uint32_t turn = 0;
   // In order, and empty where the device is out. Jobs that can't run are already settled: as
   // kArmFailed for the first round of an unusable model or a missing GPU, and otherwise as kNotRun.
   std::vector<Job> jobs;
@@ -40,7 +42,7 @@ std::vector<Placement> PlaceCampaign(const v1::Campaign& campaign, std::vector<L
 
 // One of `spares` to stand in for a device of their class, where the campaign takes some of each.
 std::optional<Placement> PlaceReplacement(const v1::Campaign& campaign,
-                                          std::vector<LabDevice> spares, std::size_t turn);
+                                          std::vector<LabDevice> spares, std::uint32_t turn);
 
 // Throws kInvalidArgument for a deadline that has passed.
 void RequireTimeLeft(const v1::Campaign& campaign, WallTime now);

@@ -414,7 +414,7 @@ TEST_F(ImportTest, AnExportGivesTheSameTable) {
 
 TEST_F(ImportTest, ALaterExportOfACampaignTakesThePlaceOfAnEarlier) {
   const Link agent = Connect("a");
-  lab_->Submit(campaign_, "");
+  Submit(campaign_);
   const auto exported = [&] { return Export("1"); };
   Report("a", AskForJob(agent));
   Report("a", AskForJob(agent), FailedReport(v1::ENDING_INTERRUPTED));

@@ -173,7 +173,7 @@ TEST_F(OldCampaign, GetsPromptsForItsRemainingJobs) {
     file.set_size_bytes(fs::file_size(artifacts.PathOf(file.sha256())));
   }
   const Link before = Connect("a");
-  lab_->Submit(campaign, "");
+  Submit(campaign);
   Report("a", AskForJob(before));
 
   AddPromptsToOldCampaigns(folder_.path(), [](const std::string& line) { ADD_FAILURE() << line; });

@@ -8,7 +8,7 @@
 #include "coordinator/engines/engines.h"
 #include "coordinator/results/compare/comparison.h"
 #include "coordinator/results/table/failure_table.h"
-#include "coordinator/service/job_message.h"
+#include "coordinator/service/jobs/job_message.h"
 #include "tests/coordinator/played_campaign.h"
 #include "tests/support/scratch_folder.h"
 

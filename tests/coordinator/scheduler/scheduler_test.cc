@@ -1,5 +1,6 @@
 #include "coordinator/scheduler/scheduler.h"
 
+#include "coordinator/campaign/spec/modes.h"
 #include "coordinator/scheduler/device_health.h"
 #include "coordinator/scheduler/time_left.h"
 #include "proto/base/random_id.h"
@@ -28,10 +29,8 @@ class SchedulerTest : public testing::Test, public Journal {
     const v1::Campaign campaign = SampleCampaign(2, options);
     std::vector<Job> jobs = PlaceCampaign(campaign, {SampleDevice()}).front().jobs;
     for (Job& job : jobs) job.arm = job.sequence % 2;
-    scheduler_.Add(
-        id,
-        {.priority = campaign.priority(), .yields = campaign.mode() == v1::Campaign::MODE_SUPPORT},
-        {{1, DeviceQueue(jobs)}}, kStart);
+    scheduler_.Add(id, {.priority = campaign.priority(), .yields = ModeOf(campaign).yields},
+                   {{1, DeviceQueue(jobs)}}, kStart);
     if (dispatch) scheduler_.Dispatch(id, kStart);
   }
 

@@ -99,7 +99,7 @@ class ConsistencyTest : public PlayedLab {
       v1::Report report = SampleReport();
       passes += 't';
       if (page.backend() == v1::BACKEND_CPU) {
-        report = CheckReport(Pass::kBaseline);
+        report = CheckReport(Pass::kOwnReference);
         passes.back() = 'b';
       } else if (page.has_baseline()) {
         report = CheckReport(Pass::kForced);
@@ -112,12 +112,12 @@ class ConsistencyTest : public PlayedLab {
     return passes;
   }
 
-  static v1::Ending BaselineDies(char pass) {
+  static v1::Ending ReferenceDies(char pass) {
     return pass == 'b' ? v1::ENDING_PAGE_DIED : v1::ENDING_FINISHED;
   }
 
-  void Submit() {
-    lab_->Submit(SampleCampaign(1, "rounds = 3", "webgpu"), "");
+  void SubmitSample() {
+    Submit(SampleCampaign(1, "rounds = 3", "webgpu"));
     lab_->Committed();
   }
 
@@ -128,7 +128,7 @@ class ConsistencyTest : public PlayedLab {
 
 TEST_F(ConsistencyTest, RunsAfterTheTimedRoundsAndTheirRepeats) {
   const Link agent = Connect("a");
-  Submit();
+  SubmitSample();
   int jobs = 0;
   EXPECT_EQ(
       Work(agent,
@@ -139,12 +139,12 @@ TEST_F(ConsistencyTest, RunsAfterTheTimedRoundsAndTheirRepeats) {
   EXPECT_TRUE(Status().Progress(1).finished());
 }
 
-TEST_F(ConsistencyTest, KeepsABaselineForItsModelEngineBrowserAndPrompt) {
+TEST_F(ConsistencyTest, KeepsAReferenceForItsModelEngineBrowserAndPrompt) {
   const Link agent = Connect("a");
   const auto passes_after = [&](const std::function<void(v1::Campaign&)>& change) {
     v1::Campaign campaign = SampleCampaign(1, "rounds = 1", "webgpu");
     change(campaign);
-    lab_->Submit(campaign, "");
+    Submit(campaign);
     return Work(agent);
   };
   EXPECT_EQ(passes_after([](auto&) {}), "tbf");
@@ -162,32 +162,32 @@ TEST_F(ConsistencyTest, EachJobCarriesTheTextOfItsOwnPrompt) {
   v1::Campaign campaign = SampleCampaign(1, "rounds = 1", "webgpu");
   campaign.mutable_workloads(0)->set_prompt_tokens(8);
   PinPrompt(kUsualPrompt, std::string("User: ") + kUsualPrompt, *campaign.mutable_models(0));
-  lab_->Submit(campaign, "");
+  Submit(campaign);
   ASSERT_EQ(Work(agent), "tbf");
   EXPECT_EQ(agent->jobs[0].page_job().formatted_prompt(), "");
   EXPECT_EQ(agent->jobs[1].page_job().formatted_prompt(), "User: Explain tides to a child.");
   EXPECT_EQ(agent->jobs[2].page_job().formatted_prompt(), "User: Explain tides to a child.");
 }
 
-TEST_F(ConsistencyTest, ADeviceThatCantMakeABaselineBorrowsOneAndSaysSo) {
+TEST_F(ConsistencyTest, ADeviceThatCantMakeAReferenceBorrowsOneAndSaysSo) {
   const Link small = Connect("a");
-  Submit();
-  EXPECT_EQ(Work(small, BaselineDies), "tttb");
+  SubmitSample();
+  EXPECT_EQ(Work(small, ReferenceDies), "tttb");
   EXPECT_THAT(WarmRow().flags(), ElementsAre("consistency_unavailable"));
   EXPECT_EQ(WarmRow().n(), 3);
   EXPECT_EQ(WarmRow().failures(), 0);
   EXPECT_THAT(WarmRow().reasons(0), testing::StartsWith("page_killed in the baseline pass"));
 
   const Link large = Connect("b");
-  Submit();
+  SubmitSample();
   EXPECT_EQ(Work(large), "tttbf");
-  EXPECT_EQ(Work(small, BaselineDies), "tttf");
+  EXPECT_EQ(Work(small, ReferenceDies), "tttf");
   EXPECT_THAT(WarmRow().flags(), ElementsAre("borrowed_baseline"));
 }
 
 TEST_F(ConsistencyTest, AnArmThatNeverRanIsNotChecked) {
   const Link agent = Connect("a");
-  Submit();
+  SubmitSample();
   EXPECT_EQ(Work(agent, [](char) { return v1::ENDING_TIMED_OUT; }), "tt");
   EXPECT_TRUE(Status().Progress(1).finished());
   EXPECT_EQ(WarmRow().not_run(), 1);

@@ -10,8 +10,8 @@ using DispatcherTest = PlayedLab;
 
 TEST_F(DispatcherTest, RepeatedSubmissionsAndReportsCountOnce) {
   const Link agent = Connect("a");
-  EXPECT_EQ(lab_->Submit(campaign_, ""), 1);
-  EXPECT_EQ(lab_->Submit(campaign_, ""), 1);
+  EXPECT_EQ(Submit(campaign_), 1);
+  EXPECT_EQ(Submit(campaign_), 1);
   const std::string attempt = AskForJob(agent);
   Report("a", attempt);
   Report("a", attempt);
@@ -20,7 +20,7 @@ TEST_F(DispatcherTest, RepeatedSubmissionsAndReportsCountOnce) {
 
 TEST_F(DispatcherTest, ALateReportIsKeptAndNeverCounted) {
   const Link agent = Connect("a");
-  lab_->Submit(campaign_, "");
+  Submit(campaign_);
   const std::string lost = AskForJob(agent);
   now_ += kLeaseDuration + 1s;
   lab_->Tick();
@@ -39,7 +39,7 @@ TEST_F(DispatcherTest, ALateReportIsKeptAndNeverCounted) {
 
 TEST_F(DispatcherTest, ARoundThatAnOutageSplitIsRepeatedAndKeepsItsFirstEverFigures) {
   const Link agent = Connect("a");
-  lab_->Submit(campaign_, "");
+  Submit(campaign_);
   WallTime now = WallNow();
   for (std::string attempt; !(attempt = AskForJob(agent)).empty();) {
     v1::Report report = SampleReport();
@@ -54,7 +54,7 @@ TEST_F(DispatcherTest, ARoundThatAnOutageSplitIsRepeatedAndKeepsItsFirstEverFigu
 
 TEST_F(DispatcherTest, AClockThatWasSetBackHidesNoOutageInARound) {
   const Link agent = Connect("a");
-  lab_->Submit(campaign_, "");
+  Submit(campaign_);
   for (const WallTime now : {started_, started_ - 1h}) {
     v1::Report report = SampleReport();
     report.add_phases()->set_phase(v1::PHASE_LAUNCH);
@@ -67,7 +67,7 @@ TEST_F(DispatcherTest, AClockThatWasSetBackHidesNoOutageInARound) {
 
 TEST_F(DispatcherTest, AnInterruptedRoundsOtherJobsArePendingUntilItsRepeat) {
   const Link agent = Connect("a");
-  lab_->Submit(SampleCampaign(2, "rounds = 2"), "");
+  Submit(SampleCampaign(2, "rounds = 2"));
   Report("a", AskForJob(agent), FailedReport(v1::ENDING_INTERRUPTED));
   EXPECT_EQ(Tally(), (std::map<std::string, int>{{"cancelled", 1}, {"pending", 3}}));
   for (std::string attempt; !(attempt = AskForJob(agent)).empty();) Report("a", attempt);
@@ -76,7 +76,7 @@ TEST_F(DispatcherTest, AnInterruptedRoundsOtherJobsArePendingUntilItsRepeat) {
 
 TEST_F(DispatcherTest, ALeaseOutlivesARestart) {
   const Link before = Connect("a");
-  lab_->Submit(campaign_, "");
+  Submit(campaign_);
   const std::string attempt = AskForJob(before);
   now_ += 1h;
   Restart();
@@ -88,7 +88,7 @@ TEST_F(DispatcherTest, ALeaseOutlivesARestart) {
 
 TEST_F(DispatcherTest, AnAgentThatComesBackWithoutItsJobLosesItAtOnce) {
   const Link before = Connect("a");
-  lab_->Submit(campaign_, "");
+  Submit(campaign_);
   AskForJob(before);
   const Link after = Connect("a");
   EXPECT_TRUE(before->closed);
@@ -98,11 +98,11 @@ TEST_F(DispatcherTest, AnAgentThatComesBackWithoutItsJobLosesItAtOnce) {
 
 TEST_F(DispatcherTest, OnlyServeDispatchesOldCampaignsUnasked) {
   Connect("a");
-  lab_->Submit(campaign_, "");
+  Submit(campaign_);
   Restart(/*serves_all=*/false);
   const Link agent = Connect("a");
   EXPECT_EQ(AskForJob(agent), "");
-  lab_->Dispatch(1);
+  Campaigns().Resume(kAda, "1");
   lab_->Committed();
   EXPECT_EQ(agent->jobs.size(), 1);
 }
@@ -110,22 +110,21 @@ TEST_F(DispatcherTest, OnlyServeDispatchesOldCampaignsUnasked) {
 TEST_F(DispatcherTest, WhileNothingCanBeStoredNothingIsSentOrLost) {
   const Link busy = Connect("a");
   const Link idle = Connect("b");
-  lab_->Submit(campaign_, "");
+  Submit(campaign_);
   const std::string attempt = AskForJob(busy);
-  Committer committer(*lab_);
-  const auto run = [&](Disk disk, std::function<void(Dispatcher&)> work) {
+  const auto run = [&](Disk disk, std::function<void(LabState&)> work) {
     Task task = {.work = std::move(work), .disk = disk};
-    committer.Run({&task, 1});
+    committer_->Run({&task, 1});
     return !task.error;
   };
   v1::AttendRequest job_request;
   job_request.mutable_job_request()->set_device_key("host");
   v1::SubmitReportRequest report;
   (*report.mutable_report() = SampleReport()).set_attempt_id(attempt);
-  const auto submit = [&](Dispatcher& lab) { lab.AcceptReport("a", report); };
+  const auto submit = [&](LabState& lab) { lab.agents.AcceptReport("a", report); };
 
   database_->Script("PRAGMA query_only = ON");
-  EXPECT_TRUE(run(Disk::kNotNeeded, [&](Dispatcher& lab) { lab.Receive(idle, job_request); }));
+  EXPECT_TRUE(run(Disk::kNotNeeded, [&](LabState& lab) { lab.agents.Receive(idle, job_request); }));
   now_ += 48h;
   EXPECT_FALSE(run(Disk::kNeeded, submit));
   EXPECT_TRUE(idle->jobs.empty());
@@ -134,7 +133,7 @@ TEST_F(DispatcherTest, WhileNothingCanBeStoredNothingIsSentOrLost) {
 
   database_->Script("PRAGMA query_only = OFF");
   now_ += 1s;
-  EXPECT_TRUE(run(Disk::kNeeded, &Dispatcher::Tick));
+  EXPECT_TRUE(run(Disk::kNeeded, &LabState::Tick));
   EXPECT_TRUE(run(Disk::kNeeded, submit));
   EXPECT_EQ(idle->jobs.size(), 1);
   EXPECT_EQ(Tally(), (std::map<std::string, int>{{"counted", 4}, {"pending", 3}}));
@@ -142,7 +141,7 @@ TEST_F(DispatcherTest, WhileNothingCanBeStoredNothingIsSentOrLost) {
 
 TEST_F(DispatcherTest, TheNextJobComesWithTheAnswerHoweverOftenThatIsLost) {
   const Link agent = Connect("a");
-  lab_->Submit(campaign_, "");
+  Submit(campaign_);
   const std::string first = AskForJob(agent);
   const std::string second = ReportAndTakeNext("a", first);
   EXPECT_EQ(ReportAndTakeNext("a", first), second);
@@ -164,31 +163,32 @@ TEST_F(DispatcherTest, AnAbandonedStreamCantOustItsSuccessor) {
 
 TEST_F(DispatcherTest, AnAgentsDevicesRunSideBySideUnderNamesOfTheirOwn) {
   const Link agent = Connect("a", {}, {"host", "phone"});
-  lab_->Submit(campaign_, "");
+  Submit(campaign_);
   EXPECT_NE(AskForJob(agent, "host"), "");
   EXPECT_NE(AskForJob(agent, "phone"), "");
   EXPECT_EQ(agent->jobs.back().device_key(), "phone");
-  EXPECT_EQ(lab_->Devices().at(1).name, "device-1-2");
+  EXPECT_EQ(lab_->candidates.All().at(1).name, "device-1-2");
 }
 
 TEST_F(DispatcherTest, AnAgentReachesOnlyItsOwnJobsAndTheirFiles) {
   const Link agent = Connect("a");
-  lab_->Submit(campaign_, "");
+  Submit(campaign_);
   Connect("b");
   const std::string attempt = AskForJob(agent);
   EXPECT_EQ(ErrorOf([&] { Report("b", attempt); }).code(), ErrorCode::kPermissionDenied);
   EXPECT_EQ(ErrorOf([&] { Report("a", RandomId()); }).code(), ErrorCode::kNotFound);
-  EXPECT_TRUE(lab_->Needs("a", Sha256Hex("A.gguf")));
-  EXPECT_FALSE(lab_->Needs("a", Sha256Hex("other")));
-  EXPECT_FALSE(lab_->Needs("b", Sha256Hex("A.gguf")));
+  EXPECT_TRUE(lab_->agents.Needs("a", Sha256Hex("A.gguf")));
+  EXPECT_FALSE(lab_->agents.Needs("a", Sha256Hex("other")));
+  EXPECT_FALSE(lab_->agents.Needs("b", Sha256Hex("A.gguf")));
   Report("a", attempt);
   AskForJob(agent);
-  EXPECT_NE(lab_->Needs("a", Sha256Hex("A.gguf")), lab_->Needs("a", Sha256Hex("B.gguf")));
+  EXPECT_NE(lab_->agents.Needs("a", Sha256Hex("A.gguf")),
+            lab_->agents.Needs("a", Sha256Hex("B.gguf")));
 }
 
 TEST_F(DispatcherTest, ARoundsFirstJobFetchesTheRestOfItsFiles) {
   const Link agent = Connect("a");
-  lab_->Submit(campaign_, "");
+  Submit(campaign_);
   Report("a", AskForJob(agent));
   AskForJob(agent);
   EXPECT_EQ(FromProto(agent->jobs[1].cooldown()), 100s);
@@ -202,7 +202,7 @@ using Rule_stored_report = PlayedLab;  // NOLINT(readability-identifier-naming):
 
 TEST_F(Rule_stored_report, EveryFigureLeadsToItsReportWhichNeverChanges) {
   const Link agent = Connect("a");
-  lab_->Submit(campaign_, "");
+  Submit(campaign_);
   Report("a", AskForJob(agent), ReportAt(80));
   Report("a", AskForJob(agent), FailedReport(v1::ENDING_TIMED_OUT));
   int records = 0;
@@ -219,8 +219,8 @@ TEST_F(Rule_stored_report, EveryFigureLeadsToItsReportWhichNeverChanges) {
 }
 
 TEST_F(DispatcherTest, ACampaignThatNoDeviceCanRunIsNotStored) {
-  lab_->Disconnect(*Connect("a"));
-  EXPECT_THAT(ErrorOf([&] { lab_->Submit(campaign_, ""); }).what(),
+  lab_->agents.Disconnect(*Connect("a"));
+  EXPECT_THAT(ErrorOf([&] { Submit(campaign_); }).what(),
               testing::HasSubstr("device-1: its agent is not connected"));
   EXPECT_TRUE(store::CampaignNames(*database_).empty());
 }
@@ -228,7 +228,7 @@ TEST_F(DispatcherTest, ACampaignThatNoDeviceCanRunIsNotStored) {
 TEST_F(DispatcherTest, CampaignsAreFoundByIdNameOrAge) {
   Connect("a");
   for (const char* name : {"x", "x", "y"}) {
-    lab_->Submit(SampleCampaign(1, fmt::format("name = '{}'", name)), "");
+    Submit(SampleCampaign(1, fmt::format("name = '{}'", name)));
   }
   for (const auto& [reference, id] : {std::pair{"", 3}, {"1", 1}, {"x", 2}, {"x~1", 1}}) {
     EXPECT_EQ(store::FindCampaign(*database_, reference), id);

@@ -21,11 +21,11 @@ class FleetTest : public PlayedLab {
   void Drain(const std::string& reason) {
     auto request = About<v1::DrainDevicesRequest>("device-1");
     request.set_reason(reason);
-    Operator().Drain(request);
+    lab_->device_control.Drain(kAda, request);
   }
 
   void Resume() {
-    Operator().Resume(About<v1::ResumeDevicesRequest>("device-1"));
+    lab_->device_control.Resume(kAda, About<v1::ResumeDevicesRequest>("device-1"));
     lab_->Committed();
   }
 
@@ -35,7 +35,7 @@ class FleetTest : public PlayedLab {
     Link agent = Connect("a");
     v1::Campaign campaign = SampleCampaign(4, "rounds = 3");
     for (const int arm : {2, 3}) campaign.mutable_arms(arm)->set_browser("firefox");
-    lab_->Submit(campaign, "");
+    Submit(campaign);
     return agent;
   }
 
@@ -57,7 +57,7 @@ class FleetTest : public PlayedLab {
   std::vector<std::string> Included(const std::string& devices) {
     std::vector<std::string> names;
     for (const Placement& placement :
-         PlaceCampaign(SampleCampaign(1, "[devices]\n" + devices), lab_->Devices())) {
+         PlaceCampaign(SampleCampaign(1, "[devices]\n" + devices), lab_->candidates.All())) {
       if (!placement.jobs.empty()) names.push_back(placement.device.name);
     }
     return names;
@@ -70,7 +70,7 @@ TEST_F(FleetTest, ACampaignTakesTheDevicesWithAllItsLabels) {
   auto request = About<v1::LabelDevicesRequest>("device-1");
   request.add_add(" rack-1 ");
   request.add_add("quiet");
-  Operator().Label(request);
+  lab_->device_control.Label(kAda, request);
   Restart();
   Connect("a");
   Connect("b");
@@ -82,14 +82,15 @@ TEST_F(FleetTest, AChangeToSeveralDevicesIsAllOrNothing) {
   Connect("a");
   auto request = About<v1::DrainDevicesRequest>("device-1");
   request.add_devices("nobody");
-  EXPECT_EQ(ErrorOf([&] { Operator().Drain(request); }).code(), ErrorCode::kNotFound);
+  EXPECT_EQ(ErrorOf([&] { lab_->device_control.Drain(kAda, request); }).code(),
+            ErrorCode::kNotFound);
   EXPECT_EQ(ErrorOf([&] { Drain("two\nlines"); }).code(), ErrorCode::kInvalidArgument);
   EXPECT_EQ(Status().Describe(1).state(), "idle");
 }
 
 TEST_F(FleetTest, ADrainedDeviceFinishesItsJobAndSaysWhyItTakesNoMore) {
   const Link agent = Connect("a");
-  lab_->Submit(campaign_, "");
+  Submit(campaign_);
   const std::string attempt = AskForJob(agent);
   Drain("new fan");
   EXPECT_EQ(ReportAndTakeNext("a", attempt), "");
@@ -103,9 +104,9 @@ TEST_F(FleetTest, ADrainedDeviceFinishesItsJobAndSaysWhyItTakesNoMore) {
 
 TEST_F(FleetTest, ACampaignEndsWithoutADeviceThatNeverComesBackThroughRestarts) {
   const Link agent = Connect("a");
-  lab_->Submit(SampleCampaign(2, "rounds = 2"), "");
+  Submit(SampleCampaign(2, "rounds = 2"));
   Report("a", AskForJob(agent));
-  lab_->Disconnect(*agent);
+  lab_->agents.Disconnect(*agent);
   for (int hour = 0; hour < 24; ++hour) {
     Elapse(1h);
     Restart();
@@ -121,11 +122,11 @@ TEST_F(FleetTest, ACampaignEndsWithoutADeviceThatNeverComesBackThroughRestarts) 
 
 TEST_F(FleetTest, PatienceRunsNeitherInAPauseNorBehindAnotherCampaign) {
   const Link agent = Connect("a");
-  lab_->Submit(SampleCampaign(1, "devices.patience = '10s'"), "");
-  Operator().Pause("1");
+  Submit(SampleCampaign(1, "devices.patience = '10s'"));
+  Campaigns().Pause(kAda, "1");
   Elapse(1h);
-  lab_->Submit(SampleCampaign(1, "priority = 1"), "");
-  Operator().Resume("1");
+  Submit(SampleCampaign(1, "priority = 1"));
+  Campaigns().Resume(kAda, "1");
   AskForJob(agent);
   Elapse(59s);
   EXPECT_EQ(WaitingFor(), "campaign 2 (sample), which goes first");
@@ -133,7 +134,7 @@ TEST_F(FleetTest, PatienceRunsNeitherInAPauseNorBehindAnotherCampaign) {
 
 TEST_F(FleetTest, AnAgentThatNeverAsksForAJobIsGivenUpToo) {
   Connect("a");
-  lab_->Submit(SampleCampaign(1, "rounds = 1\ndevices.patience = '1s'"), "");
+  Submit(SampleCampaign(1, "rounds = 1\ndevices.patience = '1s'"));
   Elapse(10min);
   EXPECT_EQ(WaitingFor(), "its agent to ask for the next job");
   Elapse(1s);
@@ -202,7 +203,7 @@ TEST_F(FleetTest, WithoutServeABrokenBrowserIsNotWaitedFor) {
 
 TEST_F(FleetTest, AnArmsOwnFailuresQuarantineNothing) {
   const Link agent = Connect("a");
-  lab_->Submit(SampleCampaign(5), "");
+  Submit(SampleCampaign(5));
   for (std::string attempt; !(attempt = AskForJob(agent)).empty();) {
     Report("a", attempt, FailedReport(v1::ENDING_PAGE_DIED));
     EXPECT_EQ(Status().Describe(1).state(), "idle");
@@ -212,7 +213,7 @@ TEST_F(FleetTest, AnArmsOwnFailuresQuarantineNothing) {
 
 TEST_F(FleetTest, AJobThatSpansASleepIsVoidAndRunAgain) {
   const Link agent = Connect("a");
-  lab_->Submit(campaign_, "");
+  Submit(campaign_);
   v1::Report slept = ReportAt(3);
   slept.set_ending(v1::ENDING_SLEPT);
   Report("a", AskForJob(agent), slept);
@@ -226,7 +227,7 @@ TEST_F(FleetTest, KnowingMoreOrLessOfTheHardwareDropsNoJob) {
   hardware.set_chip("QEMU Virtual version 2.5+ f15m107");
   hardware.add_gpus("NVIDIA");
   Connect("a");
-  lab_->Submit(campaign_, "");
+  Submit(campaign_);
   const auto connect_as = [&](const std::string& device_class) {
     description_.set_device_class(device_class);
     Connect("a");
@@ -255,24 +256,24 @@ TEST_F(FleetTest, ALeaseOutlastsTheWaitForQuiet) {
 
 TEST_F(FleetTest, NewHardwareIsANewClassAndOldResultsKeepTheirs) {
   const Link before = Connect("a");
-  lab_->Submit(campaign_, "");
+  Submit(campaign_);
   Report("a", AskForJob(before));
   description_.set_device_class("linux/better");
   const Link after = Connect("a");
   EXPECT_EQ(Tally(), (Tallied{{"counted", 4}, {"hardware_changed", 1}}));
-  lab_->Submit(SampleCampaign(1), "");
+  Submit(SampleCampaign(1));
   RunAll(after);
   for (const v1::ResultRow& row : Read().Results("1"))
     EXPECT_EQ(row.device_class(), "linux/sample");
   EXPECT_EQ(Read().Results("2").front().device_class(), "linux/better");
-  EXPECT_EQ(lab_->Devices().size(), 1);
+  EXPECT_EQ(lab_->candidates.All().size(), 1);
 }
 
 TEST_F(FleetTest, CancellingRevokesTheRunningJobAtOnceAndKeepsWhatWasMeasured) {
   const Link agent = Connect("a");
-  lab_->Submit(SampleCampaign(2, "rounds = 2"), "");
+  Submit(SampleCampaign(2, "rounds = 2"));
   const std::string running = ReportAndTakeNext("a", AskForJob(agent));
-  Operator().Cancel("1");
+  Campaigns().Cancel(kAda, "1");
   lab_->Committed();
   EXPECT_THAT(agent->revoked, ElementsAre(running));
   EXPECT_EQ(Summary().state(), "ending");
@@ -280,34 +281,32 @@ TEST_F(FleetTest, CancellingRevokesTheRunningJobAtOnceAndKeepsWhatWasMeasured) {
   Report("a", running, FailedReport(v1::ENDING_INTERRUPTED));
   EXPECT_EQ(Summary().state(), "cancelled");
   EXPECT_EQ(Summary().measured() + Summary().failed() + Summary().not_run(), 4);
-  EXPECT_EQ(ErrorOf([&] { Operator().Pause("1"); }).code(), ErrorCode::kFailedPrecondition);
+  EXPECT_EQ(ErrorOf([&] { Campaigns().Pause(kAda, "1"); }).code(), ErrorCode::kFailedPrecondition);
 }
 
 TEST_F(FleetTest, ARepeatThatIsCutShortDoesNotReplaceAWholeRound) {
   const Link agent = Connect("a");
-  lab_->Submit(campaign_, "");
+  Submit(campaign_);
   v1::Report hot = SampleReport();
   hot.mutable_state_before()->mutable_thermal()->set_value("serious");
   Report("a", AskForJob(agent), hot);
   Report("a", AskForJob(agent));
   Report("a", AskForJob(agent));
-  Operator().Cancel("1");
+  Campaigns().Cancel(kAda, "1");
   EXPECT_EQ(Tally(), (Tallied{{"cancelled", 1}, {"counted", 8}, {"superseded", 4}}));
 }
 
 TEST_F(FleetTest, ADeadlineEndsEvenAPausedCampaign) {
   Connect("a");
-  lab_->Submit(SampleCampaign(1, "deadline = '2d'"), "");
-  Operator().Pause("1");
+  Submit(SampleCampaign(1, "deadline = '2d'"));
+  Campaigns().Pause(kAda, "1");
   Elapse(48h - 1s);
   Restart();
   EXPECT_EQ(Summary().state(), "paused");
   Elapse(1s);
   EXPECT_EQ(Summary().state(), "expired");
   EXPECT_EQ(Tally(), (Tallied{{"deadline", 6}}));
-  EXPECT_THAT(ErrorOf([&] {
-                lab_->Submit(SampleCampaign(1, "deadline = 2020-01-01T00:00:00Z"), "");
-              }).what(),
+  EXPECT_THAT(ErrorOf([&] { Submit(SampleCampaign(1, "deadline = 2020-01-01T00:00:00Z")); }).what(),
               HasSubstr("`deadline` passed"));
 }
 
@@ -316,10 +315,10 @@ TEST_F(FleetTest, SomeOfEachClassAreTheLeastBusyAndOneThatIsLostHasAStandIn) {
   const Link second = Connect("b");
   description_.set_device_class("linux/other");
   Connect("c");
-  lab_->Submit(SampleCampaign(1, "rounds = 1\ndevices.per_class = 1"), "");
+  Submit(SampleCampaign(1, "rounds = 1\ndevices.per_class = 1"));
   EXPECT_THAT(Included("per_class = 1"), ElementsAre("device-1-3", "device-1-2"));
   EXPECT_EQ(AskForJob(second), "");
-  Operator().Revoke("a", "stolen");
+  Revoke("a", "stolen");
   lab_->Committed();
   EXPECT_TRUE(first->closed);
   EXPECT_EQ(second->jobs.size(), 1);
@@ -333,7 +332,7 @@ TEST_F(FleetTest, AStandInCountsInPlaceOfADeviceOnceItHasMeasuredAsMuch) {
   v1::Campaign campaign = SampleCampaign(3, "rounds = 2\ndevices.per_class = 1");
   campaign.mutable_arms(1)->set_browser("firefox");
   campaign.mutable_arms(2)->set_browser("safari");
-  lab_->Submit(campaign, "");
+  Submit(campaign);
   Report("a", ReportAndTakeNext("a", AskForJob(first), ReportAt(500)), ReportAt(500));
   description_.mutable_browsers()->RemoveLast();
   Connect("a");
@@ -355,7 +354,7 @@ TEST_F(FleetTest, ArmsThatRanOnDifferentDevicesAreFlagged) {
   const Link whole = Connect("b");
   v1::Campaign campaign = campaign_;
   campaign.mutable_arms(1)->set_browser("firefox");
-  lab_->Submit(campaign, "");
+  Submit(campaign);
   RunAll(whole);
   EXPECT_THAT(Read().Results("1").front().flags(),
               testing::Not(testing::Contains("uneven_devices")));
@@ -367,7 +366,7 @@ TEST_F(FleetTest, ArmsThatRanOnDifferentDevicesAreFlagged) {
 
 TEST_F(FleetTest, AJobThatADeadlineStoppedSaysSo) {
   const Link agent = Connect("a");
-  lab_->Submit(SampleCampaign(1, "rounds = 1\ndeadline = '2s'"), "");
+  Submit(SampleCampaign(1, "rounds = 1\ndeadline = '2s'"));
   const std::string attempt = AskForJob(agent);
   Elapse(2s);
   Report("a", attempt, FailedReport(v1::ENDING_INTERRUPTED));
@@ -396,8 +395,8 @@ TEST_F(FleetTest, ACopyOfARunningAgentIsRefusedButItsSuccessorIsNot) {
 TEST_F(FleetTest, EveryWaitingDeviceIsAccountedFor) {
   Link last;
   for (int agent = 0; agent < 30; ++agent) last = Connect(std::to_string(agent));
-  lab_->Submit(campaign_, "");
-  lab_->Disconnect(*last);
+  Submit(campaign_);
+  lab_->agents.Disconnect(*last);
   const v1::WatchCampaignResponse progress = Status().Progress(1);
   ASSERT_EQ(progress.devices_size(), 20);
   EXPECT_THAT(progress.devices(19).waiting_for(), HasSubstr("its agent to connect"));
@@ -407,12 +406,12 @@ TEST_F(FleetTest, EveryWaitingDeviceIsAccountedFor) {
 
 TEST_F(FleetTest, TheAuditLogHasEachChangeOnceAndCantBeRewritten) {
   Connect("a");
-  Operator().Submit(campaign_, "");
-  Operator().Submit(campaign_, "");
-  Operator().SetPriority("1", -3);
+  Submit(campaign_);
+  Submit(campaign_);
+  Campaigns().SetPriority(kAda, "1", -3);
   Drain("dust");
-  Operator().Cancel("1");
-  Operator().Cancel("1");
+  Campaigns().Cancel(kAda, "1");
+  Campaigns().Cancel(kAda, "1");
   std::vector<std::string> lines;
   store::WalkAuditLog(*database_, 0, [&](std::int64_t /*id*/, const v1::AuditEntry& entry) {
     lines.push_back(

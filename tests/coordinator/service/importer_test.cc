@@ -1,7 +1,8 @@
 // An import beside the lab's thread.
+#include "coordinator/service/submissions/importer.h"
+
 #include <fmt/core.h>
 
-#include "coordinator/service/import.h"
 #include "coordinator/service/queries/result_queries.h"
 #include "coordinator/store/campaign_summary.h"
 #include "tests/coordinator/played_lab.h"
@@ -82,7 +83,7 @@ class ImporterTest : public testing::Test {
   ScratchFolder folder_;
   std::filesystem::path file_ = folder_.path() / "lab.sqlite";
   LabThread thread_{file_, {}, /*serves_all=*/true};
-  Importer importer_{thread_, file_};
+  Importer importer_{thread_, folder_.path()};
   Database reader_{file_};
 };
 

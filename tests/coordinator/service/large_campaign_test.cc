@@ -1,5 +1,5 @@
 // Campaigns that are stored and ended in several transactions.
-#include "coordinator/service/drafts.h"
+#include "coordinator/service/transactions/drafts.h"
 #include "tests/coordinator/played_lab.h"
 
 namespace paddock {
@@ -18,7 +18,7 @@ class LargeCampaignTest : public PlayedLab {
     }
   }
 
-  CampaignDraft Draft() { return DraftCampaign(large_, "", lab_->Devices(), WallTimeNow()); }
+  CampaignDraft Draft() { return DraftCampaign(large_, "", lab_->candidates.All(), WallTimeNow()); }
 
   const v1::Campaign large_ = SampleCampaign(3, "rounds = 1000\nconsistency = false");
   std::vector<Link> links_;
@@ -27,13 +27,13 @@ class LargeCampaignTest : public PlayedLab {
 TEST_F(LargeCampaignTest, IsNeitherSeenNorDispatchedUntilItsLastPart) {
   CampaignDraft draft = Draft();
   int parts = 1;
-  for (; lab_->StorePart(draft); ++parts) {
+  for (; lab_->campaigns.StorePart(draft); ++parts) {
     EXPECT_THAT(store::CampaignNames(*database_), IsEmpty());
     EXPECT_EQ(AskForJob(links_[0]), "");
   }
   EXPECT_EQ(parts, 3);
-  Operator().Revoke("agent4", "");
-  EXPECT_EQ(lab_->Submit(draft), 1);
+  Revoke("agent4", "");
+  EXPECT_EQ(Campaigns().Submit(kAda, draft), 1);
   lab_->Committed();
   EXPECT_EQ(links_[0]->jobs.size(), 1);
   EXPECT_EQ(Summary().pending(), (kDevices - 1) * kJobsEach);
@@ -42,23 +42,23 @@ TEST_F(LargeCampaignTest, IsNeitherSeenNorDispatchedUntilItsLastPart) {
 
 TEST_F(LargeCampaignTest, OneThatACrashCutShortIsClearedAwayAndCanBeSubmittedAgain) {
   CampaignDraft draft = Draft();
-  lab_->StorePart(draft);
+  lab_->campaigns.StorePart(draft);
   Restart();
   EXPECT_EQ(Status().TakeCensus().jobs_left, 0);
   for (Drafts drafts; drafts.DiscardPart(*database_);) {
   }
   EXPECT_FALSE(database_->Query("SELECT 1 FROM jobs UNION SELECT 1 FROM campaigns").Next());
   Connect("agent0");
-  EXPECT_EQ(Summary(lab_->Submit(large_, "")).pending(), kJobsEach);
+  EXPECT_EQ(Summary(Submit(large_)).pending(), kJobsEach);
 }
 
 TEST_F(LargeCampaignTest, StartsNoJobOnceCancelledAndEndsEvenAcrossARestart) {
-  lab_->Submit(large_, "");
-  Operator().Cancel("1");
+  Submit(large_);
+  Campaigns().Cancel(kAda, "1");
   EXPECT_EQ(Summary().state(), "ending");
   EXPECT_EQ(AskForJob(links_.back()), "");
   Restart();
-  Operator().Resume("1");
+  Campaigns().Resume(kAda, "1");
   EXPECT_EQ(AskForJob(Connect("agent4")), "");
   Elapse(std::chrono::seconds(1));
   Elapse(std::chrono::seconds(1));

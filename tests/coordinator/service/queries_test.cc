@@ -51,7 +51,7 @@ class QueriesTest : public PlayedLab {
   void PlayThreeDevices() {
     const std::vector links = {ConnectIn("big", "one"), ConnectIn("small", "two"),
                                ConnectIn("big", "three")};
-    lab_->Submit(SampleCampaign(3, "name = 'played'\nrounds = 4"), "");
+    Submit(SampleCampaign(3, "name = 'played'\nrounds = 4"));
     for (const Link& link : links) {
       for (std::string attempt; !(attempt = AskForJob(link)).empty();) {
         const std::string arm = link->jobs.back().page_job().model_files(0).file().name();
@@ -187,7 +187,7 @@ TEST_F(QueriesTest, AFilterThatCouldNeverMatchIsRefused) {
 
 TEST_F(QueriesTest, AReportOfAnotherClassThanItsQueuesIsFoundAlsoAfterAnUpgrade) {
   const Link link = ConnectIn("old", "one");
-  lab_->Submit(campaign_, "");
+  Submit(campaign_);
   v1::Report report = SampleReport();
   report.set_device_class("new");
   Report("one", AskForJob(link), report);
@@ -238,7 +238,7 @@ TEST_F(QueriesTest, PagesOfAnySizeMakeTheWhole) {
   ExpectPagesMakeTheWhole(kRuns, "filter { arms: 'C' }");
   ExpectPagesMakeTheWhole(kResults, "");
   ExpectPagesMakeTheWhole(kComparisons, "baseline: 'A'");
-  for (const char* action : {"a", "b", "c"}) Operator().Audit(action, "");
+  for (const char* action : {"a", "b", "c"}) lab_->audit.Add(kAda, action, "");
   ExpectPagesMakeTheWhole(kAudit, "");
   for (const char* device : {"x", "y"}) Import("c", device, 2, R"(, "status": "failed")");
   ExpectPagesMakeTheWhole(kFailures, "");
@@ -248,7 +248,7 @@ TEST_F(QueriesTest, PagesOfAnySizeMakeTheWhole) {
 TEST_F(QueriesTest, RunsBetweenTwoPagesMoveNoRowThatWasThere) {
   const Link first = ConnectIn("big", "one");
   const Link second = ConnectIn("big", "two");
-  lab_->Submit(SampleCampaign(2, "rounds = 3"), "");
+  Submit(SampleCampaign(2, "rounds = 3"));
   Report("one", AskForJob(first));
   Report("two", AskForJob(second));
   // The page ends among the first device's pending jobs, and one of those before it then runs.
@@ -300,9 +300,10 @@ TEST_F(QueriesTest, CampaignsAreFilteredAndPagedInEitherOrder) {
 
 TEST_F(QueriesTest, DevicesAreFilteredAndPaged) {
   PlayThreeDevices();
-  Operator().Label(Parse<v1::LabelDevicesRequest>("devices: ['one', 'two'] add: 'rack'"));
-  Operator().Label(Parse<v1::LabelDevicesRequest>("devices: 'two' add: 'fan'"));
-  Operator().Drain(Parse<v1::DrainDevicesRequest>("devices: 'three'"));
+  lab_->device_control.Label(kAda,
+                             Parse<v1::LabelDevicesRequest>("devices: ['one', 'two'] add: 'rack'"));
+  lab_->device_control.Label(kAda, Parse<v1::LabelDevicesRequest>("devices: 'two' add: 'fan'"));
+  lab_->device_control.Drain(kAda, Parse<v1::DrainDevicesRequest>("devices: 'three'"));
   EXPECT_THAT(Devices("device_classes: 'big'"), ElementsAre("one", "three"));
   EXPECT_THAT(Devices("labels: ['rack', 'fan']"), ElementsAre("two"));
   EXPECT_THAT(Devices("states: 'drained'"), ElementsAre("three"));
@@ -322,7 +323,7 @@ TEST_F(QueriesTest, ACampaignSaysWhatItIsAndWhoTakesPart) {
     }
     return response;
   };
-  lab_->Submit(campaign_, "");
+  Submit(campaign_);
   Import("c", R"(x\ny)", 2);
   Texts devices;
   const v1::GetCampaignResponse played = get("campaign: 'played'", devices);
@@ -345,9 +346,9 @@ TEST_F(QueriesTest, ADevicesLastAttemptsAreNewestFirstOverAllCampaigns) {
       Report("one", *attempts.insert(attempts.begin(), AskForJob(link)), report);
     }
   };
-  lab_->Submit(SampleCampaign(2, "name = 'long'\nrounds = 40"), "");
+  Submit(SampleCampaign(2, "name = 'long'\nrounds = 40"));
   run(56);
-  lab_->Submit(SampleCampaign(2, "name = 'urgent'\nrounds = 1\npriority = 9"), "");
+  Submit(SampleCampaign(2, "name = 'urgent'\nrounds = 1\npriority = 9"));
   run(2);
   run(1, FailedReport(v1::ENDING_TIMED_OUT));
   RunAll(other);

@@ -42,7 +42,7 @@ class ReferenceTest : public PlayedLab {
     campaign.mutable_models(0)->mutable_files(0)->set_size_bytes(model_bytes_);
     PinReferenceEngine(EngineOf("llama.cpp", {"simd", "jspi"}), campaign);
     if (!agent_) agent_ = Connect("a");
-    lab_->Submit(campaign, "");
+    Submit(campaign);
     lab_->Committed();
 
     std::vector<std::string> jobs;
@@ -77,7 +77,7 @@ class ReferenceTest : public PlayedLab {
     const v1::PageJob& page = job.page_job();
     v1::Report report = SampleReport();
     if (!timed)
-      report = CheckReport(page.has_baseline() ? Pass::kForced : Pass::kBaseline, wrong_[name]);
+      report = CheckReport(page.has_baseline() ? Pass::kForced : Pass::kOwnReference, wrong_[name]);
     if (page.has_baseline()) *report.mutable_baseline() = page.baseline();
     for (v1::Run& run : *report.mutable_runs()) run.set_text("The moon pulls");
     report.mutable_engine()->set_bundle_sha256(BundleOf(job));

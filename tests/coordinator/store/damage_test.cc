@@ -16,7 +16,7 @@ class DamageTest : public PlayedLab {
   // Gives the first attempt.
   std::string Play(const v1::Campaign& campaign) {
     const Link link = Connect("agent");
-    lab_->Submit(campaign, "");
+    Submit(campaign);
     RunAll(link);
     database_->Script("DROP TRIGGER reports_never_change");
     return link->jobs.front().attempt_id();
@@ -65,7 +65,7 @@ TEST_F(DamageTest, AReportIsNamedAndTheRestAreRead) {
 
 TEST_F(DamageTest, ACampaignWhoseReportIsDamagedMeanwhileRunsToItsEnd) {
   const Link link = Connect("agent");
-  lab_->Submit(SampleCampaign(2, "rounds = 1", "webgpu"), "");
+  Submit(SampleCampaign(2, "rounds = 1", "webgpu"));
   database_->Script("DROP TRIGGER reports_never_change");
   for (std::string attempt; !(attempt = AskForJob(link)).empty();) {
     Report("agent", attempt);

@@ -40,7 +40,7 @@ void ExpectAsPrinted(const std::vector<Json>& rows, const std::string& fixture) 
 class MigrationTest : public PlayedLab, public testing::WithParamInterface<std::string> {
  protected:
   void Open(const std::string& lab) {
-    lab_.reset();
+    committer_.reset();
     database_.reset();
     std::filesystem::remove(folder_.path() / "lab.sqlite");
     Database(folder_.path() / "lab.sqlite").Script(FixtureText(lab + "/lab.sql"));
@@ -97,7 +97,7 @@ TEST_F(InterruptedLabTest, ItsCampaignRunsToItsEndOnTheSameDevice) {
   Open("lab-0.1.0");
   const v1::LabMember member = store::ListMembers(*database_).at(0);
   EXPECT_EQ(member.name(), "desk");
-  description_ = lab_->Devices().at(0).description;
+  description_ = lab_->candidates.All().at(0).description;
   const Link agent = Connect(member.id());
   v1::Report report = SampleReport({100, 100});
   for (v1::Run& run : *report.mutable_runs()) run.set_n_eval(3);
@@ -113,7 +113,7 @@ TEST_F(InterruptedLabTest, ItsCampaignRunsToItsEndOnTheSameDevice) {
     if (record.counted()) ++counted_by_round[record.round()];
   });
   EXPECT_EQ(counted_by_round, (std::map<std::uint32_t, int>{{1, 4}, {2, 4}}));
-  EXPECT_EQ(lab_->Submit(campaign_, ""), 4);
+  EXPECT_EQ(Submit(campaign_), 4);
 }
 
 }  // namespace

@@ -17,7 +17,9 @@ std::vector<std::string> QueriesIn(const std::filesystem::path& folder) {
   static const RE2 kQuery(R"re("((?:SELECT|INSERT|UPDATE|DELETE|REPLACE|WITH) [^"]*)")re");
   std::vector<std::string> queries;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
-    if (entry.path().extension() != ".cc") continue;
+    // A backup is checked by reading all of it.
+    if (entry.path().extension() != ".cc" || entry.path().parent_path().filename() == "backup")
+      continue;
     std::string source = ReadFile(entry.path());
     RE2::GlobalReplace(&source, kJoint, "");
     re2::StringPiece rest(source);

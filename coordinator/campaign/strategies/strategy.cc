@@ -1,0 +1,21 @@
+#include "coordinator/campaign/strategies/strategy.h"
+
+#include <algorithm>
+
+namespace paddock {
+
+// Each has a file of its name.
+Strategy SupportSweep();
+Strategy FixedRounds();
+
+std::vector<Strategy>& Strategies() {
+  static std::vector strategies = {SupportSweep(), FixedRounds()};
+  return strategies;
+}
+
+const Strategy& StrategyOf(const v1::Campaign& campaign) {
+  return *std::ranges::find_if(Strategies(),
+                               [&](const Strategy& strategy) { return strategy.takes(campaign); });
+}
+
+}  // namespace paddock

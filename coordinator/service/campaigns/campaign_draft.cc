@@ -1,0 +1,23 @@
+#include "coordinator/service/campaigns/campaign_draft.h"
+
+#include <utility>
+
+namespace paddock {
+
+CampaignDraft DraftCampaign(v1::Campaign campaign, std::string_view file,
+                            std::vector<LabDevice> devices, WallTime now) {
+  RequireTimeLeft(campaign, now);
+  std::vector<Placement> placements = PlaceCampaign(campaign, std::move(devices));
+  RequireWork(placements);
+  std::erase_if(placements, [](const Placement& placement) { return placement.jobs.empty(); });
+  if (campaign.has_deadline_after()) {
+    const WallTime deadline = now + FromProto(campaign.deadline_after());
+    *campaign.mutable_deadline() = ToProto(deadline);
+  }
+  return {.campaign = std::move(campaign),
+          .file = std::string(file),
+          .submitted_at = now,
+          .placements = std::move(placements)};
+}
+
+}  // namespace paddock

@@ -1,0 +1,130 @@
+#include "coordinator/service/jobs/job_message.h"
+
+#include <algorithm>
+#include <set>
+#include <vector>
+
+#include "coordinator/campaign/spec/check_plan.h"
+#include "coordinator/campaign/spec/formatted_prompt.h"
+#include "coordinator/campaign/spec/host_arms.h"
+#include "coordinator/campaign/spec/lookup.h"
+#include "coordinator/campaign/spec/offered_builds.h"
+#include "coordinator/scheduler/lease.h"
+
+namespace paddock {
+namespace {
+
+std::vector<const v1::EngineBuild*> BuildsFor(const v1::Campaign& campaign, const Job& job) {
+  if (!RunsOtherEngine(job.pass)) return OfferedBuilds(campaign, ArmAt(campaign, job.arm));
+  if (RoleOf(job.pass).reference == Reference::kNative) return {};
+  const auto& builds = campaign.reference_engine().builds();
+  return {builds.pointer_begin(), builds.pointer_end()};
+}
+
+// The job's files that come from the lab.
+std::vector<const v1::Artifact*> FilesOf(const v1::Campaign& campaign, const Job& job) {
+  std::vector<const v1::Artifact*> files;
+  const v1::Model& model = ModelOf(campaign, ArmAt(campaign, job.arm));
+  if (model.hub_urls().empty()) {
+    for (const v1::Artifact& file : model.files()) files.push_back(&file);
+  }
+  for (const v1::EngineBuild* build : BuildsFor(campaign, job)) {
+    for (const v1::Artifact& file : build->bundle().files()) files.push_back(&file);
+  }
+  return files;
+}
+
+void SetRuntime(const v1::Campaign& campaign, const v1::DeviceDescription& device, const Job& job,
+                v1::Job& message) {
+  const v1::Arm& arm = ArmAt(campaign, job.arm);
+  const PassRole role = RoleOf(job.pass);
+  v1::PageJob& page = *message.mutable_page_job();
+  page.set_backend(role.run_by_reference ? v1::BACKEND_CPU : BackendOn(campaign, arm, device));
+  page.set_threads(role.run_by_reference ? 1 : arm.threads());
+  if (role.run_by_reference && role.reference == Reference::kNative) {
+    message.set_host_engine(kNativeEngine);
+    page.set_threads(std::max(device.hardware().cpu_threads() / 2, 1U));
+  } else if (!role.run_by_reference && RunsOnHost(campaign, arm)) {
+    message.set_host_engine(EngineOf(campaign, arm).name());
+  } else {
+    message.set_browser(BrowserOf(RunsOnHost(campaign, arm) ? v1::Arm() : arm, device));
+    *message.mutable_harness() = campaign.harness();
+    message.set_stock_browser(campaign.stock_browser());
+  }
+}
+
+v1::PageJob PageJobOf(const v1::Campaign& campaign, const Job& job) {
+  const v1::Arm& arm = ArmAt(campaign, job.arm);
+  v1::PageJob page;
+  for (const v1::EngineBuild* build : BuildsFor(campaign, job)) {
+    // The notes for readers would be a third of the message.
+    (*page.add_engine_builds() = *build).mutable_manifest()->clear_integration();
+  }
+  page.set_allow_software_gpu(campaign.allow_software_gpu());
+  const v1::Model& model = ModelOf(campaign, arm);
+  for (int part = 0; part < model.files_size(); ++part) {
+    v1::ModelLocation& location = *page.add_model_files();
+    *location.mutable_file() = model.files(part);
+    if (!model.hub_urls().empty()) location.set_hub_url(model.hub_urls(part));
+  }
+  *page.mutable_workload() = WorkloadAt(campaign, job.workload);
+  page.set_formatted_prompt(PinnedPrompt(model, page.workload()));
+  page.set_runs(campaign.runs());
+  return page;
+}
+
+}  // namespace
+
+v1::Job JobMessage(const v1::Campaign& campaign, const v1::DeviceDescription& device,
+                   const DeviceQueue& queue, const Job& job) {
+  v1::Job message;
+  message.set_attempt_id(job.attempt_id);
+  message.set_device_key(device.key());
+  *message.mutable_page_job() = PageJobOf(campaign, job);
+  SetRuntime(campaign, device, job, message);
+  if (job.pass == Pass::kTimed) {
+    *message.mutable_cooldown() = campaign.cooldown();
+    // A sweep's speeds are never compared, so they are not worth the wait.
+    if (campaign.mode() == v1::Campaign::MODE_MEASURE) {
+      *message.mutable_thermal_patience() = ToProto(kThermalPatience);
+      *message.mutable_quiet_patience() = campaign.cooldown();
+    }
+  }
+  // Any round of a measurement may yet be repeated, and must then find its caches as they were.
+  message.set_last_of_arm(campaign.mode() == v1::Campaign::MODE_SUPPORT &&
+                          !queue.HasMoreOf(job.arm));
+  *message.mutable_timeout() = campaign.timeout();
+  message.set_campaign_key(campaign.key());
+  message.set_arm_index(job.arm);
+
+  // A check is not timed, and most of its later jobs are never needed.
+  if (job.pass != Pass::kTimed || !queue.mid_block()) return message;
+  std::set<std::string_view> listed;
+  for (const v1::Artifact* own : FilesOf(campaign, job)) {
+    listed.insert(own->sha256());
+  }
+  for (const Job* later : queue.QueuedInBlock()) {
+    for (const v1::Artifact* file : FilesOf(campaign, *later)) {
+      if (listed.insert(file->sha256()).second) *message.add_prefetch() = *file;
+    }
+  }
+  // Or the round's first job in a browser would have to fetch the page.
+  if (!message.has_harness()) message.mutable_prefetch()->MergeFrom(campaign.harness().files());
+  return message;
+}
+
+bool NamesFile(const v1::Job& job, const std::string& sha256) {
+  const auto is_it = [&](const v1::Artifact& file) { return file.sha256() == sha256; };
+  const auto in_build = [&](const v1::EngineBuild& build) {
+    return std::ranges::any_of(build.bundle().files(), is_it);
+  };
+  const auto is_model = [&](const v1::ModelLocation& model) {
+    return !model.has_hub_url() && is_it(model.file());
+  };
+  return std::ranges::any_of(job.harness().files(), is_it) ||
+         std::ranges::any_of(job.page_job().engine_builds(), in_build) ||
+         std::ranges::any_of(job.page_job().model_files(), is_model) ||
+         std::ranges::any_of(job.prefetch(), is_it);
+}
+
+}  // namespace paddock

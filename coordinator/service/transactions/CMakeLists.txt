@@ -1,0 +1,2 @@
+paddock_folder(
+  USES coordinator/service/agents coordinator/service/control)
