@@ -161,15 +161,11 @@ int Main(int argc, char** argv) {
          .if_needed = if_needed,
          .as_service = as_service});
   } else if (*profile) {
-    ProfileCommand({.data_folder = options.data_folder,
-                    .lab_folder = options.lab_folder,
-                    .file = profile_file});
+    ProfileCommand(options, profile_file);
   } else if (*run) {
     RunCommand(options);
   } else if (*probe) {
-    ProbeCommand({.data_folder = options.data_folder,
-                  .lab_folder = options.lab_folder,
-                  .format = kFormatsByName.at(format)});
+    ProbeCommand(options, kFormatsByName.at(format));
   } else {
     throw bad_usage("name a command: `probe`, `join`, `run` or `profile`");
   }

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "proto/base/files.h"
 #include "proto/base/output.h"
 
 namespace paddock::agent {
@@ -22,10 +23,19 @@ struct JoinOptions {
 
 void JoinCommand(const JoinOptions& options);
 
-struct RunOptions {
+// Which agent a command is for.
+struct AgentChoice {
   std::optional<std::filesystem::path> data_folder;
   // A lab on this computer, in place of one that was joined.
   std::optional<std::filesystem::path> lab_folder;
+
+  [[nodiscard]] std::filesystem::path Folder() const {
+    if (lab_folder) return *lab_folder / "agent";
+    return data_folder ? *data_folder : DefaultDataFolder("paddock-agent");
+  }
+};
+
+struct RunOptions : AgentChoice {
   std::optional<std::uint64_t> cache_cap_bytes;
   bool until_stdin_closes = false;
 };
@@ -33,23 +43,10 @@ struct RunOptions {
 // Serves jobs until the process is told to stop.
 void RunCommand(const RunOptions& options);
 
-struct ProbeOptions {
-  // These name the agent whose certificate phones are tried with.
-  std::optional<std::filesystem::path> data_folder;
-  std::optional<std::filesystem::path> lab_folder;
-  Format format = Format::kTable;
-};
-
 // Prints this computer's devices, browsers and state. It waits for a job that is being measured.
-void ProbeCommand(const ProbeOptions& options);
+void ProbeCommand(const AgentChoice& agent, Format format);
 
-struct ProfileOptions {
-  std::optional<std::filesystem::path> data_folder;
-  std::optional<std::filesystem::path> lab_folder;
-  std::filesystem::path file;
-};
-
-// Writes the profile with which an iPhone or iPad trusts this agent's pages.
-void ProfileCommand(const ProfileOptions& options);
+// Writes the profile with which a device comes to trust this agent's pages.
+void ProfileCommand(const AgentChoice& agent, const std::filesystem::path& file);
 
 }  // namespace paddock::agent

@@ -15,7 +15,7 @@ namespace paddock::agent {
 
 namespace fs = std::filesystem;
 
-void ProbeCommand(const ProbeOptions& options) {
+void ProbeCommand(const AgentChoice& agent, Format format) {
   const std::stop_source shutdown = WatchForShutdown(/*until_stdin_closes=*/false);
   const std::stop_token stop = shutdown.get_token();
   // Even finding a browser starts it, to ask its version.
@@ -32,12 +32,8 @@ void ProbeCommand(const ProbeOptions& options) {
     fs::remove_all(scratch, ignored);
   };
 
-  const auto data_folder = [&] {
-    if (options.lab_folder) return *options.lab_folder / "agent";
-    return options.data_folder ? *options.data_folder : DefaultDataFolder("paddock-agent");
-  };
   const DeviceProviders providers =
-      MakeProviders({.data_folder = fs::absolute(data_folder()), .work_folder = scratch});
+      MakeProviders({.data_folder = fs::absolute(agent.Folder()), .work_folder = scratch});
   std::vector<Findings> findings;
   for (const std::unique_ptr<DeviceProvider>& provider : providers) {
     for (const std::shared_ptr<Device>& device : provider->Find(stop)) {
@@ -48,7 +44,7 @@ void ProbeCommand(const ProbeOptions& options) {
       findings.at(0).advice.push_back(advice);
     }
   }
-  Print(RenderFindings(findings, options.format));
+  Print(RenderFindings(findings, format));
 }
 
 }  // namespace paddock::agent

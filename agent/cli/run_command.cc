@@ -28,18 +28,15 @@ namespace fs = std::filesystem;
 constexpr std::chrono::seconds kLinkCloseLimit{1};
 
 fs::path OpenDataFolder(const RunOptions& options) {
+  const fs::path folder = options.Folder();
   if (options.lab_folder) {
     if (!fs::is_directory(*options.lab_folder)) {
       throw Error(ErrorCode::kNotFound,
                   fmt::format("there is no lab in {0}; start one with `paddock --data {0} serve`",
                               options.lab_folder->string()));
     }
-    MakePrivateFolder(*options.lab_folder / "agent");
-    return fs::canonical(*options.lab_folder / "agent");
-  }
-  const fs::path folder =
-      options.data_folder ? *options.data_folder : DefaultDataFolder("paddock-agent");
-  if (!Identity(folder, JoinLab).HasJoined()) {
+    MakePrivateFolder(folder);
+  } else if (!Identity(folder, JoinLab).HasJoined()) {
     throw Error(ErrorCode::kFailedPrecondition,
                 fmt::format("the agent in {} has not joined a lab; run `paddock invite` on the "
                             "coordinator's computer, and then `paddock-agent join -` here, "

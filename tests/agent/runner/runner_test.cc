@@ -271,10 +271,10 @@ TEST_F(RunnerTest, RefusesJobsThatWouldLeadOutOfTheirFolders) {
   EXPECT_THAT(Run(GoodPage).ending_detail(), HasSubstr("bad hub address"));
 }
 
-TEST_F(RunnerTest, ForcedDecodingIsReportedWithItsBaseline) {
-  v1::Baseline& baseline = *job_.mutable_page_job()->mutable_baseline();
-  baseline.add_token_ids(5);
-  baseline.set_device("desk");
+TEST_F(RunnerTest, ForcedDecodingIsReportedWithItsReference) {
+  v1::Baseline& reference = *job_.mutable_page_job()->mutable_baseline();
+  reference.add_token_ids(5);
+  reference.set_device("desk");
   const v1::Report report = Run([](StandInPage& page) {
     page.Open();
     v1::PageEvent event;
