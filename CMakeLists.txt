@@ -49,11 +49,18 @@ find_package(gRPC CONFIG REQUIRED)
 find_package(absl CONFIG REQUIRED)
 find_package(Boost 1.81 CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
+find_package(CURL 7.85 REQUIRED)
 find_package(fmt CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(OpenSSL 3 REQUIRED) # Or later.
 find_package(spdlog CONFIG REQUIRED)
 find_package(Threads REQUIRED)
+# libplist has no CMake file.
+find_path(LIBPLIST_INCLUDE_DIR plist/plist.h REQUIRED)
+find_library(LIBPLIST plist-2.0 REQUIRED)
+add_library(libplist INTERFACE)
+target_include_directories(libplist SYSTEM INTERFACE ${LIBPLIST_INCLUDE_DIR})
+target_link_libraries(libplist INTERFACE ${LIBPLIST})
 
 # What all of our own code is compiled with.
 add_library(paddock_options INTERFACE)

@@ -10,13 +10,13 @@
 #include <string_view>
 #include <vector>
 
-#include "agent/base/byte_size.h"
 #include "agent/cli/browser_check.h"
 #include "agent/cli/commands.h"
 #include "agent/os/posix/supervisor.h"
 #include "agent/runtimes/webdriver/session_note.h"
 #include "proto/base/completion.h"
 #include "proto/base/error.h"
+#include "proto/base/quantities.h"
 #include "proto/base/text.h"
 #include "proto/base/token_input.h"
 #include "proto/client/channel.h"
@@ -145,7 +145,7 @@ int Main(int argc, char** argv) {
     throw bad_usage("leave out --data: with --lab, the data folder is DIR/agent");
   }
   if (*run && !cache_size.empty()) {
-    options.cache_cap_bytes = ParseByteSize(cache_size);
+    options.cache_cap_bytes = ParseSize(cache_size);
     if (!options.cache_cap_bytes) {
       throw bad_usage(fmt::format(
           "--cache-size or PADDOCK_CACHE_SIZE is \"{}\", and must be a size such as 50GB",

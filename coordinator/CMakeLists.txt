@@ -1,5 +1,4 @@
 # re2::re2 is found with gRPC. Asking pkg-config for it again takes 15 s on Debian 13.
-find_package(CURL 7.85 REQUIRED)
 find_package(Eigen3 CONFIG REQUIRED)
 find_package(prometheus-cpp CONFIG REQUIRED)
 find_package(SQLite3 3.37 REQUIRED)

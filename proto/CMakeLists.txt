@@ -42,6 +42,6 @@ target_compile_options(paddock_services PRIVATE -w $<$<CONFIG:Release>:-O1>)
 paddock_precompiled(paddock_services grpc)
 
 # Lowest first.
-foreach(folder base wire machine client)
+foreach(folder base wire machine http_client http_server client)
   add_subdirectory(${folder})
 endforeach()

@@ -1,3 +1,3 @@
 paddock_folder(
   USES proto/base
-  LINKS spdlog::spdlog)
+  LINKS libplist spdlog::spdlog)

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "agent/base/byte_size.h"
 #include "agent/base/log.h"
 #include "agent/base/sysfs.h"
 #include "proto/base/error.h"
+#include "proto/base/quantities.h"
 #include "proto/wire/digest.h"
 
 namespace paddock::agent {
@@ -54,7 +54,7 @@ void Evict(std::vector<Entry> entries, const Sizes& kept, std::uint64_t spare_by
   for (const Entry& entry : entries) {
     if (bytes <= spare_bytes) break;
     LogInfo(fmt::format("evicting {} ({}) to make room", entry.path.filename().string(),
-                        ByteSizeText(entry.bytes)));
+                        FormatSize(entry.bytes)));
     fs::remove(entry.path);
     bytes -= entry.bytes;
   }
@@ -89,8 +89,8 @@ CacheSpace::Claim CacheSpace::MakeRoom(const std::vector<v1::Artifact>& needed,
     const std::uint64_t others = Total(kept) - Total(claim);
     throw Error(ErrorCode::kResourceExhausted,
                 fmt::format("the job's files take {}, and the agent's cache has room for {}: {}",
-                            ByteSizeText(Total(claim)),
-                            ByteSizeText(room.bytes - std::min(room.bytes, others)), room.reason));
+                            FormatSize(Total(claim)),
+                            FormatSize(room.bytes - std::min(room.bytes, others)), room.reason));
   }
   // What is here already comes first, and gives way only to the job's own files.
   for (const v1::Artifact& file : wanted) {
@@ -120,7 +120,7 @@ CacheSpace::Room CacheSpace::RoomFor(std::uint64_t cached_bytes) const {
     return {*limits_.cap_bytes, "raise --cache-size or PADDOCK_CACHE_SIZE"};
   }
   return {on_disk, fmt::format("its disk has {} free, and {} must stay free",
-                               ByteSizeText(disk.available), ByteSizeText(reserve))};
+                               FormatSize(disk.available), FormatSize(reserve))};
 }
 
 CacheSpace::Sizes CacheSpace::ClaimedFiles() {

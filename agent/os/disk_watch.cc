@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "agent/base/byte_size.h"
+#include "proto/base/quantities.h"
 
 namespace paddock::agent {
 namespace {
@@ -32,7 +32,7 @@ void RequireRoomForBrowser(const fs::path& folder, const DiskReader& read_disk) 
   if (disk.available >= RoomToLaunch(disk)) return;
   throw Error(ErrorCode::kResourceExhausted,
               fmt::format("the disk of {} has {} free, and a browser needs {}", folder.string(),
-                          ByteSizeText(disk.available), ByteSizeText(RoomToLaunch(disk))));
+                          FormatSize(disk.available), FormatSize(RoomToLaunch(disk))));
 }
 
 DiskWatch::DiskWatch(fs::path folder, DiskReader read_disk)

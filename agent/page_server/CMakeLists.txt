@@ -1,3 +1,2 @@
 paddock_folder(
-  USES proto/wire agent/base
-  LINKS OpenSSL::SSL)
+  USES proto/wire proto/http_client proto/http_server agent/base)

@@ -2,11 +2,11 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <memory>
 #include <optional>
 #include <string>
 
 #include "agent/page_server/site.h"
+#include "proto/http_server/http_server.h"
 
 namespace paddock::agent {
 
@@ -25,15 +25,17 @@ class PageServer {
   // it is taken, it notes another.
   explicit PageServer(const std::filesystem::path& port_file,
                       const std::optional<SecureHost>& host = std::nullopt);
-  ~PageServer();
 
-  Site& site();
+  Site& site() { return *site_; }
   // A running total. A browser that distrusts the certificate adds to it.
-  [[nodiscard]] std::uint64_t failed_handshakes() const;
+  [[nodiscard]] std::uint64_t failed_handshakes() const { return server_->failed_handshakes(); }
 
  private:
-  class Listener;
-  std::unique_ptr<Listener> listener_;
+  void Listen(HttpServerOptions options, const std::filesystem::path& port_file);
+
+  // It needs the server's port, and must outlast the server.
+  std::optional<Site> site_;
+  std::optional<HttpServer> server_;
 };
 
 }  // namespace paddock::agent

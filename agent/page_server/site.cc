@@ -22,7 +22,7 @@ std::string MimeType(const std::filesystem::path& name) {
   return type == kTypes.end() ? "application/octet-stream" : type->second;
 }
 
-Response MakeResponse(unsigned status) {
+WebResponse MakeResponse(unsigned status) {
   // Isolation gives the page its fine clock, and threads.
   return {.status = status,
           .headers = {{"Cross-Origin-Opener-Policy", "same-origin"},
@@ -32,8 +32,8 @@ Response MakeResponse(unsigned status) {
                       {"Cache-Control", "no-store"}}};
 }
 
-Response ServeFile(const Publication::ServedFile& file, const Request& request) {
-  Response response = MakeResponse(200);
+WebResponse ServeFile(const Publication::ServedFile& file, const WebRequest& request) {
+  WebResponse response = MakeResponse(200);
   if (!file.is_model) {
     // Chrome drops its compiled copy of a wasm file whenever it gets the file anew.
     const std::string tag = fmt::format("\"{}\"", file.artifact.sha256());
@@ -105,19 +105,19 @@ std::shared_ptr<const Publication> Site::Publish(const v1::Job& job,
   return publication;
 }
 
-Response Site::Answer(const Request& request) const {
+WebResponse Site::Answer(const WebRequest& request) const {
   if (!IsOwnHost(request.host) || (!request.origin.empty() && request.origin != origin_)) {
     return MakeResponse(403);
   }
   if (request.method != "GET" && request.method != "HEAD") {
-    Response response = MakeResponse(405);
+    WebResponse response = MakeResponse(405);
     response.headers["Allow"] = "GET, HEAD";
     return response;
   }
   if (request.target == "/") {
-    Response response = MakeResponse(200);
+    WebResponse response = MakeResponse(200);
     response.headers["Content-Type"] = MimeType("index.html");
-    response.text = fmt::format("<!doctype html><title>{}</title>", kFrontPageTitle);
+    response.body = fmt::format("<!doctype html><title>{}</title>", kFrontPageTitle);
     return response;
   }
   // A path is only ever looked up, so none can lead to another file.
@@ -125,7 +125,7 @@ Response Site::Answer(const Request& request) const {
   return file ? ServeFile(*file, request) : MakeResponse(404);
 }
 
-std::optional<Admission> Site::Admit(const Request& request) {
+std::optional<WebSocketAdmission> Site::Admit(const WebRequest& request) {
   if (!IsOwnHost(request.host) || request.origin != origin_) return std::nullopt;
   const std::scoped_lock lock(mutex_);
   for (const std::weak_ptr<Publication>& entry : publications_) {

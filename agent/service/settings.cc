@@ -6,7 +6,7 @@
 #include <array>
 #include <string_view>
 
-#include "agent/base/byte_size.h"
+#include "proto/base/quantities.h"
 
 namespace paddock::agent {
 namespace {
@@ -27,7 +27,7 @@ Environment ServiceSettings(const Environment& environment) {
   for (const auto& [name, value] : environment) {
     if (name == "PATH") settings[name] = value;
     if (!IsSetting(name)) continue;
-    if (name == "PADDOCK_CACHE_SIZE" && !value.empty() && !ParseByteSize(value)) {
+    if (name == "PADDOCK_CACHE_SIZE" && !value.empty() && !ParseSize(value)) {
       throw Error(ErrorCode::kInvalidArgument,
                   fmt::format("{} is \"{}\", and must be a size such as 50GB", name, value));
     }

@@ -4,28 +4,24 @@
 #include <absl/strings/str_join.h>
 #include <fmt/core.h>
 
+#include "agent/os/posix/tool.h"
+
 namespace paddock::agent {
 
 void RunTool(const ServiceRequest& request, const std::vector<std::string>& words) {
   constexpr std::chrono::minutes kLimit{2};
-  Command command = {
-      .program = "/usr/bin/env", .arguments = words, .environment = request.environment};
+  Tools tools = {.supervisor = request.program, .environment = request.environment};
   // After a plain `su`, PATH lacks the administrator's programs.
-  std::string& path = command.environment["PATH"];
+  std::string& path = tools.environment["PATH"];
   path = (path.empty() ? "/usr/bin:/bin" : path) + ":/usr/sbin:/sbin";
 
-  Mailbox<ProcessExit> exits;
-  ProcessTree processes(request.program, command, [&](ProcessExit exit) { exits.Push(exit); });
-  const std::optional<ProcessExit> exit = exits.Pop(Clock::now() + kLimit);
-  processes.Kill();
-  if (exit && !exit->by_signal && exit->number == 0) return;
-
-  std::string output = processes.output();
-  absl::StripAsciiWhitespace(&output);
-  throw Error(
-      ErrorCode::kFailedPrecondition,
-      fmt::format("`{}` {}{}{:.500}", absl::StrJoin(words, " "),
-                  exit ? exit->Describe() : "did not end", output.empty() ? "" : ": ", output));
+  const ToolResult result = tools.Run(words, kLimit);
+  if (result.succeeded()) return;
+  const std::string output(absl::StripAsciiWhitespace(result.output));
+  throw Error(ErrorCode::kFailedPrecondition,
+              fmt::format("`{}` {}{}{:.500}", absl::StrJoin(words, " "),
+                          result.exit ? result.exit->Describe() : "did not end",
+                          output.empty() ? "" : ": ", output));
 }
 
 }  // namespace paddock::agent

@@ -1,32 +1,3 @@
-// Keeps text as text in a CSV cell, in a way that can be undone.
 #pragma once
 
-#include <absl/strings/str_replace.h>
-
-#include <string>
-#include <string_view>
-
-namespace paddock {
-
-// A spreadsheet would run it as a formula, and some trim it first. What looks guarded already gets
-// another guard, so that one can always be taken off.
-inline bool NeedsFormulaGuard(std::string_view text) {
-  const std::size_t start = text.find_first_not_of(" \n", text.find_first_not_of('\''));
-  return start != std::string_view::npos &&
-         std::string_view("=+-@\t\r").find(text[start]) != std::string_view::npos;
-}
-
-inline std::string Guarded(std::string text) {
-  if (NeedsFormulaGuard(text)) text.insert(0, "'");
-  // At a zero byte, pandas would drop the rest of the cell.
-  return absl::StrReplaceAll(
-      text, {{{"\0", 1}, R"(\x00)"}, {R"(\x00)", R"(\x5cx00)"}, {R"(\x5cx)", R"(\x5cx5cx)"}});
-}
-
-inline std::string Unguarded(std::string cell) {
-  if (cell.starts_with('\'') && NeedsFormulaGuard(cell)) cell.erase(0, 1);
-  if (cell.find('\\') == std::string::npos) return cell;
-  return absl::StrReplaceAll(cell, {{R"(\x00)", {"\0", 1}}, {R"(\x5cx)", R"(\x)"}});
-}
-
-}  // namespace paddock
+#include "proto/base/csv_cell.h"  // IWYU pragma: export

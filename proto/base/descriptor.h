@@ -2,12 +2,9 @@
 
 #include <unistd.h>
 
-#include <cerrno>
-#include <string>
-#include <system_error>
 #include <utility>
 
-#include "proto/base/error.h"
+#include "proto/base/error.h"  // IWYU pragma: export
 
 namespace paddock {
 
@@ -31,10 +28,5 @@ class Descriptor {
  private:
   int number_;
 };
-
-[[noreturn]] inline void ThrowSystemError(const std::string& action, int cause = errno) {
-  throw Error(ErrorCode::kInternal,
-              "can't " + action + ": " + std::generic_category().message(cause));
-}
 
 }  // namespace paddock

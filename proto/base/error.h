@@ -1,8 +1,10 @@
 #pragma once
 
+#include <cerrno>
 #include <cstdint>
 #include <stdexcept>
 #include <string>
+#include <system_error>
 
 namespace paddock {
 
@@ -38,5 +40,10 @@ class Error : public std::runtime_error {
  private:
   ErrorCode code_;
 };
+
+[[noreturn]] inline void ThrowSystemError(const std::string& action, int cause = errno) {
+  throw Error(ErrorCode::kInternal,
+              "can't " + action + ": " + std::generic_category().message(cause));
+}
 
 }  // namespace paddock

@@ -7,15 +7,8 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdlib>
 #include <system_error>
 #include <utility>
-
-#ifdef __APPLE__
-#include <mach-o/dyld.h>
-
-#include <climits>
-#endif
 
 #include "proto/base/error.h"
 #include "proto/base/random_id.h"
@@ -27,25 +20,12 @@ namespace fs = std::filesystem;
 File::File(fs::path path, int flags)
     : path_(std::move(path)),
       descriptor_(open(path_.c_str(), flags | O_CLOEXEC, S_IRUSR | S_IWUSR)) {
-  if (descriptor_ < 0) Fail("open");
+  if (descriptor() < 0) Fail("open");
 }
 
 File File::OpenToRead(const fs::path& path) { return {path, O_RDONLY}; }
 
 File File::OpenToAppend(const fs::path& path) { return {path, O_RDWR | O_CREAT | O_APPEND}; }
-
-File::File(File&& other) noexcept
-    : path_(std::move(other.path_)), descriptor_(std::exchange(other.descriptor_, -1)) {}
-
-File& File::operator=(File&& other) noexcept {
-  std::swap(path_, other.path_);
-  std::swap(descriptor_, other.descriptor_);
-  return *this;
-}
-
-File::~File() {
-  if (descriptor_ >= 0) close(descriptor_);
-}
 
 void File::Fail(std::string_view action) const {
   const int cause = errno;
@@ -57,7 +37,7 @@ void File::Fail(std::string_view action) const {
 
 std::uint64_t File::Size() const {
   struct stat status = {};
-  if (fstat(descriptor_, &status) != 0) Fail("examine");
+  if (fstat(descriptor(), &status) != 0) Fail("examine");
   return status.st_size;
 }
 
@@ -66,7 +46,7 @@ std::string File::Read(std::uint64_t offset, std::size_t length) const {
   std::size_t filled = 0;
   while (filled < length) {
     const ssize_t count =
-        pread(descriptor_, &bytes[filled], length - filled, static_cast<off_t>(offset + filled));
+        pread(descriptor(), &bytes[filled], length - filled, static_cast<off_t>(offset + filled));
     if (count == 0) break;
     if (count > 0) {
       filled += count;
@@ -80,7 +60,7 @@ std::string File::Read(std::uint64_t offset, std::size_t length) const {
 
 void File::Append(std::string_view bytes) {
   while (!bytes.empty()) {
-    const ssize_t count = write(descriptor_, bytes.data(), bytes.size());
+    const ssize_t count = write(descriptor(), bytes.data(), bytes.size());
     if (count >= 0) {
       bytes.remove_prefix(count);
     } else if (errno != EINTR) {
@@ -90,19 +70,19 @@ void File::Append(std::string_view bytes) {
 }
 
 void File::Clear() {
-  if (ftruncate(descriptor_, 0) != 0) Fail("empty");
+  if (ftruncate(descriptor(), 0) != 0) Fail("empty");
 }
 
 void File::Sync() {
 #ifdef F_FULLFSYNC
   // On macOS, fsync() leaves the bytes in the drive's cache. Some file systems offer no more.
-  if (fcntl(descriptor_, F_FULLFSYNC) == 0) return;
+  if (fcntl(descriptor(), F_FULLFSYNC) == 0) return;
 #endif
-  if (fsync(descriptor_) != 0) Fail("sync");
+  if (fsync(descriptor()) != 0) Fail("sync");
 }
 
 bool File::TryLock() {
-  if (flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return true;
+  if (flock(descriptor(), LOCK_EX | LOCK_NB) == 0) return true;
   if (errno != EWOULDBLOCK) Fail("lock");
   return false;
 }
@@ -137,28 +117,6 @@ void MakePrivateFolder(const fs::path& path) {
     throw Error(ErrorCode::kInternal,
                 fmt::format("can't make the folder {}: {}", path.string(), error.message()));
   }
-}
-
-fs::path DefaultDataFolder(std::string_view program) {
-  if (const char* data = std::getenv("XDG_DATA_HOME"); data != nullptr && *data == '/') {
-    return fs::path(data) / program;
-  }
-  const char* home = std::getenv("HOME");
-  if (home == nullptr || *home == '\0') {
-    throw Error(ErrorCode::kFailedPrecondition, "HOME is not set; name a folder with --data");
-  }
-  return fs::path(home) / ".local/share" / program;
-}
-
-fs::path ProgramPath() {
-#ifdef __APPLE__
-  std::string path(PATH_MAX, '\0');
-  std::uint32_t size = path.size();
-  _NSGetExecutablePath(path.data(), &size);
-  return fs::canonical(path.c_str());
-#else
-  return fs::read_symlink("/proc/self/exe");
-#endif
 }
 
 }  // namespace paddock

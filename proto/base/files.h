@@ -6,6 +6,9 @@
 #include <string>
 #include <string_view>
 
+#include "proto/base/descriptor.h"
+#include "proto/base/paths.h"  // IWYU pragma: export
+
 namespace paddock {
 
 // How much of a large file is read or sent at a time.
@@ -18,12 +21,7 @@ class File {
   // Creates the file if need be, for its owner alone.
   static File OpenToAppend(const std::filesystem::path& path);
 
-  File(File&& other) noexcept;
-  File& operator=(File&& other) noexcept;
-  File(const File&) = delete;
-  File& operator=(const File&) = delete;
-  ~File();
-
+  [[nodiscard]] int descriptor() const { return descriptor_.get(); }
   [[nodiscard]] std::uint64_t Size() const;
   // Shorter than `length` only at the end of the file.
   [[nodiscard]] std::string Read(std::uint64_t offset, std::size_t length) const;
@@ -38,7 +36,7 @@ class File {
   [[noreturn]] void Fail(std::string_view action) const;
 
   std::filesystem::path path_;
-  int descriptor_;
+  Descriptor descriptor_;
 };
 
 std::string ReadFile(const std::filesystem::path& path);
@@ -51,11 +49,5 @@ void WriteFileDurably(const std::filesystem::path& path, std::string_view conten
 
 // Creates the folder, for its owner alone, and any missing parents.
 void MakePrivateFolder(const std::filesystem::path& path);
-
-// Where `program` keeps its data unless told otherwise.
-std::filesystem::path DefaultDataFolder(std::string_view program);
-
-// The running program's own file.
-std::filesystem::path ProgramPath();
 
 }  // namespace paddock

@@ -4,14 +4,13 @@
 #include <filesystem>
 #include <string>
 
+#include "proto/base/paths.h"  // IWYU pragma: export
+
 namespace google::protobuf {
 class Message;
 }  // namespace google::protobuf
 
 namespace paddock {
-
-// In a lab's folder: the v1::Endpoint of the coordinator that holds it.
-inline constexpr const char* kEndpointFile = "endpoint.json";
 
 // Indented, with the .proto file's field names.
 std::string ToJson(const google::protobuf::Message& message);

@@ -45,19 +45,21 @@ std::optional<Duration> ParseDuration(std::string_view text) {
 }
 
 std::optional<std::uint64_t> ParseSize(std::string_view text) {
-  constexpr std::array<std::pair<std::string_view, double>, 7> kUnits = {{{"kib", 0x1p10},
-                                                                          {"mib", 0x1p20},
-                                                                          {"gib", 0x1p30},
-                                                                          {"kb", 1e3},
-                                                                          {"mb", 1e6},
-                                                                          {"gb", 1e9},
-                                                                          {"b", 1}}};
+  constexpr auto kUnits = std::to_array<std::pair<std::string_view, double>>({{"kib", 0x1p10},
+                                                                              {"mib", 0x1p20},
+                                                                              {"gib", 0x1p30},
+                                                                              {"tib", 0x1p40},
+                                                                              {"kb", 1e3},
+                                                                              {"mb", 1e6},
+                                                                              {"gb", 1e9},
+                                                                              {"tb", 1e12},
+                                                                              {"b", 1}});
   const std::string terse = Squeezed(text);
   for (const auto& [unit, bytes] : kUnits) {
     double number = 0;
     if (terse.ends_with(unit) &&
-        absl::SimpleAtod(terse.substr(0, terse.size() - unit.size()), &number) && number > 0 &&
-        number * bytes < 1e18) {
+        absl::SimpleAtod(terse.substr(0, terse.size() - unit.size()), &number) &&
+        number * bytes >= 1 && number * bytes < 0x1p63) {
       return std::llround(number * bytes);
     }
   }

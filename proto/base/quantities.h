@@ -12,7 +12,7 @@ namespace paddock {
 
 // "100s", "1h30m", "2 minutes", "3d". A number other than 0 needs its unit.
 std::optional<Duration> ParseDuration(std::string_view text);
-// "700MB", "1.5 GiB". MB is a million bytes.
+// "700MB", "1.5 GiB". MB is a million bytes. Nothing for less than one byte.
 std::optional<std::uint64_t> ParseSize(std::string_view text);
 
 // To two units at most: "45 s", "3 min 20 s", "2 h 5 min".

@@ -1,6 +1,5 @@
 #include "proto/client/route.h"
 
-#include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 #include <fmt/core.h>
 #include <openssl/err.h>
@@ -12,6 +11,7 @@
 #include <utility>
 
 #include "proto/base/text.h"
+#include "proto/http_client/url.h"
 
 namespace paddock {
 namespace {
@@ -40,15 +40,6 @@ std::optional<Authority> ParseHttpUrl(const char* url) {
   const Authority authority = {.login = login, .host = host, .port = port};
   for (char* part : {login, host, port}) OPENSSL_free(part);
   return tls == 0 ? std::optional(authority) : std::nullopt;
-}
-
-std::string PercentDecoded(std::string text) {
-  for (std::size_t at = 0; (at = text.find('%', at)) != std::string::npos; ++at) {
-    if (int byte = 0; absl::SimpleHexAtoi(text.substr(at + 1, 2), &byte)) {
-      text.replace(at, 3, 1, static_cast<char>(byte));
-    }
-  }
-  return text;
 }
 
 // Null where none is set for that host.
@@ -85,16 +76,15 @@ Route Through(const Authority& proxy, const Authority& lab) {
       absl::StrSplit(proxy.login, absl::MaxSplits(':', 1));
   ERR_clear_error();
   if (OSSL_HTTP_proxy_connect(tunnel.get(), lab.host.c_str(), lab.port.c_str(),
-                              proxy.login.empty() ? nullptr : PercentDecoded(login.first).c_str(),
-                              PercentDecoded(login.second).c_str(), kTimeoutSeconds, nullptr,
-                              "") != 1) {
+                              proxy.login.empty() ? nullptr : Unescape(login.first).c_str(),
+                              Unescape(login.second).c_str(), kTimeoutSeconds, nullptr, "") != 1) {
     const char* answer = "";
     ERR_peek_last_error_data(&answer, nullptr);
     return {.proxy_fault = fmt::format("the proxy {} opens no tunnel to it ({})", proxy.Address(),
                                        *answer == 0 ? "no answer" : ValidUtf8(Printable(answer)))};
   }
   return {.proxy = "http://" + proxy.Address(),
-          .login = PercentDecoded(proxy.login),
+          .login = Unescape(proxy.login),
           .tunnel = std::move(tunnel)};
 }
 

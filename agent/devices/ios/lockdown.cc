@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <sstream>
 
-#include "agent/devices/ios/plist.h"
+#include "agent/base/plist.h"
 #include "agent/runtimes/webdriver/safari_faults.h"
 #include "proto/base/text.h"
 #include "proto/wire/digest.h"

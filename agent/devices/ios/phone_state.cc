@@ -10,8 +10,8 @@
 #include <optional>
 #include <vector>
 
+#include "agent/base/plist.h"
 #include "agent/base/sysfs.h"
-#include "agent/devices/ios/plist.h"
 
 namespace paddock::agent {
 namespace {

@@ -8,8 +8,6 @@
 
 #include "proto/base/files.h"
 
-extern char** environ;  // NOLINT(readability-redundant-declaration): POSIX has it in no header.
-
 namespace paddock::agent {
 namespace {
 
@@ -66,18 +64,6 @@ std::string ShortTemporaryFolder(const Environment& inherited) {
 }
 
 }  // namespace
-
-Environment CurrentEnvironment() {
-  Environment environment;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view text = *entry;
-    const std::size_t equals = text.find('=');
-    if (equals != std::string_view::npos) {
-      environment.emplace(text.substr(0, equals), text.substr(equals + 1));
-    }
-  }
-  return environment;
-}
 
 Environment BrowserEnvironment(const Environment& inherited, const fs::path& caches,
                                bool keeps_home) {

@@ -6,9 +6,6 @@
 
 namespace paddock::agent {
 
-// This process's environment.
-Environment CurrentEnvironment();
-
 // What a browser may see of `inherited`, with its home and the GPU drivers' shader caches in
 // folders that this makes under `caches`. A snap keeps the real home: snapd needs it, and gives
 // the browser another. So does a Mac's browser, or macOS asks the user for a missing keychain.

@@ -1,14 +1,12 @@
 #include "agent/os/posix/process_tree.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 
 #include <array>
 #include <csignal>
+#include <utility>
 
 #include "agent/base/log.h"
 #include "agent/os/posix/supervisor.h"
@@ -18,55 +16,12 @@ namespace {
 
 constexpr std::chrono::seconds kKillLimit{20};
 
-std::vector<char*> Pointers(std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (std::string& text : strings) pointers.push_back(text.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
-pid_t SpawnSupervisor(const std::filesystem::path& supervisor, const Command& command,
-                      const Descriptor& control, const Descriptor& output,
-                      const Descriptor& errors) {
-  std::vector<std::string> arguments = {"paddock-watch", kSuperviseCommand, command.program};
-  arguments.insert(arguments.end(), command.arguments.begin(), command.arguments.end());
-  std::vector<std::string> environment;
-  environment.reserve(command.environment.size());
-  for (const auto& [name, value] : command.environment) {
-    environment.push_back(fmt::format("{}={}", name, value));
-  }
-
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_adddup2(&files, control.get(), STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&files, output.get(), STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&files, errors.get(), STDERR_FILENO);
-
-  // In a session of its own, it is spared what is sent to the agent's process group.
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  sigset_t none;
-  sigemptyset(&none);
-  posix_spawnattr_setsigmask(&attributes, &none);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
-
-  pid_t id = 0;
-  const int error = posix_spawn(&id, supervisor.c_str(), &files, &attributes,
-                                Pointers(arguments).data(), Pointers(environment).data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&files);
-  if (error != 0) ThrowSystemError("start " + command.program.string(), error);
-  return id;
-}
-
 // Returns the end to write to. Reading from `ours` never blocks.
 Descriptor MakePipe(Descriptor& ours) {
-  std::array<int, 2> ends{};
-  if (pipe(ends.data()) != 0) ThrowSystemError("make a pipe");
-  ours = Descriptor(ends[0]);
+  Pipe pipe = Pipe::FromChild();
+  ours = std::move(pipe.ours);
   fcntl(ours.get(), F_SETFL, O_NONBLOCK);
-  return Descriptor(ends[1]);
+  return std::move(pipe.theirs);
 }
 
 // Takes all that a pipe can hold.
@@ -76,31 +31,28 @@ std::string ReadPipe(const Descriptor& pipe) {
   return count > 0 ? std::string(buffer.data(), count) : "";
 }
 
-ProcessExit FromWaitStatus(int status) {
-  if (WIFSIGNALED(status)) return {.by_signal = true, .number = WTERMSIG(status)};
-  return {.by_signal = false, .number = WEXITSTATUS(status)};
-}
-
 }  // namespace
-
-std::string ProcessExit::Describe() const {
-  return fmt::format("{} {}", by_signal ? "was killed by signal" : "exited with code", number);
-}
 
 ProcessTree::ProcessTree(const std::filesystem::path& supervisor, const Command& command,
                          std::function<void(ProcessExit)> on_exit)
     : on_exit_(std::move(on_exit)),
       on_stdout_(command.on_stdout),
       output_bytes_(command.output_bytes) {
-  std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()) != 0) ThrowSystemError("make a socket");
-  control_ = Descriptor(ends[0]);
-  const Descriptor their_control(ends[1]);
+  Pipe control = Pipe::BothWays();
+  control_ = std::move(control.ours);
   const Descriptor their_output = MakePipe(output_pipe_);
   const Descriptor their_stdout = on_stdout_ ? MakePipe(stdout_pipe_) : Descriptor();
 
-  supervisor_ = SpawnSupervisor(supervisor, command, their_control,
-                                on_stdout_ ? their_stdout : their_output, their_output);
+  std::vector<std::string> arguments = {kSuperviseCommand, command.program};
+  arguments.insert(arguments.end(), command.arguments.begin(), command.arguments.end());
+  supervisor_ = ChildProcess({.program = supervisor,
+                              .arguments = std::move(arguments),
+                              .environment = command.environment,
+                              .input = control.theirs.get(),
+                              .output = (on_stdout_ ? their_stdout : their_output).get(),
+                              .errors = their_output.get(),
+                              .own_session = true,
+                              .name = "paddock-watch"});
   listener_ = std::thread([this] { Listen(); });
 }
 
@@ -127,9 +79,13 @@ void ProcessTree::Kill() {
     shutdown(control_.get(), SHUT_RD);
   }
   listener_.join();
+  if (!gone) {
+    supervisor_->TryWait();
+    return;
+  }
   // What a supervisor that was killed left behind. Its id is ours until we wait for it.
-  if (gone) kill(-supervisor_, SIGKILL);
-  waitpid(supervisor_, nullptr, gone ? 0 : WNOHANG);
+  kill(-supervisor_->id(), SIGKILL);
+  supervisor_->Wait();
 }
 
 std::optional<ProcessExit> ProcessTree::exit() const {
@@ -154,7 +110,7 @@ void ProcessTree::Listen() {
     if (control.revents == 0) continue;
     int status = 0;
     if (recv(control.fd, &status, sizeof status, MSG_WAITALL) != sizeof status) break;
-    NoteExit(FromWaitStatus(status));
+    NoteExit(ProcessExit::FromWaitStatus(status));
   }
   ReadOutput();
   // A supervisor that ends without a word was killed, and the program goes with it.

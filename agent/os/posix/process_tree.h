@@ -1,11 +1,8 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <condition_variable>
 #include <filesystem>
 #include <functional>
-#include <map>
 #include <mutex>
 #include <optional>
 #include <stop_token>
@@ -14,11 +11,12 @@
 #include <vector>
 
 #include "proto/base/descriptor.h"
+#include "proto/base/process.h"
 #include "proto/base/waiting.h"
 
 namespace paddock::agent {
 
-using Environment = std::map<std::string, std::string>;
+using Environment = EnvironmentVariables;
 
 struct Command {
   std::filesystem::path program;
@@ -30,15 +28,6 @@ struct Command {
   // If set, it gets standard output, on another thread, and only standard error is kept. All that
   // the program wrote comes before its exit.
   std::function<void(std::string bytes)> on_stdout;
-};
-
-struct ProcessExit {
-  bool by_signal = false;
-  // The signal, or else the exit code.
-  int number = 0;
-
-  // Such as "exited with code 1".
-  [[nodiscard]] std::string Describe() const;
 };
 
 // A program and every process that it starts, under a supervisor. They die with this object, and
@@ -77,7 +66,7 @@ class ProcessTree {
   Descriptor control_;
   Descriptor output_pipe_;
   Descriptor stdout_pipe_;
-  pid_t supervisor_ = 0;
+  std::optional<ChildProcess> supervisor_;
 
   mutable std::mutex mutex_;
   std::condition_variable_any changed_;

@@ -17,7 +17,7 @@ struct ToolResult {
   // The last MiB of standard output and error together, as valid UTF-8.
   std::string output;
 
-  [[nodiscard]] bool succeeded() const { return exit && !exit->by_signal && exit->number == 0; }
+  [[nodiscard]] bool succeeded() const { return exit && exit->succeeded(); }
   // One line, such as "exited with code 255: ERROR: No device found!".
   [[nodiscard]] std::string Describe() const;
 };

@@ -1,3 +1,3 @@
 paddock_folder(
-  USES agent/runtimes
+  USES proto/http_client agent/runtimes
   LINKS nlohmann_json::nlohmann_json)

@@ -9,6 +9,7 @@
 #include "agent/runtimes/webdriver/safari_faults.h"
 #include "agent/runtimes/webdriver/session_note.h"
 #include "proto/base/files.h"
+#include "proto/base/free_port.h"
 #include "proto/base/text.h"
 
 namespace paddock::agent {

@@ -3,10 +3,11 @@
 
 #include <cstdint>
 #include <nlohmann/json_fwd.hpp>
-#include <stop_token>
 #include <string>
+#include <utility>
 
-#include "proto/base/waiting.h"
+#include "proto/base/error.h"
+#include "proto/http_client/http_client.h"
 
 namespace paddock::agent {
 
@@ -25,14 +26,6 @@ class WebDriverError : public Error {
 
  private:
   std::string name_;
-};
-
-// How long to wait for an answer.
-struct Patience {
-  Clock::duration limit;
-  std::stop_token stop;
-  // What is left of the limit after a stop, for a command that must not be left half done.
-  Clock::duration after_stop{};
 };
 
 // Talks to a driver on the loopback address. Besides WebDriverError, each command throws
@@ -56,8 +49,5 @@ class WebDriverClient {
  private:
   std::uint16_t port_;
 };
-
-// One that nothing listens on now.
-std::uint16_t FreeLoopbackPort();
 
 }  // namespace paddock::agent

@@ -11,10 +11,10 @@
 #include "coordinator/cli/client/import_file.h"
 #include "coordinator/cli/client/interrupt.h"
 #include "coordinator/cli/views/hub_wait_view.h"
-#include "coordinator/rpc/waiting_header.h"
 #include "paddock/v1/lab.grpc.pb.h"
 #include "proto/base/files.h"
 #include "proto/client/channel.h"
+#include "proto/client/waiting_header.h"
 
 namespace paddock {
 namespace {

@@ -1,19 +1,15 @@
 #include "coordinator/cli/client/local_agent.h"
 
-#include <absl/cleanup/cleanup.h>
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-#include <array>
+#include <optional>
 #include <string>
-#include <system_error>
 #include <utility>
 
-#include "coordinator/cli/client/child_process.h"
+#include "coordinator/cli/client/child_environment.h"
 #include "proto/base/error.h"
 #include "proto/base/files.h"
+#include "proto/base/paths.h"
 
 namespace paddock {
 namespace {
@@ -30,17 +26,16 @@ LocalAgent::LocalAgent(std::filesystem::path lab_folder)
 }
 
 LocalAgent::~LocalAgent() {
-  CloseLifeline();
-  if (process_ > 0) waitpid(process_, nullptr, 0);
+  lifeline_ = Descriptor();
+  if (process_) process_->Wait();
 }
 
 void LocalAgent::KeepAlive() {
-  if (process_ > 0) {
-    int status = 0;
-    if (waitpid(process_, &status, WNOHANG) == 0) return;
-    process_ = 0;
-    CloseLifeline();
-    const bool misconfigured = WIFEXITED(status) && WEXITSTATUS(status) == kBadUsageStatus;
+  if (process_) {
+    const std::optional<ProcessExit> exit = process_->TryWait();
+    if (!exit) return;
+    process_.reset();
+    const bool misconfigured = !exit->by_signal && exit->number == kBadUsageStatus;
     if (misconfigured || ++crashes_ == kMaxCrashes) GiveUp();
   }
   // Another agent may have the folder: the user's own, or one that is just stopping.
@@ -58,22 +53,18 @@ void LocalAgent::GiveUp() const {
 }
 
 void LocalAgent::Start() {
-  std::array<int, 2> ends{};
-  if (pipe(ends.data()) != 0) throw std::system_error(errno, std::generic_category(), "pipe");
-  for (const int end : ends) fcntl(end, F_SETFD, FD_CLOEXEC);
-  lifeline_ = ends[1];
-
-  const absl::Cleanup close_its_end = [&] { close(ends[0]); };
-  // Ctrl-C reaches neither it nor its browser, and we stop them in order.
-  process_ = StartChild({.words = {ProgramPath().replace_filename("paddock-agent"), "run", "--lab",
-                                   std::filesystem::absolute(lab_folder_), "--until-stdin-closes"},
-                         .input = ends[0],
-                         .log = log_,
-                         .own_group = true});
-}
-
-void LocalAgent::CloseLifeline() {
-  if (lifeline_ >= 0) close(std::exchange(lifeline_, -1));
+  Pipe input = Pipe::BothWays();
+  lifeline_ = std::move(input.ours);
+  const File log = File::OpenToAppend(log_);
+  process_ = ChildProcess({.program = ProgramPath().replace_filename("paddock-agent"),
+                           .arguments = {"run", "--lab", std::filesystem::absolute(lab_folder_),
+                                         "--until-stdin-closes"},
+                           .environment = ChildEnvironment(),
+                           .input = input.theirs.get(),
+                           .output = log.descriptor(),
+                           .errors = log.descriptor(),
+                           // Ctrl-C reaches neither it nor its browser, and we stop them in order.
+                           .own_session = true});
 }
 
 }  // namespace paddock

@@ -1,8 +1,10 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <filesystem>
+#include <optional>
+
+#include "proto/base/descriptor.h"
+#include "proto/base/process.h"
 
 namespace paddock {
 
@@ -22,13 +24,12 @@ class LocalAgent {
 
  private:
   void Start();
-  void CloseLifeline();
 
   std::filesystem::path lab_folder_;
   std::filesystem::path log_;
-  pid_t process_ = 0;
+  std::optional<ChildProcess> process_;
   // The writing end of the agent's standard input.
-  int lifeline_ = -1;
+  Descriptor lifeline_;
   int crashes_ = 0;
 };
 

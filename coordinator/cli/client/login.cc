@@ -2,15 +2,14 @@
 
 #include <absl/strings/ascii.h>
 #include <fmt/core.h>
-#include <openssl/x509.h>
 
-#include <ctime>
 #include <optional>
 
 #include "coordinator/cli/views/terminal.h"
 #include "proto/base/files.h"
 #include "proto/base/json_file.h"
 #include "proto/client/join.h"
+#include "proto/wire/expiry.h"
 #include "proto/wire/openssl.h"
 
 namespace paddock {
@@ -74,8 +73,7 @@ void Login::Join(const v1::Invite& invite) const {
 }
 
 void RequireUnexpired(const v1::Credentials& credentials) {
-  const Certificate certificate = CertificateFromPem(credentials.certificate());
-  if (ASN1_TIME_cmp_time_t(X509_get0_notAfter(certificate.get()), std::time(nullptr)) > 0) return;
+  if (!HasExpired(*CertificateFromPem(credentials.certificate()))) return;
   throw Error(ErrorCode::kUnauthenticated,
               fmt::format("your login to the lab at {} has expired; {}", credentials.address(),
                           kLogInAgain));

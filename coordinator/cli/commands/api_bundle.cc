@@ -4,7 +4,6 @@
 #include <absl/strings/str_replace.h>
 #include <absl/time/time.h>
 #include <fmt/core.h>
-#include <openssl/x509.h>
 
 #include "coordinator/campaign/spec/limits.h"
 #include "coordinator/cli/client/interrupt.h"
@@ -14,7 +13,9 @@
 #include "proto/base/proto_time.h"
 #include "proto/base/text.h"
 #include "proto/client/join.h"
+#include "proto/wire/expiry.h"
 #include "proto/wire/invite_token.h"
+#include "proto/wire/openssl.h"
 
 namespace paddock {
 namespace {
@@ -41,12 +42,9 @@ std::string MemberNameFor(const fs::path& destination) {
   return ValidUtf8(name.substr(0, kMaxNameBytes));
 }
 
-std::string ExpiryOf(const std::string& certificate) {
-  std::tm time = {};
-  CheckOpenSsl(
-      ASN1_TIME_to_tm(X509_get0_notAfter(CertificateFromPem(certificate).get()), &time) == 1,
-      "read a certificate");
-  return absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", absl::FromTM(time, absl::UTCTimeZone()),
+std::string ExpiryText(const std::string& certificate) {
+  return absl::FormatTime("%Y-%m-%dT%H:%M:%SZ",
+                          absl::FromChrono(ExpiryOf(*CertificateFromPem(certificate))),
                           absl::UTCTimeZone());
 }
 
@@ -96,7 +94,7 @@ ApiBundle WriteApiBundle(const LabFolder& lab, const std::string& role,
   ApiBundle bundle = {.address = credentials.address(),
                       .member_id = MemberIdOf(*KeyFromPem(credentials.private_key())),
                       .member_name = name,
-                      .expires_at = ExpiryOf(credentials.certificate())};
+                      .expires_at = ExpiryText(credentials.certificate())};
   WriteFileDurably(destination / "README.md",
                    absl::StrReplaceAll(readme, {{"{address}", bundle.address},
                                                 {"{role}", role},

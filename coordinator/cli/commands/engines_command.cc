@@ -1,15 +1,16 @@
 #include <absl/cleanup/cleanup.h>
 #include <absl/strings/ascii.h>
 #include <fmt/core.h>
-#include <sys/wait.h>
+#include <unistd.h>
 
-#include "coordinator/cli/client/child_process.h"
+#include "coordinator/cli/client/child_environment.h"
 #include "coordinator/cli/client/command_chore.h"
 #include "coordinator/cli/client/lab_session.h"
 #include "coordinator/cli/commands/commands.h"
 #include "coordinator/cli/views/terminal.h"
 #include "coordinator/engines/engines.h"
 #include "proto/base/error.h"
+#include "proto/base/process.h"
 #include "proto/base/quantities.h"
 #include "proto/base/random_id.h"
 
@@ -26,12 +27,13 @@ void RunBuild(const fs::path& source, const std::vector<std::string>& variants,
     throw Error(ErrorCode::kFailedPrecondition,
                 "building an engine needs the checkout of Paddock that this was built from");
   }
-  ChildOptions child = {.words = {script, "--out", out},
-                        .environment = {{"LLAMA_CPP_DIR", fs::absolute(source)}}};
-  child.words.insert(child.words.end(), variants.begin(), variants.end());
-  int status = 0;
-  waitpid(StartChild(child), &status, 0);
-  if (!WIFEXITED(status) || WEXITSTATUS(status) != 0) {
+  ProcessOptions build = {.program = script,
+                          .arguments = {"--out", out},
+                          .environment = ChildEnvironment(),
+                          .output = STDERR_FILENO};
+  build.arguments.insert(build.arguments.end(), variants.begin(), variants.end());
+  build.environment["LLAMA_CPP_DIR"] = fs::absolute(source);
+  if (!ChildProcess(build).Wait().succeeded()) {
     throw Error(ErrorCode::kInternal,
                 "the engine was not built, and the lab is unchanged; see above");
   }

@@ -1,2 +1,2 @@
 paddock_folder(GRPC
-  USES proto/client)
+  USES proto/client proto/http_server)

@@ -2,13 +2,13 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <memory>
 #include <optional>
 #include <string>
 
 #include "coordinator/dashboard/server/gateway.h"
 #include "coordinator/dashboard/server/sign_ins.h"
 #include "paddock/v1/lab.pb.h"
+#include "proto/http_server/http_server.h"
 
 namespace paddock {
 
@@ -46,7 +46,7 @@ class Dashboard {
   std::filesystem::path folder_;
   SignIns sign_ins_;
   std::string url_;
-  std::unique_ptr<HttpServer> server_;
+  std::optional<HttpServer> server_;
 };
 
 }  // namespace paddock

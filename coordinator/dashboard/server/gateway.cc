@@ -50,7 +50,7 @@ std::string Call(const std::shared_ptr<grpc::Channel>& channel, const WebRequest
   };
   grpc::ClientContext context;
   context.set_deadline(std::chrono::system_clock::now() + kCallLimit);
-  const auto call = grpc::GenericStub(channel).PrepareCall(&context, request.path, &queue);
+  const auto call = grpc::GenericStub(channel).PrepareCall(&context, request.path(), &queue);
   call->StartCall(&queue);
   std::string frames;
   if (succeeded()) {
@@ -81,17 +81,17 @@ std::string Call(const std::shared_ptr<grpc::Channel>& channel, const WebRequest
 }  // namespace
 
 bool IsLabCall(const WebRequest& request) {
-  return request.method == "POST" && request.path.starts_with(kService);
+  return request.method == "POST" && request.path().starts_with(kService);
 }
 
 WebResponse ForwardCall(const WebRequest& request, const LabLine& line) try {
-  if (!ChangesNothing(request.path.substr(kService.size()))) {
+  if (!ChangesNothing(request.path().substr(kService.size()))) {
     throw Error(ErrorCode::kPermissionDenied, "the dashboard only reads");
   }
   if (request.body.size() < kFrameHeaderBytes || request.body.front() != kMessageFrame) {
     throw Error(ErrorCode::kInvalidArgument, "the body must be one message in gRPC-Web's framing");
   }
-  WebResponse response = {.content_type = kContentType};
+  WebResponse response = {.headers = {{"Content-Type", kContentType}}};
   line([&](const auto& channel) { response.body = Call(channel, request); });
   AppendTrailer(0, "", response.body);
   return response;
@@ -100,7 +100,7 @@ WebResponse ForwardCall(const WebRequest& request, const LabLine& line) try {
 }
 
 WebResponse RefuseCall(const Error& error) {
-  WebResponse response = {.content_type = kContentType};
+  WebResponse response = {.headers = {{"Content-Type", kContentType}}};
   AppendTrailer(static_cast<int>(error.code()), error.what(), response.body);
   return response;
 }

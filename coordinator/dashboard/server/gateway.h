@@ -5,8 +5,8 @@
 #include <memory>
 #include <string>
 
-#include "coordinator/dashboard/server/http_server.h"
 #include "proto/base/error.h"
+#include "proto/http_server/web_request.h"
 
 namespace grpc {
 class Channel;

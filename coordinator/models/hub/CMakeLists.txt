@@ -1,3 +1,3 @@
 paddock_folder(
-  USES proto/wire
-  LINKS CURL::libcurl nlohmann_json::nlohmann_json re2::re2)
+  USES proto/wire proto/http_client
+  LINKS nlohmann_json::nlohmann_json re2::re2)

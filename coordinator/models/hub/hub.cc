@@ -2,7 +2,6 @@
 
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_replace.h>
-#include <absl/strings/str_split.h>
 #include <fmt/core.h>
 #include <re2/re2.h>
 
@@ -14,6 +13,7 @@
 #include "coordinator/models/hub/hub_settings.h"
 #include "coordinator/models/hub/rate_limit.h"
 #include "proto/base/quantities.h"
+#include "proto/http_client/url.h"
 
 namespace paddock {
 namespace {
@@ -33,14 +33,6 @@ class StillLimited : public Error {
 std::string Describe(const v1::HubFile& file) {
   if (file.path().empty()) return file.repository();
   return fmt::format("{}/{}", file.repository(), file.path());
-}
-
-std::string EscapePath(const std::string& path) {
-  std::string escaped;
-  for (const auto segment : absl::StrSplit(path, '/')) {
-    escaped += "/" + EscapeSegment(std::string(segment));
-  }
-  return escaped;
 }
 
 // For a large file the hub redirects to its storage, and says of the file itself what `linked` has.
@@ -130,7 +122,7 @@ std::vector<std::string> Hub::List(const v1::HubFile& repository) const {
 v1::Artifact Hub::Pin(v1::HubFile& file) const {
   HttpResponse response;
   WithRetries(file, [&] {
-    HttpRequest request = {.url = UrlOf(file)};
+    HttpRequest request = {.method = "HEAD", .url = UrlOf(file)};
     for (int renames = 0; renames <= kMaxRenames; ++renames) {
       response = Ask(file, request);
       // A renamed repository redirects within the hub, and says nothing of the file yet.

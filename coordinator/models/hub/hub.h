@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "coordinator/models/hub/http.h"
 #include "paddock/v1/lab.pb.h"
 #include "proto/base/error.h"
+#include "proto/http_client/http_client.h"
 #include "proto/wire/artifact_folder.h"
 
 namespace paddock {

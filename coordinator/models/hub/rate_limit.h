@@ -4,7 +4,7 @@
 #include <chrono>
 #include <optional>
 
-#include "coordinator/models/hub/http.h"
+#include "proto/http_client/http_client.h"
 
 namespace paddock {
 

@@ -2,7 +2,6 @@
 
 #include <gmock/gmock.h>
 
-#include "agent/base/byte_size.h"
 #include "agent/base/sysfs.h"
 #include "tests/agent/fake_lab.h"
 #include "tests/support/scratch_folder.h"
@@ -100,14 +99,6 @@ TEST_F(CacheSpaceTest, JobThatCannotFitEvictsNothingAndOneThatFetchesNothingAlwa
                   HasSubstr("take 200 bytes, and the agent's cache has room for 150 bytes")));
   EXPECT_EQ(Space(150).MakeRoom(Files("ab"), {})->size(), 2);
   EXPECT_EQ(Stored(), "abc");
-}
-
-TEST(ByteSizeTest, NeedsAPositiveNumberAndAUnit) {
-  EXPECT_EQ(ParseByteSize("50GB"), 50'000'000'000);
-  EXPECT_EQ(ParseByteSize("1.5 mib"), 1'572'864);
-  for (const char* text : {"50", "GB", "0GB", "-1GB", "nanGB", "1e30TB", "5 parsecs"}) {
-    EXPECT_EQ(ParseByteSize(text), std::nullopt) << text;
-  }
 }
 
 }  // namespace

@@ -26,7 +26,7 @@ constexpr std::uint64_t kModelBytes = std::uint64_t{5} << 30;
 struct RecordingListener final : PageListener {
   void OnOpen() override { heard.Push("open"); }
   void OnMessage(std::string message) override { heard.Push(std::move(message)); }
-  void OnClose(std::string /*reason*/) override { heard.Push("close"); }
+  void OnClose(std::string reason) override { heard.Push(std::move(reason)); }
   Mailbox<std::string> heard;
 };
 
@@ -181,8 +181,20 @@ TEST_F(PageServerTest, TokenOpensOneSocket) {
   EXPECT_EQ(listener_->heard.Pop(kNever), "open");
   EXPECT_EQ(listener_->heard.Pop(kNever), "event");
   socket.reset();
-  EXPECT_EQ(listener_->heard.Pop(kNever), "close");
+  EXPECT_EQ(listener_->heard.Pop(kNever), kPlainClose);
   EXPECT_FALSE(OpenSocket(SocketPath(), origin_));
+}
+
+TEST_F(PageServerTest, PageIsCutOffForTooLongAMessage) {
+  const auto socket = OpenSocket(SocketPath(), origin_);
+  socket->binary(true);
+  socket->auto_fragment(false);
+  socket->write(asio::buffer(std::string(std::size_t{8} << 20, 'x')));
+  beast::error_code cut_off;
+  socket->write(asio::buffer(std::string((std::size_t{8} << 20) + 1, 'x')), cut_off);
+  EXPECT_EQ(listener_->heard.Pop(kNever), "open");
+  EXPECT_EQ(listener_->heard.Pop(kNever)->size(), 8 << 20);
+  EXPECT_EQ(listener_->heard.Pop(kNever), "was cut off for too long a message");
 }
 
 TEST_F(PageServerTest, OriginOutlastsARestartUnlessItsPortIsTaken) {

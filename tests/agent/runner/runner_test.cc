@@ -181,7 +181,7 @@ TEST_F(RunnerTest, NoBrowserStartsWithoutRoomAndTheNextDoesWithIt) {
   free_bytes_ = 100'000'000;
   const v1::Report report = Run([](StandInPage&) { FAIL(); });
   EXPECT_EQ(report.ending(), v1::ENDING_FETCH_FAILED);
-  EXPECT_THAT(report.ending_detail(), HasSubstr("has 100.0 MB free, and a browser needs 500.0 MB"));
+  EXPECT_THAT(report.ending_detail(), HasSubstr("has 100 MB free, and a browser needs 500 MB"));
 
   free_bytes_ = 600'000'000;
   EXPECT_EQ(CacheFactsOfNextJob(), std::pair(0, 0));

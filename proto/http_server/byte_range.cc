@@ -1,10 +1,10 @@
-#include "agent/page_server/byte_range.h"
+#include "proto/http_server/byte_range.h"
 
 #include <algorithm>
 #include <charconv>
 #include <limits>
 
-namespace paddock::agent {
+namespace paddock {
 namespace {
 
 constexpr std::uint64_t kBeyondAnyFile = std::numeric_limits<std::uint64_t>::max();
@@ -38,4 +38,4 @@ std::optional<ByteRange> ParseRange(std::string_view header, std::uint64_t file_
   return ByteRange{.offset = *first, .length = std::min(*last, file_bytes - 1) - *first + 1};
 }
 
-}  // namespace paddock::agent
+}  // namespace paddock

@@ -1,11 +1,16 @@
+// Apple's property lists in XML, by libplist.
 #pragma once
+
+#include <plist/plist.h>
 
 #include <map>
 #include <string>
+#include <utility>
+#include <vector>
 
 namespace paddock::agent {
 
-// The plain values of an XML property list, by their keys joined with "/", such as
+// A list's strings, integers and booleans, by their keys joined with "/", such as
 // "IORegistry/Temperature". A boolean is "true" or "false". Arrays are left out.
 using Plist = std::map<std::string, std::string>;
 
@@ -14,5 +19,10 @@ Plist ParsePlist(const std::string& output);
 
 // Empty where there is none.
 std::string ValueAt(const Plist& plist, const std::string& key);
+
+// For writing. Each takes over the nodes that it is given, which are libplist's own or these.
+plist_t PlistDictionary(const std::vector<std::pair<std::string, plist_t>>& entries);
+plist_t PlistArray(const std::vector<plist_t>& items);
+std::string PlistXml(plist_t root);
 
 }  // namespace paddock::agent

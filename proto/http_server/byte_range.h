@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-namespace paddock::agent {
+namespace paddock {
 
 struct ByteRange {
   std::uint64_t offset = 0;
@@ -15,4 +15,4 @@ struct ByteRange {
 // part. Nothing where the header is to be ignored: it is malformed, or asks for several parts.
 std::optional<ByteRange> ParseRange(std::string_view header, std::uint64_t file_bytes);
 
-}  // namespace paddock::agent
+}  // namespace paddock

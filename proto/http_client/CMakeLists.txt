@@ -1,0 +1,3 @@
+paddock_folder(
+  USES proto/base
+  LINKS CURL::libcurl)

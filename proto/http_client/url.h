@@ -1,0 +1,17 @@
+// Percent-encoding.
+#pragma once
+
+#include <string>
+
+namespace paddock {
+
+// Makes text safe as one segment of a URL's path.
+std::string EscapeSegment(const std::string& text);
+
+// Each segment of a relative path, escaped, with a slash before it.
+std::string EscapePath(const std::string& path);
+
+// A % that starts no escape stays as it is.
+std::string Unescape(const std::string& text);
+
+}  // namespace paddock
