@@ -77,6 +77,7 @@ std::string FormatDuration(Duration duration) {
 
 std::string FormatSize(std::uint64_t bytes) {
   const auto size = static_cast<double>(bytes);
+  if (size >= 1e12) return fmt::format("{:.2f} TB", size / 1e12);
   if (size >= 1e9) return fmt::format("{:.2f} GB", size / 1e9);
   if (size >= 1e7) return fmt::format("{:.0f} MB", size / 1e6);
   if (size >= 1e5) return fmt::format("{:.1f} MB", size / 1e6);

@@ -20,7 +20,9 @@ class Backoff {
   // With a seed, each pause is cut by up to half at random, so that a fleet doesn't try all at
   // once.
   Backoff(Pause first, Pause ceiling, std::optional<std::uint32_t> jitter_seed = std::nullopt)
-      : first_(first), ceiling_(ceiling), next_(first), jitter_(jitter_seed) {}
+      : first_(first), ceiling_(ceiling), next_(first) {
+    if (jitter_seed) jitter_.emplace(*jitter_seed);
+  }
 
   Pause Next() {
     const Pause longest = std::exchange(next_, std::min(2 * next_, ceiling_));

@@ -116,7 +116,7 @@ class HttpServer::Listener {
   // Connections use these two, and go with the answer threads and the context.
   http_internal::ServerState state_;
   std::optional<asio::ssl::context> tls_;
-  asio::io_context context_;
+  asio::io_context context_{/*concurrency_hint=*/1};
   asio::steady_timer pause_{context_};
   Acceptor acceptor_ = Listen(context_, state_.options);
   Tcp::endpoint endpoint_ = acceptor_.local_endpoint();

@@ -94,9 +94,9 @@ TEST_F(CacheSpaceTest, PrefetchListGivesWayToTheJobsOwnFiles) {
 
 TEST_F(CacheSpaceTest, JobThatCannotFitEvictsNothingAndOneThatFetchesNothingAlwaysFits) {
   Store("abc");
-  EXPECT_THAT([&] { Space(150).MakeRoom(Files("xy"), {}); },
-              ThrowsMessage<Error>(
-                  HasSubstr("take 200 bytes, and the agent's cache has room for 150 bytes")));
+  EXPECT_THAT(
+      [&] { Space(150).MakeRoom(Files("xy"), {}); },
+      ThrowsMessage<Error>(HasSubstr("take 200 B, and the agent's cache has room for 150 B")));
   EXPECT_EQ(Space(150).MakeRoom(Files("ab"), {})->size(), 2);
   EXPECT_EQ(Stored(), "abc");
 }

@@ -306,7 +306,7 @@ TEST_F(RunnerTest, OnlyTheJobsOwnFilesMustFitTheCache) {
   *job_.mutable_page_job()->add_model_files()->mutable_file() = huge;
   const v1::Report report = Run(GoodPage);
   EXPECT_EQ(report.ending(), v1::ENDING_FETCH_FAILED);
-  EXPECT_THAT(report.ending_detail(), HasSubstr("files take 1000.0 TB"));
+  EXPECT_THAT(report.ending_detail(), HasSubstr("files take 1000.00 TB"));
   EXPECT_EQ(report.fetched_bytes(), 0);
 }
 
