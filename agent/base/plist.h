@@ -21,6 +21,7 @@ Plist ParsePlist(const std::string& output);
 std::string ValueAt(const Plist& plist, const std::string& key);
 
 // For writing. Each takes over the nodes that it is given, which are libplist's own or these.
+inline plist_t PlistString(const std::string& text) { return plist_new_string(text.c_str()); }
 plist_t PlistDictionary(const std::vector<std::pair<std::string, plist_t>>& entries);
 plist_t PlistArray(const std::vector<plist_t>& items);
 std::string PlistXml(plist_t root);

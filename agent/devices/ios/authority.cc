@@ -1,7 +1,6 @@
 #include "agent/devices/ios/authority.h"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/escaping.h>
 #include <absl/strings/match.h>
 #include <arpa/inet.h>
 #include <fmt/core.h>
@@ -10,6 +9,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "agent/base/plist.h"
 #include "proto/base/error.h"
 #include "proto/base/files.h"
 #include "proto/base/random_id.h"
@@ -27,32 +27,6 @@ constexpr std::chrono::days kAuthorityLife{3650};
 constexpr std::chrono::days kServerLife{365};
 // A kind of name with no constraint would be open, so each gets at least this, which never exists.
 constexpr const char* kNoName = "paddock.invalid";
-
-constexpr const char* kProfile = R"(<?xml version="1.0" encoding="UTF-8"?>
-<!DOCTYPE plist PUBLIC "-//Apple//DTD PLIST 1.0//EN" "http://www.apple.com/DTDs/PropertyList-1.0.dtd">
-<plist version="1.0">
-<dict>
-  <key>PayloadType</key><string>Configuration</string>
-  <key>PayloadVersion</key><integer>1</integer>
-  <key>PayloadIdentifier</key><string>paddock.agent.{uuid}</string>
-  <key>PayloadUUID</key><string>{uuid}</string>
-  <key>PayloadDisplayName</key><string>{name}</string>
-  <key>PayloadDescription</key><string>Lets Safari trust {host}, and no other site.</string>
-  <key>PayloadContent</key>
-  <array>
-    <dict>
-      <key>PayloadType</key><string>com.apple.security.root</string>
-      <key>PayloadVersion</key><integer>1</integer>
-      <key>PayloadIdentifier</key><string>paddock.agent.{uuid}.root</string>
-      <key>PayloadUUID</key><string>{root_uuid}</string>
-      <key>PayloadDisplayName</key><string>{name}</string>
-      <key>PayloadCertificateFileName</key><string>paddock.cer</string>
-      <key>PayloadContent</key><data>{der}</data>
-    </dict>
-  </array>
-</dict>
-</plist>
-)";
 
 bool IsAddress(const std::string& host) {
   in_addr address = {};
@@ -140,9 +114,26 @@ std::string PhoneAuthority::Profile() const {
   unsigned char* end = bytes.data();
   CheckOpenSsl(!bytes.empty() && i2d_X509(certificate_.get(), &end) > 0, "encode a certificate");
   const std::string der(bytes.begin(), bytes.end());
-  return fmt::format(fmt::runtime(kProfile), fmt::arg("uuid", UuidOf(der)),
-                     fmt::arg("root_uuid", UuidOf("root" + der)), fmt::arg("name", name()),
-                     fmt::arg("host", host_), fmt::arg("der", absl::Base64Escape(der)));
+  const std::string uuid = UuidOf(der);
+  plist_t root = PlistDictionary({
+      {"PayloadType", PlistString("com.apple.security.root")},
+      {"PayloadVersion", plist_new_uint(1)},
+      {"PayloadIdentifier", PlistString(fmt::format("paddock.agent.{}.root", uuid))},
+      {"PayloadUUID", PlistString(UuidOf("root" + der))},
+      {"PayloadDisplayName", PlistString(name())},
+      {"PayloadCertificateFileName", PlistString("paddock.cer")},
+      {"PayloadContent", plist_new_data(der.data(), der.size())},
+  });
+  return PlistXml(PlistDictionary({
+      {"PayloadType", PlistString("Configuration")},
+      {"PayloadVersion", plist_new_uint(1)},
+      {"PayloadIdentifier", PlistString("paddock.agent." + uuid)},
+      {"PayloadUUID", PlistString(uuid)},
+      {"PayloadDisplayName", PlistString(name())},
+      {"PayloadDescription",
+       PlistString(fmt::format("Lets Safari trust {}, and no other site.", host_))},
+      {"PayloadContent", PlistArray({root})},
+  }));
 }
 
 }  // namespace paddock::agent

@@ -27,23 +27,22 @@ std::string PlistText(const LaunchdJob& job) {
     RequireOneLine(name);
     RequireOneLine(value);
   }
-  const auto text = plist_new_string;
   plist_t settings = plist_new_dict();
   for (const auto& [name, value] : job.settings) {
-    plist_dict_set_item(settings, name.c_str(), text(value.c_str()));
+    plist_dict_set_item(settings, name.c_str(), PlistString(value));
   }
   return PlistXml(PlistDictionary({
-      {"Label", text(kLaunchdLabel)},
+      {"Label", PlistString(kLaunchdLabel)},
       // Whose Local Network permission it has.
-      {"AssociatedBundleIdentifiers", PlistArray({text(kBundleIdentifier)})},
-      {"ProgramArguments", PlistArray({text(job.program.c_str()), text("--data"),
-                                       text(job.data_folder.c_str()), text("run")})},
+      {"AssociatedBundleIdentifiers", PlistArray({PlistString(kBundleIdentifier)})},
+      {"ProgramArguments", PlistArray({PlistString(job.program), PlistString("--data"),
+                                       PlistString(job.data_folder), PlistString("run")})},
       {"EnvironmentVariables", settings},
-      {"StandardErrorPath", text(job.log.c_str())},
+      {"StandardErrorPath", PlistString(job.log)},
       // Browsers need the desktop's session.
-      {"LimitLoadToSessionType", text("Aqua")},
+      {"LimitLoadToSessionType", PlistString("Aqua")},
       // Any other type has its CPU and disk throttled, and so have its browsers.
-      {"ProcessType", text("Interactive")},
+      {"ProcessType", PlistString("Interactive")},
       {"RunAtLoad", plist_new_bool(1)},
       {"KeepAlive", PlistDictionary({{"SuccessfulExit", plist_new_bool(0)}})},
       {"ThrottleInterval", plist_new_uint(10)},
