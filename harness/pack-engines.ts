@@ -1,8 +1,8 @@
-// Makes DIR/NAME/VARIANT/ from each engines/NAME.json and the npm packages that it names.
+// Makes DIR/NAME/VARIANT/ from each src/engines/NAME/recipe.json and the npm packages that it names.
 // Usage: node pack-engines.ts DIR
 
 import { copyFileSync, globSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { fromJson, type JsonObject, toJsonString } from "@bufbuild/protobuf";
 import { EngineManifestSchema } from "./gen/paddock/v1/engine_pb.js";
 
@@ -19,16 +19,16 @@ const read = (path: string) => readFileSync(path, "utf8");
 
 /** Counted as wasm/build.sh counts them. */
 function glueLines(adapter: string): number {
-  return globSync(here("src/engines", `${adapter.replaceAll(".", "-")}[.-]*ts`))
+  return globSync(here("src/engines", adapter, "*.ts"))
     .flatMap((path) => read(path).split("\n"))
     .filter((line) => !/^\s*(\/\/|\/\*|\*( |\/|$)|$)/.test(line)).length;
 }
 
-for (const path of globSync(here("engines/*.json"))) {
+for (const path of globSync(here("src/engines/*/recipe.json"))) {
   const recipe: Recipe = JSON.parse(read(path));
   const { version } = JSON.parse(read(here("node_modules", recipe.package, "package.json")));
   for (const [variant, { manifest: own, files }] of Object.entries(recipe.variants)) {
-    const folder = join(process.argv[2] ?? ".", basename(path, ".json"), variant);
+    const folder = join(process.argv[2] ?? ".", basename(dirname(path)), variant);
     mkdirSync(folder, { recursive: true });
     for (const [name, source] of Object.entries(files)) {
       copyFileSync(here("node_modules", source), join(folder, name));

@@ -1,8 +1,8 @@
 // The page's main thread. It only relays between the agent and the worker, so that it stays free
 // to show that the page is alive.
 
-import { EventStream, type WorkerMessage } from "./events.ts";
-import { describeFailure, JobFailure, Kind, onUncaught } from "./failure.ts";
+import { describeFailure, JobFailure, Kind, onUncaught } from "./base/failure.ts";
+import { EventStream, type WorkerMessage } from "./job/events.ts";
 
 const ALIVE_INTERVAL_MS = 2000;
 const STOP_PATIENCE_MS = 1000;

@@ -1,9 +1,9 @@
-// The other side of model/blocking-reader.ts.
+// The other side of files/blocking-reader.ts.
 
-import { describeFailure } from "./failure.ts";
-import { agentFile } from "./model/agent-file.ts";
-import { blobFile } from "./model/blob-file.ts";
-import { type ReadOrder, ReadState } from "./model/blocking-reader.ts";
+import { describeFailure } from "./base/failure.ts";
+import { agentFile } from "./files/agent-file.ts";
+import { blobFile } from "./files/blob-file.ts";
+import { type ReadOrder, ReadState } from "./files/blocking-reader.ts";
 
 async function read({ file: { name, size, source }, offset, length, heap, address }: ReadOrder) {
   const file = source instanceof Blob ? blobFile(source, name) : agentFile(source, name, size);

@@ -2,12 +2,12 @@
 
 import { fromBinary } from "@bufbuild/protobuf";
 import { PageJobSchema } from "../gen/paddock/v1/page_pb.js";
-import { ConsoleRelay } from "./console-relay.ts";
+import { describeFailure, onUncaught } from "./base/failure.ts";
 import { adaptersOf } from "./engines/adapters.ts";
-import { EventStream } from "./events.ts";
-import { describeFailure, onUncaught } from "./failure.ts";
 import { GpuWatch } from "./gpu/watch.ts";
-import { runJob } from "./job.ts";
+import { ConsoleRelay } from "./job/console-relay.ts";
+import { EventStream } from "./job/events.ts";
+import { runJob } from "./job/job.ts";
 
 const events = new EventStream((message) => postMessage(message));
 const gpu = new GpuWatch(fail);

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { describeFailure, type Kind } from "../../harness/src/failure.ts";
+import { describeFailure, type Kind } from "../../harness/src/base/failure.ts";
 
 /** Asserts that `work` fails, and that the agent would be told this about it. */
 export async function assertFails(work: () => unknown, kind: Kind, message: RegExp, status = 0) {

@@ -1,10 +1,10 @@
 import type { EngineBuild } from "../../gen/paddock/v1/engine_pb.js";
 import type { EngineAdapter } from "./engine.ts";
 
-/** An adapter is the default export of NAME.adapter.ts, where dots in the name become hyphens. */
+/** An adapter is the default export of NAME/adapter.ts. */
 async function importAdapter(name: string): Promise<EngineAdapter> {
   // esbuild bundles every file that this pattern can match.
-  return (await import(`./${name.replaceAll(".", "-")}.adapter.ts`)).default;
+  return (await import(`./${name}/adapter.ts`)).default;
 }
 
 /** Those of the builds' adapters that this harness has, by the `adapter` in their manifests. */

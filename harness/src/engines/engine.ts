@@ -4,7 +4,7 @@
 import type { Backend, EngineManifest } from "../../gen/paddock/v1/engine_pb.js";
 import type { Phase } from "../../gen/paddock/v1/page_pb.js";
 import type { Workload } from "../../gen/paddock/v1/workload_pb.js";
-import type { SourceFile } from "../model/file.ts";
+import type { SourceFile } from "../files/file.ts";
 
 export interface EngineAdapter {
   /** The features that a WebGPU adapter must have. */
@@ -31,6 +31,7 @@ export interface Engine {
   readonly build: { variant: string; engineVersion: string; buildConfig: string };
   /** The size of the wasm heap. It never shrinks, so this is its peak so far. */
   heapBytes?(): number;
+  /** `files` are the model's tree, in one of the manifest's `formats`, with its main file first. */
   loadModel(files: SourceFile[], backend: Backend): Promise<ModelFacts>;
   prepare(task: Task): Promise<{ contextTokens: number; promptTokenIds?: number[] }>;
   /**
@@ -44,14 +45,14 @@ export interface Engine {
    * Feeds the prompt, and then these tokens one at a time, whatever it would have chosen. Only the
    * built-in engine is given text, which is another engine's output.
    */
-  force?(baseline: number[] | string): Promise<Choices>;
+  force?(reference: number[] | string): Promise<Choices>;
 }
 
 export interface ModelFacts {
   description: string;
   layers: number;
   gpuLayers: number;
-  /** The weights that stay in the heap. Engines built by an earlier Paddock don't say. */
+  /** The weights that stay in the heap. */
   cpuWeightBytes?: number;
   /** How much of `loadModel` was no part of loading, such as compiling the wasm. */
   notLoadingMs?: number;

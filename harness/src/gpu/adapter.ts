@@ -1,5 +1,5 @@
-import { JobFailure, Kind, messageOf } from "../failure.ts";
-import { sleep, within } from "../timing.ts";
+import { JobFailure, Kind, messageOf } from "../base/failure.ts";
+import { sleep, within } from "../base/timing.ts";
 
 const SOFTWARE_RENDERERS = /swiftshader|llvmpipe|lavapipe|softpipe|software|basic render|\bwarp\b/i;
 const REQUEST_PATIENCE_MS = 20_000;

@@ -1,5 +1,5 @@
-import { JobFailure, Kind, messageOf } from "../failure.ts";
-import { sleep, timed, within } from "../timing.ts";
+import { JobFailure, Kind, messageOf } from "../base/failure.ts";
+import { sleep, timed, within } from "../base/timing.ts";
 import { describeAdapter, type GpuNeeds, requireUsableAdapter } from "./adapter.ts";
 import { BufferMeter } from "./buffer-meter.ts";
 import { type Counts, type Order, WatchedWorker } from "./watched-worker.ts";

@@ -1,0 +1,211 @@
+// One job from probe to last run, the same for every engine.
+
+import { Backend } from "../../gen/paddock/v1/engine_pb.js";
+import {
+  type Baseline,
+  type ModelLocation,
+  type PageJob,
+  Phase,
+} from "../../gen/paddock/v1/page_pb.js";
+import type { Workload } from "../../gen/paddock/v1/workload_pb.js";
+import { JobFailure, Kind } from "../base/failure.ts";
+import { sleep, timed } from "../base/timing.ts";
+import type { Engine, EngineAdapter, Task } from "../engines/engine.ts";
+import { agentFile } from "../files/agent-file.ts";
+import type { SourceFile } from "../files/file.ts";
+import { downloadHubFile } from "../files/hub-file.ts";
+import { pacedFiles } from "../files/paced-files.ts";
+import { requireUsableAdapter } from "../gpu/adapter.ts";
+import type { GpuWatch } from "../gpu/watch.ts";
+import type { Counts } from "../gpu/watched-worker.ts";
+import { type Choice, chooseBuild } from "./choose-build.ts";
+import { probeEnvironment } from "./environment.ts";
+import type { EventSink } from "./events.ts";
+import { needsMet } from "./needs.ts";
+import { startUpRestMs } from "./start-up.ts";
+
+export interface JobContext {
+  adapters: ReadonlyMap<string, EngineAdapter>;
+  events: EventSink;
+  gpu: GpuWatch;
+  /** Ends the job from outside its flow. */
+  fail: (error: unknown) => void;
+}
+
+/** Sends every event but the last. Throws if the job fails. */
+export async function runJob(job: PageJob, context: JobContext): Promise<void> {
+  const { workload } = job;
+  if (!workload) throw new Error("the job has no workload");
+  const prompt =
+    workload.input.case === "promptTokens" ? workload.input.value : job.formattedPrompt;
+  const choice = await probe(job, context);
+  if (!job.baseline) await sleep(startUpRestMs(navigator.userAgent));
+
+  if (job.modelFiles.some(({ source }) => source.case === "hubUrl")) {
+    startPhase(context, Phase.DOWNLOAD);
+  }
+  const files: SourceFile[] = [];
+  for (const location of job.modelFiles) files.push(await openModelFile(location));
+
+  const engine = await compile(choice, workload, prompt, context);
+  const { depth, maxTokens } = workload;
+  const task = { prompt, depth, maxTokens, threads: choice.threads };
+  const model = await load(job, engine, files, task, context);
+  context.events.send({ case: "model", value: model });
+  if (job.baseline) return force(job, engine, job.baseline, context);
+  for (let run = 1; run <= job.runs; run++) await measure(job, engine, run, context);
+  // These are found last, so that the finding disturbs nothing that is timed.
+  const findings = await inspect(job, engine, context);
+  context.events.send({ case: "model", value: { ...model, ...findings } });
+}
+
+function startPhase({ events }: JobContext, phase: Phase, run = 0): void {
+  events.send({ case: "phaseStart", value: { phase, run } });
+}
+
+async function probe(job: PageJob, context: JobContext): Promise<Choice> {
+  startPhase(context, Phase.PROBE);
+  const needsGpu = job.backend === Backend.WEBGPU;
+  const environment = await probeEnvironment(needsGpu);
+  context.events.send({ case: "environment", value: environment });
+
+  if (needsGpu && !environment.webgpuExposed) {
+    const reason = globalThis.isSecureContext === false ? " outside HTTPS and localhost" : "";
+    throw new JobFailure(Kind.NO_USABLE_GPU, `this browser has no WebGPU${reason}`);
+  }
+  const choice = chooseBuild(job, context.adapters, needsMet());
+  const needs = { features: choice.adapter.gpuFeatures, allowSoftware: job.allowSoftwareGpu };
+  if (needsGpu) requireUsableAdapter(environment.adapter, needs);
+  if (environment.webgpuExposed) {
+    context.gpu.install(needsGpu ? needs : undefined);
+    if (choice.adapter.startsWorker) context.gpu.followWorkers(needsGpu ? needs : undefined);
+  }
+  return choice;
+}
+
+async function openModelFile({ file, source }: ModelLocation): Promise<SourceFile> {
+  if (!file || !source.case) throw new Error("the job has a model file with no source");
+  const size = Number(file.sizeBytes);
+  return source.case === "hubUrl"
+    ? downloadHubFile(source.value, file.name, size, file.sha256)
+    : agentFile(source.value, file.name, size);
+}
+
+async function compile(
+  { adapter, manifest, bundleSha256, threads }: Choice,
+  workload: Workload,
+  prompt: Task["prompt"],
+  context: JobContext,
+): Promise<Engine> {
+  startPhase(context, Phase.COMPILE);
+  const [engine, compileMs] = await timed(() =>
+    adapter.compile(`/bundles/${bundleSha256}/`, {
+      manifest,
+      threads,
+      workload,
+      prompt,
+      fail: context.fail,
+    }),
+  );
+  context.events.send({ case: "engine", value: { ...engine.build, bundleSha256, compileMs } });
+  return engine;
+}
+
+/** Gives the fields of a LoadedModel. */
+async function load(
+  { backend }: PageJob,
+  engine: Engine,
+  files: SourceFile[],
+  task: Task,
+  context: JobContext,
+) {
+  const { gpu } = context;
+
+  startPhase(context, Phase.LOAD);
+  const paced = pacedFiles(files, () => gpu.finishWork());
+  const [model, weightsMs] = await timed(() => engine.loadModel(paced, backend));
+  const { layers, gpuLayers } = model;
+  if (backend === Backend.WEBGPU && gpuLayers === 0) {
+    const message = `none of the ${layers} layers of ${model.description} could be put on the GPU`;
+    throw new JobFailure(Kind.NO_USABLE_GPU, message);
+  }
+
+  const [prepared, contextMs] = await timed(async () => {
+    const facts = await engine.prepare(task);
+    // Or run 1 would be charged for the last of the upload.
+    await gpu.finishWork();
+    return facts;
+  });
+  await gpu.requireNoFault();
+  const { description, cpuWeightBytes, notLoadingMs = 0 } = model;
+  const memory = {
+    ...memoryOf(engine, gpu),
+    ...(cpuWeightBytes === undefined ? {} : { cpuWeightBytes: BigInt(Math.round(cpuWeightBytes)) }),
+  };
+  const formattedPrompt = typeof task.prompt === "string" ? task.prompt : "";
+  const loadMs = weightsMs - notLoadingMs + contextMs;
+  return { description, layers, gpuLayers, formattedPrompt, loadMs, ...memory, ...prepared };
+}
+
+async function inspect({ backend }: PageJob, engine: Engine, { gpu }: JobContext) {
+  const graphs = await engine.inspect?.();
+  return {
+    ...graphs,
+    knowsCpuOperations: graphs?.cpuOperations !== undefined,
+    ...(backend === Backend.WEBGPU && { emptyWaitMs: await gpu.timeEmptyWait() }),
+  };
+}
+
+function memoryOf(engine: Engine, gpu: GpuWatch) {
+  return {
+    ...(engine.heapBytes && { heapBytes: BigInt(engine.heapBytes()) }),
+    gpuBufferBytes: BigInt(gpu.counts.peakBytes),
+  };
+}
+
+async function measure(job: PageJob, engine: Engine, run: number, context: JobContext) {
+  const { gpu } = context;
+  let gpuSubmissions = 0;
+  let gpuWaits = 0;
+  // Clearing the cache and filling the depth are no proof of the timed work.
+  let timedSince: Counts | undefined;
+  const endPhase = () => {
+    if (!timedSince) return;
+    gpuSubmissions += gpu.counts.submissions - timedSince.submissions;
+    gpuWaits += gpu.counts.waits - timedSince.waits;
+  };
+  const figures = await engine.generate((phase) => {
+    endPhase();
+    timedSince = phase === Phase.DEPTH ? undefined : gpu.counts;
+    startPhase(context, phase, run);
+  });
+  await gpu.requireNoFault();
+  endPhase();
+  requireBackend(job.backend, `run ${run}`, gpuSubmissions);
+
+  const memory = memoryOf(engine, gpu);
+  context.events.send({ case: "run", value: { ...figures, ...memory, gpuSubmissions, gpuWaits } });
+}
+
+async function force(job: PageJob, engine: Engine, reference: Baseline, context: JobContext) {
+  const { gpu } = context;
+  if (!engine.force) throw new Error("this engine can't be fed a baseline's tokens");
+  startPhase(context, Phase.FORCED_DECODE);
+  const submissionsBefore = gpu.counts.submissions;
+  const choices = await engine.force(
+    reference.tokenIds.length > 0 ? reference.tokenIds : reference.text,
+  );
+  await gpu.requireNoFault();
+  const gpuSubmissions = gpu.counts.submissions - submissionsBefore;
+  requireBackend(job.backend, "forced decoding", gpuSubmissions);
+  context.events.send({ case: "forcedDecoding", value: { ...choices, gpuSubmissions } });
+}
+
+function requireBackend(backend: Backend, work: string, gpuSubmissions: number): void {
+  if (backend === Backend.WEBGPU && gpuSubmissions === 0) {
+    throw new JobFailure(Kind.NO_USABLE_GPU, `${work} submitted no work to the GPU`);
+  }
+  if (backend === Backend.CPU && gpuSubmissions > 0) {
+    throw new Error(`${work} was to use the CPU alone, and submitted work to the GPU`);
+  }
+}
