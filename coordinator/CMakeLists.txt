@@ -37,6 +37,7 @@ endif()
 
 # Lowest first. Those before store/ know neither gRPC nor SQLite.
 foreach(folder
+    models/formats
     campaign/spec
     results
     results/diagnosis
@@ -47,7 +48,6 @@ foreach(folder
     scheduler
     import/objects
     import
-    models/formats
     models/hub
     models/synthetic
     models/chat/renderer

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "agent/base/log.h"
+#include "proto/base/retry.h"
 
 namespace paddock::agent {
 namespace {
@@ -78,28 +79,28 @@ void ArtifactCache::Download(const v1::Artifact& artifact, Traffic& traffic,
     downloads_[artifact.sha256()] += chunk.size();
     downloads_changed_.notify_all();
   };
-  bool restarted = false;
-  for (;;) {
-    try {
-      if (incoming.received() < artifact.size_bytes()) {
-        lab_.Fetch(artifact.sha256(), incoming.received(), on_chunk, Clock::now() + kCallLimit,
-                   stop);
-      }
-      // A call that is cut off throws, so the lab has sent all that it has.
-      if (incoming.received() < artifact.size_bytes()) {
-        throw Error(ErrorCode::kDataLoss, "the lab's copy is cut short");
-      }
-      incoming.Finish();
-      return;
-    } catch (const Error& error) {
-      // The part that an earlier process left may be what was wrong.
-      const bool retry = error.code() == ErrorCode::kDataLoss ? !std::exchange(restarted, true)
-                                                              : IsConnectionFault(error);
-      if (!retry || Clock::now() - last_progress >= kStallLimit) throw;
+  const auto fetch_the_rest = [&] {
+    if (incoming.received() < artifact.size_bytes()) {
+      lab_.Fetch(artifact.sha256(), incoming.received(), on_chunk, Clock::now() + kCallLimit, stop);
     }
-    SleepFor(kRetryDelay, stop);
+    // A call that is cut off throws, so the lab has sent all that it has.
+    if (incoming.received() < artifact.size_bytes()) {
+      throw Error(ErrorCode::kDataLoss, "the lab's copy is cut short");
+    }
+    incoming.Finish();
+  };
+  bool restarted = false;
+  const auto is_worth_retrying = [&](const Error& error) {
+    // The part that an earlier process left may be what was wrong.
+    const bool may_pass = error.code() == ErrorCode::kDataLoss ? !std::exchange(restarted, true)
+                                                               : IsConnectionFault(error);
+    return may_pass && Clock::now() - last_progress < kStallLimit;
+  };
+  Backoff backoff(kRetryDelay, kRetryDelay);
+  Retry(backoff, fetch_the_rest, is_worth_retrying, [&](Backoff::Pause pause) {
+    SleepFor(pause, stop);
     ThrowIfStopped(stop);
-  }
+  });
 }
 
 bool ArtifactCache::IsIntact(const v1::Artifact& artifact, const Traffic& traffic,

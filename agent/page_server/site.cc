@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "proto/base/random_id.h"
+#include "proto/http_client/url.h"
 
 namespace paddock::agent {
 namespace {
@@ -92,9 +93,10 @@ std::shared_ptr<const Publication> Site::Publish(const v1::Job& job,
   for (const v1::EngineBuild& build : page_job.engine_builds()) serve_bundle(build.bundle());
   for (v1::ModelLocation& model : *page_job.mutable_model_files()) {
     if (model.has_hub_url()) continue;
-    const std::string path = fmt::format("/models/{}/{}", model_secret, model.file().sha256());
-    serve(path, model.file(), true);
-    model.set_agent_url(origin_ + path);
+    // Each lies at its own path, where a library that is given the folder looks for it.
+    const std::string folder = "/models/" + model_secret;
+    serve(folder + "/" + model.file().name(), model.file(), true);
+    model.set_agent_url(origin_ + folder + EscapePath(model.file().name()));
   }
   publication->unused_admission = {.greeting = page_job.SerializeAsString(),
                                    .listener = std::move(listener)};
@@ -121,7 +123,7 @@ WebResponse Site::Answer(const WebRequest& request) const {
     return response;
   }
   // A path is only ever looked up, so none can lead to another file.
-  const auto file = FindFile(request.target.substr(0, request.target.find('?')));
+  const auto file = FindFile(Unescape(request.target.substr(0, request.target.find('?'))));
   return file ? ServeFile(*file, request) : MakeResponse(404);
 }
 

@@ -5,29 +5,16 @@
 
 #include <vector>
 
-#include "agent/base/byte_size.h"
 #include "agent/base/log.h"
+#include "proto/base/quantities.h"
+#include "proto/wire/own_files.h"
 
 namespace paddock::agent {
-namespace {
-
-// The model comes last.
-std::vector<v1::Artifact> OwnFiles(const v1::Job& job) {
-  std::vector<v1::Artifact> files(job.harness().files().begin(), job.harness().files().end());
-  for (const v1::EngineBuild& build : job.page_job().engine_builds()) {
-    files.insert(files.end(), build.bundle().files().begin(), build.bundle().files().end());
-  }
-  for (const v1::ModelLocation& model : job.page_job().model_files()) {
-    if (!model.has_hub_url()) files.push_back(model.file());
-  }
-  return files;
-}
-
-}  // namespace
 
 CacheSpace::Claim FetchJobFiles(const v1::Job& job, ArtifactCache& artifacts, v1::Report& report,
                                 const MovedCallback& on_moved, const std::stop_token& stop) {
-  const std::vector<v1::Artifact> own_files = OwnFiles(job);
+  std::vector<v1::Artifact> own_files;
+  for (const v1::Artifact* file : OwnFiles(job)) own_files.push_back(*file);
   CacheSpace::Claim claim =
       artifacts.space().MakeRoom(own_files, {job.prefetch().begin(), job.prefetch().end()});
 
@@ -36,7 +23,7 @@ CacheSpace::Claim FetchJobFiles(const v1::Job& job, ArtifactCache& artifacts, v1
   for (const v1::Artifact& file : job.prefetch()) {
     if (!claim->contains(file.sha256())) {
       LogWarning(fmt::format("the cache has no room for {} ({}), so its own job will fetch it",
-                             file.name(), ByteSizeText(file.size_bytes())));
+                             file.name(), FormatSize(file.size_bytes())));
       continue;
     }
     try {
@@ -48,7 +35,14 @@ CacheSpace::Claim FetchJobFiles(const v1::Job& job, ArtifactCache& artifacts, v1
     }
   }
   // Our own files come last, so that no other pushes them out of the page cache.
-  for (const v1::Artifact& file : own_files) artifacts.ReadThrough(file, traffic, stop);
+  for (const v1::Artifact& file : own_files) {
+    try {
+      artifacts.ReadThrough(file, traffic, stop);
+    } catch (const Error&) {
+      if (!stop.stop_requested()) report.set_unfetched_sha256(file.sha256());
+      throw;
+    }
+  }
   return claim;
 }
 

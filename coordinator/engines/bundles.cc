@@ -9,12 +9,18 @@
 #include "coordinator/campaign/spec/lookup.h"
 #include "coordinator/campaign/spec/offered_builds.h"
 #include "coordinator/engines/engines.h"
+#include "coordinator/models/formats/formats.h"
 #include "proto/base/error.h"
 
 namespace paddock {
 namespace {
 
 using Builds = std::vector<const v1::EngineBuild*>;
+
+std::string BuildCommand(const std::string& engine) {
+  if (engine == kBuiltInEngine) return "wasm/build.sh";
+  return engine == "wllama" ? "harness/build.sh" : "paddock engines build " + engine + " --src DIR";
+}
 
 void CheckEngineName(const std::string& name, const ArmPlaces& places, const Words& engines) {
   if (std::ranges::count(engines, name) > 0) return;
@@ -23,10 +29,8 @@ void CheckEngineName(const std::string& name, const ArmPlaces& places, const Wor
         "`engine` can't be \"native\" until a device has it; run `wasm/native/build.sh` there, "
         "and start its agent again");
   }
-  const std::string command =
-      name == "wllama" ? "harness/build.sh" : "paddock engines build " + name + " --src DIR";
-  places.engine.Refuse(fmt::format("`engine` can't be \"{}\" until you run `{}`; {}", name, command,
-                                   SuggestSpelling(name, engines)));
+  places.engine.Refuse(fmt::format("`engine` can't be \"{}\" until you run `{}`; {}", name,
+                                   BuildCommand(name), SuggestSpelling(name, engines)));
 }
 
 [[noreturn]] void RefuseVariant(const v1::Engine& engine, const v1::Arm& arm,
@@ -36,11 +40,9 @@ void CheckEngineName(const std::string& name, const ArmPlaces& places, const Wor
   Words variants = {"auto"};
   if (built_in || engine.builds(0).manifest().adapter() == kBuiltInEngine) {
     if (std::ranges::count(kBuiltInVariants, variant) > 0) {
-      places.variant.Refuse(
-          fmt::format("`variant` is \"{}\", and {} is not built that way; run `{}`", arm.variant(),
-                      engine.name(),
-                      built_in ? "wasm/build.sh " + variant
-                               : "paddock engines build " + engine.name() + " --src DIR"));
+      places.variant.Refuse(fmt::format(
+          "`variant` is \"{}\", and {} is not built that way; run `{}`", arm.variant(),
+          engine.name(), BuildCommand(engine.name()) + (built_in ? " " + variant : "")));
     }
   }
   for (const v1::EngineBuild& build : engine.builds()) {
@@ -48,6 +50,26 @@ void CheckEngineName(const std::string& name, const ArmPlaces& places, const Wor
   }
   places.variant.Refuse(fmt::format("`variant` can't be \"{}\" for {}; {}", arm.variant(),
                                     engine.name(), SuggestSpelling(arm.variant(), variants)));
+}
+
+[[noreturn]] void RefuseFormat(const v1::Campaign& campaign, const v1::Arm& arm,
+                               const ArmPlaces& places) {
+  const v1::Model& model = ModelOf(campaign, arm);
+  places.engine.Refuse(fmt::format(
+      "`engine` is \"{}\", which takes no {} model such as \"{}\"; change either",
+      EngineOf(campaign, arm).name(), FormatOf(model).names().title, model.reference()));
+}
+
+// Campaigns that have pinned such a build run on, with the harness that they pinned.
+void RequireTodaysGlue(const v1::Engine& engine) {
+  for (const v1::EngineBuild& build : engine.builds()) {
+    if (!HasOtherGlue(build.manifest())) continue;
+    const std::string& variant = build.manifest().variant();
+    throw Error(ErrorCode::kFailedPrecondition,
+                fmt::format("the {} build of {} was made by another version of Paddock; run `{}{}`",
+                            variant, engine.name(), BuildCommand(engine.name()),
+                            engine.name() == kBuiltInEngine ? " " + variant : ""));
+  }
 }
 
 // Every build that the page might take must be able to run every workload.
@@ -70,6 +92,9 @@ void CheckBuilds(const v1::Campaign& campaign, const v1::Arm& arm, const ArmPlac
   const v1::Engine& engine = EngineOf(campaign, arm);
   Builds builds = BuildsOf(campaign, arm);
   if (builds.empty()) RefuseVariant(engine, arm, places);
+  const ModelFormat& format = FormatOf(ModelOf(campaign, arm));
+  std::erase_if(builds, [&](const auto* build) { return !TakesFormat(build->manifest(), format); });
+  if (builds.empty()) RefuseFormat(campaign, arm, places);
   std::erase_if(builds, [&](const auto* build) { return LacksBackend(build, arm.backend()); });
   if (builds.empty()) {
     places.variant.Refuse(
@@ -109,6 +134,7 @@ void PinBundles(const std::filesystem::path& share_folder, const std::vector<v1:
     } else if (std::ranges::count(installed, engine.name()) > 0) {
       engine = ReadInstalledEngine(engine.name(), share_folder, artifacts);
     }
+    RequireTodaysGlue(engine);
   }
   Words names(installed.begin(), installed.end());
   for (const v1::Engine& engine : uploaded) names.emplace_back(engine.name());
@@ -121,10 +147,23 @@ void PinBundles(const std::filesystem::path& share_folder, const std::vector<v1:
   }
 
   PinReferenceEngine(BuiltInEngine(share_folder, artifacts, campaign), campaign);
+  RequireTodaysGlue(campaign.reference_engine());
   *campaign.mutable_harness() = ReadBundle(share_folder / "harness", artifacts);
   if (campaign.harness().files().empty()) {
     throw Error(ErrorCode::kFailedPrecondition,
                 fmt::format("{} has no harness; run `harness/build.sh`", share_folder.string()));
+  }
+}
+
+void CheckHostEngine(const v1::HostEngine& engine, const ParsedCampaign& parsed) {
+  const v1::Campaign& campaign = parsed.campaign;
+  for (int index = 0; index < campaign.arms_size(); ++index) {
+    const v1::Arm& arm = campaign.arms(index);
+    const v1::Engine& asked = EngineOf(campaign, arm);
+    if (asked.on_host() && asked.name() == engine.name() &&
+        !TakesFormat(engine.manifest(), FormatOf(ModelOf(campaign, arm)))) {
+      RefuseFormat(campaign, arm, parsed.arm_places.at(index));
+    }
   }
 }
 

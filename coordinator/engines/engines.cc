@@ -1,13 +1,12 @@
 #include "coordinator/engines/engines.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <set>
 #include <tuple>
 
 #include "proto/base/error.h"
 #include "proto/base/json_file.h"
+#include "proto/wire/bundle.h"
 
 namespace paddock {
 namespace {
@@ -20,17 +19,6 @@ constexpr std::size_t kMaxEngineNameBytes = 64;
 bool IsPlainName(const std::string& name) {
   return !name.empty() && !name.starts_with('.') &&
          name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789._-") == std::string::npos;
-}
-
-void Seal(v1::Bundle& bundle) {
-  std::sort(
-      bundle.mutable_files()->begin(), bundle.mutable_files()->end(),
-      [](const v1::Artifact& one, const v1::Artifact& other) { return one.name() < other.name(); });
-  std::string listing;
-  for (const v1::Artifact& file : bundle.files()) {
-    listing += fmt::format("{}  {}\n", file.sha256(), file.name());
-  }
-  bundle.set_sha256(Sha256Hex(listing));
 }
 
 // The folders in `parent` whose names could be an engine's or a variant's, in order.
@@ -59,7 +47,7 @@ void Require(bool holds, const char* rule) {
 
 v1::EngineBuild CheckUploadedBuild(const v1::Bundle& bundle, const ArtifactFolder& artifacts) {
   v1::EngineBuild build;
-  Seal(*build.mutable_bundle() = bundle);
+  SealBundle(*build.mutable_bundle() = bundle);
   for (const v1::Artifact& file : bundle.files()) {
     Require(IsPlainName(file.name()) && artifacts.Has(file.sha256()) &&
                 fs::file_size(artifacts.PathOf(file.sha256())) == file.size_bytes(),
@@ -74,6 +62,8 @@ v1::EngineBuild CheckUploadedBuild(const v1::Bundle& bundle, const ArtifactFolde
               !manifest.integration().sdk().empty(),
           "each bundle needs a manifest.json with its variant, engine version, build "
           "configuration and SDK");
+  Require(!HasOtherGlue(manifest),
+          "the engine was built by another version of Paddock; build it again with this one");
   return build;
 }
 
@@ -89,7 +79,7 @@ v1::Bundle ReadBundle(const fs::path& folder, ArtifactFolder* artifacts) {
     file.set_sha256(artifacts != nullptr ? artifacts->Add(content) : Sha256Hex(content));
     file.set_size_bytes(content.size());
   }
-  Seal(bundle);
+  SealBundle(bundle);
   return bundle;
 }
 
@@ -118,6 +108,10 @@ std::vector<std::string> InstalledEngineNames(const fs::path& share_folder) {
     }
   }
   return names;
+}
+
+bool HasOtherGlue(const v1::EngineManifest& manifest) {
+  return manifest.adapter() == kBuiltInEngine && manifest.glue_version() != kGlueVersion;
 }
 
 void RequireEngineName(const std::string& name) {

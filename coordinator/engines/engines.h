@@ -36,6 +36,9 @@ inline bool IsReservedEngineName(const std::string& name) {
   return name == kBuiltInEngine || name == "native" || name == "wllama";
 }
 
+// Whether it is a build of Paddock's own C++ that today's harness can't drive.
+bool HasOtherGlue(const v1::EngineManifest& manifest);
+
 // Throws kInvalidArgument for a name that an operator's engine can't have.
 void RequireEngineName(const std::string& name);
 

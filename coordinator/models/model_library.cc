@@ -10,31 +10,15 @@
 #include <thread>
 #include <utility>
 
-#include "coordinator/campaign/spec/companions.h"
 #include "coordinator/campaign/spec/model_reference.h"
 #include "coordinator/models/chat/chat_prompts.h"
-#include "coordinator/models/formats/gguf_facts.h"
+#include "coordinator/models/formats/formats.h"
 #include "coordinator/models/hub/hub.h"
 #include "coordinator/models/hub/hub_settings.h"
 #include "coordinator/models/synthetic/synthetic.h"
 
 namespace paddock {
 namespace {
-
-constexpr std::size_t kMaxPinsKept = 20'000;
-
-v1::HubFile PartOf(const v1::Model& model, int part) {
-  v1::HubFile file = model.hub();
-  file.set_path(SplitParts(file.path()).at(part));
-  return file;
-}
-
-void NoteNotServed(const NotServed& refusal, v1::Model& model) {
-  model.clear_files();
-  model.clear_hub_urls();
-  model.mutable_problem()->set_ending(v1::ENDING_MODEL_NOT_SERVED);
-  model.mutable_problem()->set_detail(refusal.what());
-}
 
 std::function<void(std::uint64_t)> Reporter(const v1::Artifact& file,
                                             const TransferObserver& observer) {
@@ -89,89 +73,36 @@ Repositories ModelLibrary::HubView(const TransferObserver& observer) {
     if (unseen) listing->second = hub.List(file);
     return listing->second;
   };
-  const auto why_unsupported = [this, hub, commits = Commits()](const v1::HubFile& file) mutable {
+  const auto why_unsupported = [this, hub,
+                                commits = HubPins::Commits()](const v1::HubFile& file) mutable {
     v1::Model model;
     *model.mutable_hub() = file;
-    try {
-      PinOnHub(hub, commits, model);
-      InspectOnHub(hub, model);
-    } catch (const NotServed&) {
-      // Its arm will say so.
-      return std::string();
-    }
+    pins_.Pin(hub, commits, model);
+    // Its arm will tell of any other problem.
     if (model.problem().ending() != v1::ENDING_MODEL_UNSUPPORTED) return std::string();
     absl::string_view reason = model.problem().detail();
-    for (const v1::Artifact& part : model.files()) absl::ConsumePrefix(&reason, part.name() + " ");
+    for (const v1::Artifact& own : model.files()) absl::ConsumePrefix(&reason, own.name() + " ");
     return std::string(reason);
   };
   return {.list = list, .why_unsupported = why_unsupported};
 }
 
-void ModelLibrary::PinOnHub(const Hub& hub, Commits& commits, v1::Model& model) {
-  v1::HubFile file = model.hub();
-  const std::pair key(file.repository(), file.revision());
-  for (const std::string& path : SplitParts(model.hub().path())) {
-    file.set_path(path);
-    // The first file is always asked for: the branch may have moved, or access been withdrawn.
-    if (const auto commit = commits.find(key); commit != commits.end()) {
-      file.set_revision(commit->second);
-      const std::scoped_lock lock(mutex_);
-      if (const auto known = pinned_.find(hub.UrlOf(file)); known != pinned_.end()) {
-        *model.add_files() = known->second;
-        continue;
-      }
-    }
-    const v1::Artifact& artifact = *model.add_files() = hub.Pin(file);
-    commits[key] = file.revision();
-    const std::scoped_lock lock(mutex_);
-    if (pinned_.size() == kMaxPinsKept) pinned_.clear();
-    pinned_[hub.UrlOf(file)] = artifact;
-  }
-  model.mutable_hub()->set_revision(file.revision());
-}
-
-void ModelLibrary::InspectOnHub(const Hub& hub, v1::Model& model) {
-  const std::string url = hub.UrlOf(PartOf(model, 0));
-  std::unique_lock lock(mutex_);
-  if (!problems_.contains(url)) {
-    lock.unlock();
-    v1::Model inspected = model;
-    InspectModel([&](int part, std::uint64_t offset,
-                     std::size_t length) { return hub.Read(PartOf(model, part), offset, length); },
-                 inspected);
-    lock.lock();
-    if (problems_.size() == kMaxPinsKept) problems_.clear();
-    problems_[url] = inspected.has_problem() ? std::optional(inspected.problem()) : std::nullopt;
-  }
-  if (const auto& problem = problems_.at(url)) *model.mutable_problem() = *problem;
-}
-
 MissingBytes ModelLibrary::Pin(v1::Campaign& campaign, const TransferObserver& observer) {
   const Hub hub = HubFor(observer, campaign.browser_fetch());
-  Commits commits;
+  HubPins::Commits commits;
   MissingBytes missing;
   std::set<std::string> counted;
   for (v1::Model& model : *campaign.mutable_models()) {
-    if (model.has_synthetic()) {
-      v1::Artifact& file = *model.add_files();
-      file.set_name(fmt::format("synthetic-{}-{}.gguf", model.synthetic().shape(),
-                                model.synthetic().quant()));
-      file.set_size_bytes(SyntheticBytes(model.synthetic()));
-    }
+    if (model.has_synthetic()) *model.add_files() = SyntheticFile(model.synthetic());
     if (!model.has_hub()) continue;
-    try {
-      PinOnHub(hub, commits, model);
-      if (NameRaisesDoubt(model.hub().path())) InspectOnHub(hub, model);
-    } catch (const NotServed& refusal) {
-      NoteNotServed(refusal, model);
-    }
+    pins_.Pin(hub, commits, model);
     if (model.has_problem()) continue;
-    for (int part = 0; part < model.files_size(); ++part) {
-      const v1::Artifact& file = model.files(part);
+    for (int index = 0; index < model.files_size(); ++index) {
+      const v1::Artifact& file = model.files(index);
       if (campaign.browser_fetch()) {
-        model.add_hub_urls(hub.UrlOf(PartOf(model, part)));
+        model.add_hub_urls(hub.UrlOf(HubFileOf(model, index)));
       } else if (!artifacts_->Has(file.sha256()) && counted.insert(file.sha256()).second) {
-        (FindInHubCache(PartOf(model, part), file) ? missing.in_cache : missing.on_hub) +=
+        (FindInHubCache(HubFileOf(model, index), file) ? missing.in_cache : missing.on_hub) +=
             file.size_bytes();
       }
     }
@@ -186,17 +117,17 @@ void ModelLibrary::Fetch(v1::Campaign& campaign, const TransferObserver& observe
   for (v1::Model& model : *campaign.mutable_models()) {
     if (model.has_problem()) continue;
     const bool stays_on_hub = !model.hub_urls().empty();
-    const auto read = [&](int part, std::uint64_t offset, std::size_t length) {
+    const auto read = [&](int index, std::uint64_t offset, std::size_t length) {
       chore.StepFor(length)();
-      if (stays_on_hub) return hub.Read(PartOf(model, part), offset, length);
-      return File::OpenToRead(artifacts_->PathOf(model.files(part).sha256())).Read(offset, length);
+      if (stays_on_hub) return hub.Read(HubFileOf(model, index), offset, length);
+      return File::OpenToRead(artifacts_->PathOf(model.files(index).sha256())).Read(offset, length);
     };
     try {
       if (model.has_synthetic()) Make(model, chore, observer);
       if (model.has_hub() && !stays_on_hub) Download(hub, model, chore, observer);
-      formatter.Format(InspectModel(read, model).get(), model);
+      formatter.Format(FormatOf(model).Inspect(read, model), model);
     } catch (const NotServed& refusal) {
-      NoteNotServed(refusal, model);
+      NoteUnavailable(v1::ENDING_MODEL_NOT_SERVED, refusal, model);
     }
     if (!IsLocal(model) || !model.has_problem()) continue;
     // A client of the API may have uploaded it long ago, and sound.
@@ -252,16 +183,16 @@ Chore ModelLibrary::ChoreFor(const TransferObserver& observer) const {
 
 void ModelLibrary::Download(const Hub& hub, const v1::Model& model, Chore& chore,
                             const TransferObserver& observer) {
-  for (int part = 0; part < model.files_size(); ++part) {
-    const v1::Artifact& file = model.files(part);
+  for (int index = 0; index < model.files_size(); ++index) {
+    const v1::Artifact& file = model.files(index);
     const std::function<void()> step = chore.StepFor(file.size_bytes());
     Exclusively(file.sha256(), observer, [&] {
       if (artifacts_->HasIntact(file.sha256(), step)) return;
-      if (const auto cached = FindInHubCache(PartOf(model, part), file);
+      if (const auto cached = FindInHubCache(HubFileOf(model, index), file);
           cached && CopyIn(*cached, file, *artifacts_, Reporter(file, observer), step)) {
         return;
       }
-      hub.Download(PartOf(model, part), file, *artifacts_, Reporter(file, observer), step);
+      hub.Download(HubFileOf(model, index), file, *artifacts_, Reporter(file, observer), step);
     });
   }
 }

@@ -2,21 +2,18 @@
 
 #include <filesystem>
 #include <functional>
-#include <map>
 #include <mutex>
 #include <optional>
 #include <set>
 #include <string>
-#include <utility>
 
 #include "coordinator/campaign/spec/model_sweep.h"
+#include "coordinator/models/hub_pins.h"
 #include "paddock/v1/lab.pb.h"
 #include "proto/machine/chore.h"
 #include "proto/wire/artifact_folder.h"
 
 namespace paddock {
-
-class Hub;
 
 // Hears how the work goes. Throw from any function to give up.
 struct TransferObserver {
@@ -44,9 +41,8 @@ class ModelLibrary {
   // For one reading of a campaign file. It asks the hub once about each repository.
   Repositories HubView(const TransferObserver& observer);
 
-  // Finds the commit, hash and size of each hub model, and the size of each synthetic one, without
-  // storing anything. A model gets a `problem` where the hub won't give it, or where its name
-  // raises a doubt that its header bears out.
+  // Pins each hub model as HubPins does, and finds the size of each synthetic one. It stores
+  // nothing.
   MissingBytes Pin(v1::Campaign& campaign, const TransferObserver& observer);
 
   // Downloads or makes each pinned model that the lab lacks, and reads its facts. It takes turns
@@ -66,13 +62,7 @@ class ModelLibrary {
                const std::function<bool(std::string&)>& read, const TransferObserver& observer);
 
  private:
-  // The commit of each repository and revision, so that a push can't fall between a campaign's
-  // files.
-  using Commits = std::map<std::pair<std::string, std::string>, std::string>;
-
   [[nodiscard]] Chore ChoreFor(const TransferObserver& observer) const;
-  void PinOnHub(const Hub& hub, Commits& commits, v1::Model& model);
-  void InspectOnHub(const Hub& hub, v1::Model& model);
   void Download(const Hub& hub, const v1::Model& model, Chore& chore,
                 const TransferObserver& observer);
   void Make(v1::Model& model, Chore& chore, const TransferObserver& observer);
@@ -85,10 +75,7 @@ class ModelLibrary {
   std::optional<std::filesystem::path> lock_folder_;
   std::mutex mutex_;
   std::set<std::string> busy_;
-  // By URL at a commit, where a file never changes. `paddock run` plans, and then submits.
-  std::map<std::string, v1::Artifact> pinned_;
-  // Likewise, by the first part. Absent where the header shows none.
-  std::map<std::string, std::optional<v1::ModelProblem>> problems_;
+  HubPins pins_;
 };
 
 }  // namespace paddock

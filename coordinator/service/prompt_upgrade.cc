@@ -5,7 +5,8 @@
 #include <algorithm>
 
 #include "coordinator/models/chat/chat_prompts.h"
-#include "coordinator/models/formats/gguf_facts.h"
+#include "coordinator/models/formats/formats.h"
+#include "coordinator/store/campaign_rewrite.h"
 #include "coordinator/store/campaign_store.h"
 #include "coordinator/store/migrations.h"
 #include "proto/wire/artifact_folder.h"
@@ -21,12 +22,12 @@ bool AddPrompts(const ArtifactFolder& artifacts, v1::Campaign& campaign) {
   for (v1::Model& model : *campaign.mutable_models()) {
     // No engine on the host is given a model that stays on the hub.
     if (!formatter.Lacks(model) || !std::ranges::all_of(model.files(), in_lab)) continue;
-    const auto read = [&](int part, std::uint64_t offset, std::size_t length) {
-      return File::OpenToRead(artifacts.PathOf(model.files(part).sha256())).Read(offset, length);
+    const auto read = [&](int file, std::uint64_t offset, std::size_t length) {
+      return File::OpenToRead(artifacts.PathOf(model.files(file).sha256())).Read(offset, length);
     };
     // The jobs are placed already, so facts and problems stay as they were.
     v1::Model copy = model;
-    formatter.Format(InspectModel(read, copy).get(), copy);
+    formatter.Format(FormatOf(copy).Inspect(read, copy), copy);
     *model.mutable_prompts() = copy.prompts();
     changed = changed || !model.prompts().empty();
   }
@@ -42,15 +43,8 @@ void AddPromptsToOldCampaigns(const std::filesystem::path& lab_folder,
   const ArtifactFolder artifacts(lab_folder / kArtifactFolder);
   for (const CampaignId id : store::UnfinishedCampaigns(database)) {
     try {
-      // Not by LoadCampaign, whose corrections are not to be stored.
-      v1::Campaign campaign;
-      if (Rows rows = database.Query("SELECT pinned FROM campaigns WHERE id = ?", id);
-          rows.Next()) {
-        campaign = rows.Parsed<v1::Campaign>(0);
-      }
-      if (!AddPrompts(artifacts, campaign)) continue;
-      database.Execute("UPDATE campaigns SET pinned = ? WHERE id = ?",
-                       Blob{campaign.SerializeAsString()}, id);
+      store::RewriteCampaign(
+          database, id, [&](v1::Campaign& campaign) { return AddPrompts(artifacts, campaign); });
     } catch (const std::exception& error) {
       log(fmt::format("campaign {} has no prompts for engines on the host: {}", id, error.what()));
     }

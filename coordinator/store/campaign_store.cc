@@ -3,7 +3,7 @@
 #include <absl/strings/numbers.h>
 #include <fmt/core.h>
 
-#include "coordinator/campaign/spec/quant_name.h"
+#include "coordinator/models/formats/gguf_quant.h"
 
 namespace paddock::store {
 namespace {

@@ -109,7 +109,7 @@ test("join --service", async (t) => {
 
   await t.test("takes a computer that has only an engine, or only phones", async () => {
     const noBrowser = { PADDOCK_CHROMIUM: "" };
-    const manifest = computer.write("libexec/paddock/engines/native/manifest.json", "{}");
+    const manifest = computer.write("libexec/paddock/engines/mine/manifest.json", "{}");
     const withEngine = await computer.joinAsService(token, noBrowser);
     rmSync(join(manifest, ".."), { recursive: true });
     chmodSync(computer.write("bin/idevice_id", "#!/bin/sh\n"), 0o700);

@@ -7,11 +7,10 @@
 
 namespace paddock::agent {
 
-// Starts an engine's program, and follows the events that it prints until `evidence` has an ending.
+// Starts an engine's program, and follows the events that it prints until `builder` has an ending.
 // Throws if stopped first. Either way its processes are gone, and their record is in the report.
 // Returns whether it left in good order after its last event, and so saved the driver's caches.
 bool RunEngineProcess(const std::filesystem::path& supervisor, Command command,
-                      Clock::duration timeout, ReportBuilder& evidence,
-                      const std::stop_token& stop);
+                      Clock::duration timeout, ReportBuilder& builder, const std::stop_token& stop);
 
 }  // namespace paddock::agent

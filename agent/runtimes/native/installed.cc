@@ -6,8 +6,10 @@
 
 #include "agent/base/log.h"
 #include "agent/base/sysfs.h"
+#include "proto/base/error.h"
 #include "proto/base/files.h"
 #include "proto/base/json_file.h"
+#include "proto/wire/bundle.h"
 #include "proto/wire/digest.h"
 
 namespace paddock::agent {
@@ -22,11 +24,18 @@ v1::HostEngine ReadHostEngine(const fs::path& folder) {
   v1::HostEngine engine;
   engine.set_name(folder.filename());
   ReadJsonFile(folder / "manifest.json", *engine.mutable_manifest());
-  std::string listing;
-  for (const fs::path& file : ListFolder(folder)) {
-    listing += fmt::format("{}  {}\n", FileSha256Hex(file), file.filename().string());
+  if (engine.name() == "native" && engine.manifest().glue_version() != kGlueVersion) {
+    throw Error(ErrorCode::kFailedPrecondition,
+                "it was built by another version of Paddock; run `wasm/native/build.sh`");
   }
-  engine.set_sha256(Sha256Hex(listing));
+  v1::Bundle bundle;
+  for (const fs::path& path : ListFolder(folder)) {
+    v1::Artifact& file = *bundle.add_files();
+    file.set_name(path.filename());
+    file.set_sha256(FileSha256Hex(path));
+  }
+  SealBundle(bundle);
+  engine.set_sha256(bundle.sha256());
   return engine;
 }
 

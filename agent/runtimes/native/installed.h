@@ -13,10 +13,10 @@ inline constexpr const char* kHostEngineProgram = "engine";
 // Where they are installed, beside this program.
 std::filesystem::path HostEnginesFolder();
 
-// As its files are now. Throws if they can't be read.
+// As its files are now. Throws if they can't be read, or are another version of Paddock's own.
 v1::HostEngine ReadHostEngine(const std::filesystem::path& folder);
 
-// Those under `folder`. One that can't be read is logged, and left out.
+// Those under `folder`. One for which that throws is logged, and left out.
 std::vector<v1::HostEngine> FindHostEngines(const std::filesystem::path& folder);
 
 }  // namespace paddock::agent

@@ -1,3 +1,3 @@
 paddock_folder(
-  USES proto/wire
+  USES coordinator/models/formats
   LINKS re2::re2 tomlplusplus::tomlplusplus)

@@ -13,6 +13,7 @@
 #include "coordinator/campaign/spec/host_arms.h"
 #include "coordinator/campaign/spec/limits.h"
 #include "coordinator/campaign/spec/lookup.h"
+#include "coordinator/models/formats/formats.h"
 
 namespace paddock {
 namespace {
@@ -76,7 +77,8 @@ std::vector<Value> ReadItem(Axis axis, const Setting& item, const Repositories& 
 std::vector<Value> ReadAxis(const Setting& table, Axis axis, const Repositories& hub) {
   const std::optional<Setting> setting = table.Find(kAxisKeys.at(axis));
   if (!setting) {
-    if (axis == kModel) table.Refuse(R"(has no `model`; add model = "hf:OWNER/REPO/FILE.gguf")");
+    if (axis == kModel)
+      table.Refuse(fmt::format(R"(has no `model`; add model = "{}")", ExampleReference()));
     return {{.text = std::string(kDefaults.at(axis)), .source = table}};
   }
   std::vector<Value> values;
@@ -173,7 +175,8 @@ std::vector<Draft> ReadDrafts(const Setting& file, const Words& top_level_keys,
     }
   }
   if (drafts.empty()) {
-    file.place().Refuse(R"(no arms; add a [matrix] table with model = "hf:OWNER/REPO/FILE.gguf")");
+    file.place().Refuse(
+        fmt::format(R"(no arms; add a [matrix] table with model = "{}")", ExampleReference()));
   }
   return drafts;
 }

@@ -6,6 +6,7 @@
 #include "coordinator/campaign/spec/lookup.h"
 #include "coordinator/campaign/spec/model_reference.h"
 #include "coordinator/campaign/spec/offered_builds.h"
+#include "coordinator/models/formats/formats.h"
 
 namespace paddock {
 namespace {
@@ -56,10 +57,15 @@ std::vector<Pass> CheckPasses(const v1::Campaign& campaign, const v1::Arm& arm,
   const v1::Model& model = ModelOf(campaign, arm);
   const bool on_gpu = arm.backend() != v1::BACKEND_CPU;
   const bool fits_heap = ModelBytes(model) < kWasmHeapBytes;
-  const bool has_built_in = fits_heap && !campaign.reference_engine().builds().empty();
+  // The native engine is the same code, and takes the same formats.
+  const bool takes_format = std::ranges::all_of(
+      campaign.reference_engine().builds(),
+      [&](const auto& build) { return TakesFormat(build.manifest(), FormatOf(model)); });
+  const bool has_built_in =
+      takes_format && fits_heap && !campaign.reference_engine().builds().empty();
   const bool runs_built_in = has_built_in && !device.browsers().empty();
   const bool may_overflow_heap = ModelBytes(model) >= kWasmHeapBytes / 2;
-  const bool wants_native = (may_overflow_heap || !runs_built_in) &&
+  const bool wants_native = takes_format && (may_overflow_heap || !runs_built_in) &&
                             (on_gpu || EngineOf(campaign, arm).name() != kNativeEngine);
   const bool runs_native =
       wants_native && model.hub_urls().empty() && NativeReferenceOf(device) != nullptr;

@@ -1,17 +1,19 @@
 #include "coordinator/campaign/spec/model_reference.h"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
-#include <absl/strings/numbers.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
 #include <fmt/core.h>
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <string>
+#include <vector>
 
 #include "coordinator/campaign/spec/limits.h"
 #include "coordinator/campaign/spec/synthetic_shapes.h"
+#include "coordinator/models/formats/formats.h"
+#include "proto/wire/file_tree.h"
 
 namespace paddock {
 namespace {
@@ -22,14 +24,12 @@ v1::HubFile ReadHubFile(const Setting& setting, const std::string& text) {
   std::string quant;
   RE2::FullMatch(text, kWithQuant, &place, &quant);
   const std::vector<std::string> parts = absl::StrSplit(place, '/');
-  const bool plain_parts = std::ranges::none_of(
-      parts, [](const std::string& part) { return part.empty() || part == "." || part == ".."; });
-  const bool has_file = parts.size() > 2 && absl::EndsWithIgnoreCase(text, ".gguf");
-  if (!plain_parts || (quant.empty() && !has_file)) {
+  const bool has_file = parts.size() > 2 && FindFormat(text) != nullptr;
+  if (FindStrayPath({place}) || (quant.empty() && !has_file)) {
     setting.Refuse(
-        fmt::format("can't be \"hf:{}\"; name a GGUF file, as hf:OWNER/REPO/FILE.gguf, a "
-                    "quantization, as hf:OWNER/REPO[@REVISION]:Q4_K_M, or all, as hf:OWNER/REPO:*",
-                    text));
+        fmt::format("can't be \"hf:{}\"; name a {} file, as {}, a quantization, as "
+                    "hf:OWNER/REPO[@REVISION]:Q4_K_M, or all, as hf:OWNER/REPO:*",
+                    text, FormatTitles(), ExampleReference()));
   }
   const std::pair<std::string, std::string> name_and_revision =
       absl::StrSplit(parts[1], absl::MaxSplits('@', 1));
@@ -88,28 +88,12 @@ v1::Model ReadModelReference(const Setting& setting) {
     model.set_reference(
         fmt::format("synthetic:{}/{}", model.synthetic().shape(), model.synthetic().quant()));
   } else if (rest.starts_with("//")) {
-    setting.Refuse("can't be a URL; write hf:OWNER/REPO/FILE.gguf, or the path of a file");
+    setting.Refuse(
+        fmt::format("can't be a URL; write {}, or the path of a file", ExampleReference()));
   } else {
     model.set_reference(text);
   }
   return model;
-}
-
-std::vector<std::string> SplitParts(const std::string& path) {
-  constexpr std::string_view kPattern = "-00000-of-00000.gguf";
-  if (path.size() <= kPattern.size()) return {path};
-  const std::string stem = path.substr(0, path.size() - kPattern.size());
-  std::string suffix = path.substr(stem.size());
-  int count = 0;
-  const bool counted = absl::SimpleAtoi(suffix.substr(kPattern.rfind('-') + 1, 5), &count);
-  std::ranges::replace_if(suffix, absl::ascii_isdigit, '0');
-  if (suffix != kPattern || !counted || count == 0) return {path};
-
-  std::vector<std::string> parts;
-  for (int part = 1; part <= count; ++part) {
-    parts.push_back(fmt::format("{}-{:05}-of-{:05}.gguf", stem, part, count));
-  }
-  return parts;
 }
 
 std::uint64_t ModelBytes(const v1::Model& model) {

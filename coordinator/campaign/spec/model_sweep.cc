@@ -1,7 +1,5 @@
 #include "coordinator/campaign/spec/model_sweep.h"
 
-#include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
 #include <absl/strings/str_join.h>
 #include <fmt/core.h>
 #include <re2/re2.h>
@@ -9,41 +7,37 @@
 #include <algorithm>
 #include <iterator>
 #include <map>
-#include <set>
 
-#include "coordinator/campaign/spec/companions.h"
 #include "coordinator/campaign/spec/model_reference.h"
-#include "coordinator/campaign/spec/quant_name.h"
+#include "coordinator/models/formats/formats.h"
+#include "coordinator/models/formats/model_tree.h"
 #include "proto/base/error.h"
 #include "proto/base/text.h"
 
 namespace paddock {
 namespace {
 
-struct ListedModel {
-  // Of the first part, where it is split.
+struct ListedModel : NameHints {
+  // Of its main file.
   std::string path;
-  // As its name gives it, in upper case. It may be empty.
-  std::string quant;
   // Whether `quant` names this model and no other.
   bool unique = false;
-  // As PassedOver.reason. Empty for a model that is not known to be anything else.
-  std::string fault;
 
   [[nodiscard]] const std::string& label() const { return unique ? quant : path; }
 };
 
 using Listed = std::vector<ListedModel>;
 
-Listed GgufFilesAmong(const std::vector<std::string>& paths) {
-  std::set<std::string> first_parts;
+Listed MainFilesAmong(const std::vector<std::string>& paths) {
+  std::map<std::string, const ModelFormat*> main_files;
   for (const std::string& path : paths) {
-    if (absl::EndsWithIgnoreCase(path, ".gguf")) first_parts.insert(SplitParts(path).front());
+    const ModelFormat* format = FindFormat(path);
+    if (format == nullptr) continue;
+    const std::string main_file = format->MainFile(path);
+    main_files.emplace(RootOf(path, main_file) / main_file, format);
   }
   Listed files;
-  for (const std::string& path : first_parts) {
-    files.push_back({.path = path, .quant = QuantIn(path), .fault = CompanionByName(path)});
-  }
+  for (const auto& [path, format] : main_files) files.push_back({format->HintsIn(path), path});
   return files;
 }
 
@@ -100,7 +94,7 @@ std::string PassedOverText(const Listed& files) {
 
 Listed FilesOnHub(const Setting& setting, const v1::Model& asked, const Repositories& hub) {
   try {
-    return GgufFilesAmong(hub.list(asked.hub()));
+    return MainFilesAmong(hub.list(asked.hub()));
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kNotFound) throw;
     setting.Refuse(fmt::format("\"{}\" can't be looked up: {}", asked.reference(), error.what()));
@@ -122,14 +116,13 @@ std::vector<SweptModel> EveryModel(const Setting& reference, const v1::Model& as
     model.mutable_hub()->set_path(listed.path);
   }
   if (swept.empty()) {
-    reference.Refuse(
-        fmt::format("\"{}\" is in a repository with no GGUF model; name one that has{}",
-                    asked.reference(), PassedOverText(files)));
+    reference.Refuse(fmt::format("\"{}\" is in a repository with no {} model; name one that has{}",
+                                 asked.reference(), FormatTitles(), PassedOverText(files)));
   }
   return swept;
 }
 
-// `by_name` are those that were models until their headers were read.
+// `by_name` are those that were models until they were inspected.
 std::string PathOfQuant(const Setting& reference, const v1::Model& asked, const Listed& files,
                         const Listed& by_name) {
   const std::string& tag = asked.hub().quant();
@@ -138,9 +131,9 @@ std::string PathOfQuant(const Setting& reference, const v1::Model& asked, const 
   if (found.empty()) found = Matching(by_name, tag);
   if (found.empty()) {
     const std::string quants = Join(ModelsAmong(files), &ListedModel::label);
-    reference.Refuse(fmt::format("\"{}\" matches no file; the repository has {}{}",
-                                 asked.reference(), quants.empty() ? "no GGUF model" : quants,
-                                 PassedOverText(files)));
+    reference.Refuse(fmt::format(
+        "\"{}\" matches no file; the repository has {}{}", asked.reference(),
+        quants.empty() ? "no " + FormatTitles() + " model" : quants, PassedOverText(files)));
   }
   if (found.size() > 1) {
     reference.Refuse(fmt::format("\"{}\" matches {} models; write {}/FILE with one of {}{}",
@@ -163,7 +156,7 @@ Sweep SweepModels(const Setting& reference, const Repositories& hub) {
   Listed files = FilesOnHub(reference, asked, hub);
   const Listed by_name = ModelsAmong(files);
   for (ListedModel& file : files) {
-    if (!file.fault.empty() || !NameRaisesDoubt(file.path) || !is_meant(file)) continue;
+    if (!file.fault.empty() || !file.doubtful || !is_meant(file)) continue;
     v1::HubFile doubtful = asked.hub();
     doubtful.set_path(file.path);
     file.fault = hub.why_unsupported(doubtful);

@@ -14,7 +14,7 @@ namespace paddock {
 struct Repositories {
   // The path of each file in a repository at a revision. Throws kNotFound where the hub won't say.
   std::function<std::vector<std::string>(const v1::HubFile&)> list;
-  // What a file's header shows to keep it from running, as PassedOver.reason. Otherwise empty.
+  // What a doubtful file shows to keep it from running, as PassedOver.reason. Otherwise empty.
   std::function<std::string(const v1::HubFile&)> why_unsupported;
 };
 

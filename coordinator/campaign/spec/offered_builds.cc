@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "coordinator/campaign/spec/lookup.h"
+#include "coordinator/models/formats/formats.h"
 
 namespace paddock {
 namespace {
@@ -30,9 +31,11 @@ std::uint32_t MaxThreads(const v1::EngineBuild* build) {
 
 std::vector<const v1::EngineBuild*> OfferedBuilds(const v1::Campaign& campaign,
                                                   const v1::Arm& arm) {
+  const ModelFormat& format = FormatOf(ModelOf(campaign, arm));
   auto builds = BuildsOf(campaign, arm);
   std::erase_if(builds, [&](const v1::EngineBuild* build) {
-    return LacksBackend(build, arm.backend()) || arm.threads() > MaxThreads(build);
+    return !TakesFormat(build->manifest(), format) || LacksBackend(build, arm.backend()) ||
+           arm.threads() > MaxThreads(build);
   });
   // Two checkouts of llama.cpp must not differ by their kernels just because one was built without.
   auto like_for_like = builds;

@@ -4,6 +4,8 @@
 
 #include <cstdlib>
 #include <fstream>
+#include <map>
+#include <optional>
 #include <system_error>
 
 #include "coordinator/campaign/spec/campaign_file.h"
@@ -11,7 +13,8 @@
 #include "coordinator/campaign/spec/model_reference.h"
 #include "coordinator/cli/client/command_chore.h"
 #include "coordinator/models/chat/chat_prompts.h"
-#include "coordinator/models/formats/gguf_facts.h"
+#include "coordinator/models/formats/formats.h"
+#include "coordinator/models/formats/model_tree.h"
 #include "proto/base/error.h"
 #include "proto/base/files.h"
 #include "proto/base/text.h"
@@ -28,70 +31,95 @@ fs::path Locate(const std::string& reference, const fs::path& campaign_file) {
   return campaign_file.parent_path() / reference;
 }
 
-void RequireFile(const fs::path& path, const Place& place) {
+// A folder that is one model stands for its main file.
+fs::path NamedFile(const fs::path& path) {
   std::error_code ignored;
-  if (fs::is_regular_file(path, ignored) && std::ifstream(path).is_open()) return;
+  for (const ModelFormat* format : ModelFormats()) {
+    const std::string_view marker = format->names().folder_marker;
+    if (!marker.empty() && fs::exists(path / marker, ignored)) return path / marker;
+  }
+  return path;
+}
+
+// Gives its size.
+std::uint64_t RequireFile(const fs::path& path, const Place& place) {
+  std::error_code ignored;
+  if (fs::is_regular_file(path, ignored) && std::ifstream(path).is_open())
+    return fs::file_size(path);
   place.Refuse(fmt::format(
       "`model` needs the file {}, which can't be read; a path is relative to the campaign file, "
       "with / between folders, and a hub model starts with hf:",
       path.string()));
 }
 
-// Its files, still without their hashes. One that is whole but can't run is left to fail as its own
-// arms, as in a sweep of a folder's quantizations.
-v1::LocalModel Inspect(const std::vector<fs::path>& parts, const Place& place,
-                       PromptFormatter& formatter) {
-  v1::Model model;
-  for (const fs::path& part : parts) {
-    RequireFile(part, place);
-    v1::Artifact& file = *model.add_files();
-    file.set_name(part.filename());
-    file.set_size_bytes(fs::file_size(part));
+// Gives the model its files, still without their hashes. Returns the folder that they are within.
+fs::path FindFiles(const fs::path& named, const Place& place, v1::Model& model) {
+  std::error_code ignored;
+  if (!named.has_filename() || fs::is_directory(named, ignored)) RequireFile(named, place);
+  const auto size = [&](const fs::path& path) {
+    return fs::exists(path, ignored) ? std::optional(RequireFile(path, place)) : std::nullopt;
+  };
+  const auto read = [&](const fs::path& path) {
+    RequireFile(path, place);
+    return ReadFile(path);
+  };
+  std::vector<std::string> paths;
+  try {
+    paths = ListModelFiles(named, {.size = size, .read = read});
+  } catch (const DamagedModel& damage) {
+    place.Refuse(fmt::format("`model` {}", damage.what()));
   }
-  const gguf_context_ptr header = InspectModel(
-      [&](int part, std::uint64_t offset, std::size_t length) {
-        return File::OpenToRead(parts.at(part)).Read(offset, length);
-      },
-      model);
+  fs::path root = RootOf(named, paths.front());
+  for (const std::string& path : paths) {
+    v1::Artifact& file = *model.add_files();
+    file.set_name(path);
+    file.set_size_bytes(RequireFile(root / path, place));
+  }
+  return root;
+}
+
+// One that is whole but can't run is left to fail as its own arms, as in a sweep of a folder's
+// quantizations.
+std::optional<ChatFormat> InspectOnDisk(const fs::path& root, const Place& place,
+                                        v1::Model& model) {
+  const auto read = [&](int file, std::uint64_t offset, std::size_t length) {
+    return File::OpenToRead(root / model.files(file).name()).Read(offset, length);
+  };
+  std::optional<ChatFormat> chat = FormatOf(model).Inspect(read, model);
   if (model.problem().ending() == v1::ENDING_MODEL_DAMAGED) {
     place.Refuse("`model` " + model.problem().detail());
   }
-  formatter.Format(header.get(), model);
-  v1::LocalModel local;
-  *local.mutable_files() = model.files();
-  if (model.has_problem()) *local.mutable_problem() = model.problem();
-  return local;
+  return chat;
 }
 
 }  // namespace
 
-CampaignSource ReadCampaignSource(const fs::path& path) {
+CampaignSource ReadCampaignSource(const fs::path& path, Templates templates) {
   CampaignSource source;
   source.file.set_name(ValidUtf8(path.string()));
   source.file.set_content(ReadUpTo(path, kMaxCampaignFileBytes));
-  const ParsedCampaign parsed = ParseCampaign(source.file.name(), source.file.content());
+  ParsedCampaign parsed = ParseCampaign(source.file.name(), source.file.content());
 
   // All are looked at before any is hashed, which takes a while.
   PromptFormatter formatter(parsed.campaign);
-  auto& local_models = *source.file.mutable_local_models();
-  std::vector<std::pair<std::string, std::vector<fs::path>>> parts_of_models;
+  std::map<int, fs::path> roots;
   for (int index = 0; index < parsed.campaign.models_size(); ++index) {
-    const v1::Model& model = parsed.campaign.models(index);
+    v1::Model& model = *parsed.campaign.mutable_models(index);
     if (!IsLocal(model)) continue;
-    std::vector<fs::path> parts;
-    for (const std::string& part : SplitParts(model.reference())) {
-      parts.push_back(Locate(part, path));
-    }
-    local_models[model.reference()] = Inspect(parts, parsed.model_places.at(index), formatter);
-    parts_of_models.emplace_back(model.reference(), std::move(parts));
+    const Place& place = parsed.model_places.at(index);
+    roots[index] = FindFiles(NamedFile(Locate(model.reference(), path)), place, model);
+    const std::optional<ChatFormat> chat = InspectOnDisk(roots[index], place, model);
+    if (templates == Templates::kTry) formatter.Format(chat, model);
   }
   Chore chore = CommandChore();
-  for (const auto& [reference, parts] : parts_of_models) {
-    v1::LocalModel& model = local_models[reference];
-    for (int part = 0; part < model.files_size(); ++part) {
-      v1::Artifact& file = *model.mutable_files(part);
-      file.set_sha256(FileSha256Hex(parts.at(part), chore.StepFor(file.size_bytes())));
-      if (!model.has_problem()) source.uploads.emplace_back(parts.at(part), file);
+  for (const auto& [index, root] : roots) {
+    const v1::Model& model = parsed.campaign.models(index);
+    v1::LocalModel& local = (*source.file.mutable_local_models())[model.reference()];
+    if (model.has_problem()) *local.mutable_problem() = model.problem();
+    *local.mutable_files() = model.files();
+    for (v1::Artifact& file : *local.mutable_files()) {
+      file.set_sha256(FileSha256Hex(root / file.name(), chore.StepFor(file.size_bytes())));
+      if (!model.has_problem()) source.uploads.emplace_back(root / file.name(), file);
     }
   }
   return source;

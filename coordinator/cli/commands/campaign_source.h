@@ -16,8 +16,13 @@ struct CampaignSource {
   std::vector<std::pair<std::filesystem::path, v1::Artifact>> uploads;
 };
 
+// Only the lab's rendering of a chat template counts, and it has a local model only once that is
+// uploaded. So a plan that is not followed by a submission tries the templates here.
+enum class Templates : bool { kLeaveToLab, kTry };
+
 // Checks the file and hashes its local models. Throws kInvalidArgument for any mistake in it, and
 // for a local model that is damaged.
-CampaignSource ReadCampaignSource(const std::filesystem::path& path);
+CampaignSource ReadCampaignSource(const std::filesystem::path& path,
+                                  Templates templates = Templates::kLeaveToLab);
 
 }  // namespace paddock

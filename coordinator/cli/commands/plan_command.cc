@@ -40,7 +40,7 @@ std::string RenderDevices(const v1::Plan& plan, Format format) {
 
 void Plan(const Invocation& call) {
   const Format format = call.format();
-  const CampaignSource source = ReadCampaignSource(call.Path("FILE"));
+  const CampaignSource source = ReadCampaignSource(call.Path("FILE"), Templates::kTry);
   v1::Plan plan;
   std::vector<v1::PlannedJob> jobs;
   WithLab(call.folder(), Need::kDevices, [&](LabSession& session) {

@@ -1,4 +1,4 @@
 paddock_folder(
-  USES coordinator/models/formats
+  USES coordinator/campaign/spec
   LINKS nlohmann_json::nlohmann_json)
 add_dependencies(coordinator_models_chat render-chat)

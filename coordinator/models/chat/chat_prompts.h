@@ -1,12 +1,12 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "coordinator/models/formats/model_format.h"
 #include "paddock/v1/campaign.pb.h"
-
-struct gguf_context;
 
 namespace paddock {
 
@@ -17,8 +17,8 @@ class PromptFormatter {
   explicit PromptFormatter(const v1::Campaign& campaign);
 
   // Sets the model's `prompts`, or its `problem` where a workload needs a template that fails.
-  // `header` is that of the first file, or null if that could not be read.
-  void Format(const gguf_context* header, v1::Model& model);
+  // `chat` is what inspecting the model gave.
+  void Format(const std::optional<ChatFormat>& chat, v1::Model& model);
 
   // Whether that is still to be done.
   [[nodiscard]] bool Lacks(const v1::Model& model) const;

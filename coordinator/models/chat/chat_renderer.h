@@ -6,15 +6,9 @@
 #include <string>
 #include <vector>
 
-namespace paddock {
+#include "coordinator/models/formats/model_format.h"
 
-// What a model says about chat, whatever its format.
-struct ChatFormat {
-  // Jinja. Empty if the model has none, and messages then stay as they are.
-  std::string source;
-  std::string bos_token;
-  std::string eos_token;
-};
+namespace paddock {
 
 // The fault is the template's, and not the lab's. The reason is one short line.
 class TemplateError : public std::runtime_error {

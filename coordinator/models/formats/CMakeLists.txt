@@ -1,3 +1,3 @@
 paddock_folder(
-  USES coordinator/campaign/spec
-  LINKS ggml-base llama_headers)
+  USES proto/wire
+  LINKS ggml-base llama_headers re2::re2)

@@ -11,10 +11,10 @@
 #include <utility>
 #include <vector>
 
-#include "coordinator/campaign/spec/companions.h"
-#include "coordinator/campaign/spec/quant_name.h"
-#include "coordinator/models/formats/file_types.h"
+#include "coordinator/models/formats/gguf_companions.h"
+#include "coordinator/models/formats/gguf_file_types.h"
 #include "coordinator/models/formats/gguf_header.h"
+#include "coordinator/models/formats/gguf_quant.h"
 
 namespace paddock {
 namespace {
@@ -124,7 +124,7 @@ v1::ModelFacts FactsOf(const Weights& weights, const std::string& file_name) {
 
 }  // namespace
 
-gguf_context_ptr InspectModel(const ReadModelBytes& read, v1::Model& model) {
+gguf_context_ptr ReadGgufFacts(const ReadModelBytes& read, v1::Model& model) {
   const auto fail = [&](int part, v1::Ending ending, const std::string& fault) {
     model.mutable_problem()->set_ending(ending);
     model.mutable_problem()->set_detail(fmt::format("{} {}", model.files(part).name(), fault));

@@ -13,7 +13,9 @@
 #include "coordinator/models/hub/hub_settings.h"
 #include "coordinator/models/hub/rate_limit.h"
 #include "proto/base/quantities.h"
+#include "proto/base/retry.h"
 #include "proto/http_client/url.h"
+#include "proto/wire/digest.h"
 
 namespace paddock {
 namespace {
@@ -22,6 +24,8 @@ constexpr int kTries = 3;
 constexpr int kMaxRenames = 5;
 constexpr int kMaxPages = 500;
 constexpr std::size_t kMaxPageBytes = std::size_t{16} << 20;
+// The hub keeps no file of over 10 MiB in plain Git.
+constexpr std::uint64_t kMaxSmallFileBytes = std::uint64_t{16} << 20;
 constexpr std::chrono::milliseconds kRetryDelay{500};
 
 // The waiting has been done, so more tries would not help.
@@ -29,6 +33,9 @@ class StillLimited : public Error {
  public:
   explicit StillLimited(const std::string& message) : Error(ErrorCode::kUnavailable, message) {}
 };
+
+// Ends a transfer early.
+struct Enough : std::exception {};
 
 std::string Describe(const v1::HubFile& file) {
   if (file.path().empty()) return file.repository();
@@ -74,9 +81,11 @@ void CheckStatus(const v1::HubFile& file, int status, const HubToken& token) {
   if (status == 408 || status >= 500) {
     throw Error(ErrorCode::kUnavailable, fmt::format("the hub answered {}", status));
   }
-  throw NotServed(fmt::format(
+  const std::string refusal = fmt::format(
       "the hub answered {} for {}; {}", status, Describe(file),
-      status == 401 || status == 403 ? AdviceOnAccess(token) : "check the name and the revision"));
+      status == 401 || status == 403 ? AdviceOnAccess(token) : "check the name and the revision");
+  if (status == 404) throw NotOnHub(refusal);
+  throw NotServed(refusal);
 }
 
 }  // namespace
@@ -134,28 +143,52 @@ v1::Artifact Hub::Pin(v1::HubFile& file) const {
     }
   });
 
-  v1::Artifact artifact;
-  artifact.set_name(file.path().substr(file.path().rfind('/') + 1));
-  artifact.set_sha256(
-      absl::StrReplaceAll(Header(response, "x-linked-etag", "etag"), {{"W/", ""}, {"\"", ""}}));
   const std::string& commit = response.headers["x-repo-commit"];
+  const std::string tag =
+      absl::StrReplaceAll(Header(response, "x-linked-etag", "etag"), {{"W/", ""}, {"\"", ""}});
   std::uint64_t size = 0;
-  if (!IsSha256Hex(artifact.sha256()) || !IsHex(commit, 40) ||
-      !absl::SimpleAtoi(Header(response, "x-linked-size", "content-length"), &size)) {
+  const bool sized = absl::SimpleAtoi(Header(response, "x-linked-size", "content-length"), &size);
+  v1::Artifact artifact;
+  if (IsHex(commit, 40)) {
+    file.set_revision(commit);
+    if (IsSha256Hex(tag) && sized) {
+      artifact.set_sha256(tag);
+      artifact.set_size_bytes(size);
+    } else if (size <= kMaxSmallFileBytes) {
+      HashSmallFile(file, artifact);
+    }
+  }
+  if (artifact.sha256().empty()) {
     throw NotServed(fmt::format(
         "the hub gives no commit, SHA-256 and size for {}, so it can't be pinned; download it, and "
         "name it by its path",
         Describe(file)));
   }
-  artifact.set_size_bytes(size);
-  file.set_revision(commit);
   return artifact;
 }
 
+void Hub::HashSmallFile(const v1::HubFile& file, v1::Artifact& artifact) const {
+  WithRetries(file, [&] {
+    Sha256 hash;
+    std::uint64_t size = 0;
+    const auto take = [&](int /*status*/, std::string_view piece) {
+      size += piece.size();
+      if (size > kMaxSmallFileBytes) throw Enough();
+      hash.Add(piece);
+    };
+    try {
+      Ask(file, {.url = UrlOf(file), .on_body = take});
+    } catch (const Enough&) {
+      return;
+    }
+    artifact.set_sha256(hash.FinishHex());
+    artifact.set_size_bytes(size);
+  });
+}
+
 std::string Hub::Read(const v1::HubFile& file, std::uint64_t offset, std::size_t length) const {
-  // Ends a transfer from a server that ignores ranges.
-  struct Enough : std::exception {};
   std::string bytes;
+  if (length == 0) return bytes;
   WithRetries(file, [&] {
     bytes.clear();
     std::uint64_t skipped = 0;
@@ -164,6 +197,7 @@ std::string Hub::Read(const v1::HubFile& file, std::uint64_t offset, std::size_t
           status == 206 ? 0 : std::min<std::uint64_t>(offset - skipped, piece.size());
       skipped += skip;
       bytes += piece.substr(skip, length - bytes.size());
+      // The server ignores ranges.
       if (status != 206 && bytes.size() == length) throw Enough();
     };
     try {
@@ -246,33 +280,30 @@ void Hub::Pause(std::chrono::seconds time, v1::HubWait wait) const {
 // A try that got further than any before it is not held against the hub.
 void Hub::WithRetries(const v1::HubFile& file, const std::function<void()>& request,
                       const std::function<std::uint64_t()>& bytes_gained) {
+  Backoff backoff(kRetryDelay, 2 * kRetryDelay);
   std::uint64_t furthest = 0;
-  for (int failures = 1;; ++failures) {
-    try {
-      request();
-      return;
-    } catch (const StillLimited&) {
-      throw;
-    } catch (const Error& error) {
-      const bool corrupt = error.code() == ErrorCode::kDataLoss;
-      if (error.code() != ErrorCode::kUnavailable && !corrupt) throw;
-      if (bytes_gained && bytes_gained() > furthest) {
-        furthest = bytes_gained();
-        failures = 1;
-      }
-      if (failures == kTries && corrupt) {
-        throw NotServed(fmt::format("the hub's {} is not what the hub says it is: {}",
-                                    Describe(file), error.what()));
-      }
-      if (failures == kTries) {
-        throw Error(ErrorCode::kUnavailable,
-                    fmt::format("can't get {} from the hub: {}; try again, and what was downloaded "
-                                "is kept",
-                                Describe(file), error.what()));
-      }
+  int failures = 0;
+  const auto is_worth_retrying = [&](const Error& error) {
+    const bool corrupt = error.code() == ErrorCode::kDataLoss;
+    if (error.code() != ErrorCode::kUnavailable && !corrupt) return false;
+    if (dynamic_cast<const StillLimited*>(&error) != nullptr) return false;
+    if (bytes_gained && bytes_gained() > furthest) {
+      furthest = bytes_gained();
+      failures = 0;
+      backoff.Reset();
     }
-    std::this_thread::sleep_for(kRetryDelay * failures);
-  }
+    if (++failures < kTries) return true;
+    if (corrupt) {
+      throw NotServed(fmt::format("the hub's {} is not what the hub says it is: {}", Describe(file),
+                                  error.what()));
+    }
+    throw Error(
+        ErrorCode::kUnavailable,
+        fmt::format("can't get {} from the hub: {}; try again, and what was downloaded is kept",
+                    Describe(file), error.what()));
+  };
+  Retry(backoff, request, is_worth_retrying,
+        [](auto pause) { std::this_thread::sleep_for(pause); });
 }
 
 }  // namespace paddock

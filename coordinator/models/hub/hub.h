@@ -20,6 +20,12 @@ class NotServed : public Error {
   explicit NotServed(const std::string& message) : Error(ErrorCode::kNotFound, message) {}
 };
 
+// It answered that it has no such file.
+class NotOnHub : public NotServed {
+ public:
+  using NotServed::NotServed;
+};
+
 // The hub of hub_settings.h. Each call waits out a rate limit, and throws NotServed, or
 // kUnavailable once a few tries have failed.
 class Hub {
@@ -32,7 +38,8 @@ class Hub {
   [[nodiscard]] std::string UrlOf(const v1::HubFile& file) const;
   // The path of each file in that repository, at that revision.
   [[nodiscard]] std::vector<std::string> List(const v1::HubFile& repository) const;
-  // Replaces the file's revision with its commit, and gives its hash and size there.
+  // Replaces the file's revision with its commit, and gives its hash and size there. The hub knows
+  // the SHA-256 only of large files, so a small one is read through.
   v1::Artifact Pin(v1::HubFile& file) const;
   [[nodiscard]] std::string Read(const v1::HubFile& file, std::uint64_t offset,
                                  std::size_t length) const;
@@ -43,6 +50,8 @@ class Hub {
                 const std::function<void()>& step) const;
 
  private:
+  // Leaves `artifact` as it is where the file proves to be large.
+  void HashSmallFile(const v1::HubFile& file, v1::Artifact& artifact) const;
   // Gives an answer that is no error.
   HttpResponse Ask(const v1::HubFile& file, HttpRequest request) const;
   void Pause(std::chrono::seconds time, v1::HubWait wait) const;

@@ -130,13 +130,16 @@ std::string TensorBytes(const gguf_context* header, std::int64_t tensor,
 
 }  // namespace
 
-std::uint64_t SyntheticBytes(const v1::SyntheticModel& model) {
+v1::Artifact SyntheticFile(const v1::SyntheticModel& model) {
   const gguf_context_ptr header = MakeHeader(model);
   std::uint64_t bytes = gguf_get_meta_size(header.get());
   for (std::int64_t tensor = 0; tensor < gguf_get_n_tensors(header.get()); ++tensor) {
     bytes += PaddedSize(header.get(), tensor);
   }
-  return bytes;
+  v1::Artifact file;
+  file.set_name(fmt::format("synthetic-{}-{}.gguf", model.shape(), model.quant()));
+  file.set_size_bytes(bytes);
+  return file;
 }
 
 void WriteSynthetic(const v1::SyntheticModel& model, const std::filesystem::path& path,

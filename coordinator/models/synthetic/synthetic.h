@@ -9,7 +9,8 @@
 
 namespace paddock {
 
-std::uint64_t SyntheticBytes(const v1::SyntheticModel& model);
+// The name and size of its one file. The hash is known only once that is written.
+v1::Artifact SyntheticFile(const v1::SyntheticModel& model);
 
 // The same model always gives the same bytes. `progress` gets the bytes written so far, and `step`
 // is called before each row is made.

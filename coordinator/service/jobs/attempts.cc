@@ -1,7 +1,5 @@
 #include "coordinator/service/jobs/attempts.h"
 
-#include <absl/strings/match.h>
-
 #include <algorithm>
 
 #include "coordinator/campaign/spec/lookup.h"
@@ -11,6 +9,7 @@
 #include "coordinator/scheduler/retry_policy.h"
 #include "coordinator/service/jobs/consistency.h"
 #include "coordinator/store/table_store.h"
+#include "proto/wire/own_files.h"
 
 namespace paddock {
 
@@ -95,15 +94,10 @@ FailedFetch Attempts::FetchBehind(const std::string& agent, const v1::Report& re
   } else if (process_.health_check) {
     fetch.model = process_.health_check->models(0);
   }
-  const auto note = [&](const v1::Artifact& file) {
-    if (absl::StrContains(report.ending_detail(), file.name())) fetch.files.push_back(file);
-  };
   const v1::Job job = dispatcher_.OutlineOf(*lease);
-  std::ranges::for_each(job.harness().files(), note);
-  for (const v1::EngineBuild& build : job.page_job().engine_builds()) {
-    std::ranges::for_each(build.bundle().files(), note);
+  for (const v1::Artifact* file : OwnFiles(job)) {
+    if (file->sha256() == report.unfetched_sha256()) fetch.file = *file;
   }
-  if (fetch.model.hub_urls().empty()) std::ranges::for_each(fetch.model.files(), note);
   return fetch;
 }
 

@@ -2,7 +2,6 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "coordinator/service/jobs/failover.h"
 #include "coordinator/store/report_store.h"
@@ -11,8 +10,8 @@ namespace paddock {
 
 // What an attempt could not fetch.
 struct FailedFetch {
-  // Those of its own files that its report names.
-  std::vector<v1::Artifact> files;
+  // Absent unless its report names one of its own files.
+  std::optional<v1::Artifact> file;
   v1::Model model;
   // Since the attempt was leased.
   Duration age{};

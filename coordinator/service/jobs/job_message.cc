@@ -8,8 +8,10 @@
 #include "coordinator/campaign/spec/formatted_prompt.h"
 #include "coordinator/campaign/spec/host_arms.h"
 #include "coordinator/campaign/spec/lookup.h"
+#include "coordinator/campaign/spec/modes.h"
 #include "coordinator/campaign/spec/offered_builds.h"
 #include "coordinator/scheduler/lease.h"
+#include "proto/wire/own_files.h"
 
 namespace paddock {
 namespace {
@@ -62,10 +64,10 @@ v1::PageJob PageJobOf(const v1::Campaign& campaign, const Job& job) {
   }
   page.set_allow_software_gpu(campaign.allow_software_gpu());
   const v1::Model& model = ModelOf(campaign, arm);
-  for (int part = 0; part < model.files_size(); ++part) {
+  for (int index = 0; index < model.files_size(); ++index) {
     v1::ModelLocation& location = *page.add_model_files();
-    *location.mutable_file() = model.files(part);
-    if (!model.hub_urls().empty()) location.set_hub_url(model.hub_urls(part));
+    *location.mutable_file() = model.files(index);
+    if (!model.hub_urls().empty()) location.set_hub_url(model.hub_urls(index));
   }
   *page.mutable_workload() = WorkloadAt(campaign, job.workload);
   page.set_formatted_prompt(PinnedPrompt(model, page.workload()));
@@ -85,14 +87,12 @@ v1::Job JobMessage(const v1::Campaign& campaign, const v1::DeviceDescription& de
   if (job.pass == Pass::kTimed) {
     *message.mutable_cooldown() = campaign.cooldown();
     // A sweep's speeds are never compared, so they are not worth the wait.
-    if (campaign.mode() == v1::Campaign::MODE_MEASURE) {
+    if (ModeOf(campaign).compares_speeds) {
       *message.mutable_thermal_patience() = ToProto(kThermalPatience);
       *message.mutable_quiet_patience() = campaign.cooldown();
     }
   }
-  // Any round of a measurement may yet be repeated, and must then find its caches as they were.
-  message.set_last_of_arm(campaign.mode() == v1::Campaign::MODE_SUPPORT &&
-                          !queue.HasMoreOf(job.arm));
+  message.set_last_of_arm(ModeOf(campaign).drops_caches_early && !queue.HasMoreOf(job.arm));
   *message.mutable_timeout() = campaign.timeout();
   message.set_campaign_key(campaign.key());
   message.set_arm_index(job.arm);
@@ -114,17 +114,8 @@ v1::Job JobMessage(const v1::Campaign& campaign, const v1::DeviceDescription& de
 }
 
 bool NamesFile(const v1::Job& job, const std::string& sha256) {
-  const auto is_it = [&](const v1::Artifact& file) { return file.sha256() == sha256; };
-  const auto in_build = [&](const v1::EngineBuild& build) {
-    return std::ranges::any_of(build.bundle().files(), is_it);
-  };
-  const auto is_model = [&](const v1::ModelLocation& model) {
-    return !model.has_hub_url() && is_it(model.file());
-  };
-  return std::ranges::any_of(job.harness().files(), is_it) ||
-         std::ranges::any_of(job.page_job().engine_builds(), in_build) ||
-         std::ranges::any_of(job.page_job().model_files(), is_model) ||
-         std::ranges::any_of(job.prefetch(), is_it);
+  return std::ranges::count(OwnFiles(job), sha256, &v1::Artifact::sha256) > 0 ||
+         std::ranges::count(job.prefetch(), sha256, &v1::Artifact::sha256) > 0;
 }
 
 }  // namespace paddock

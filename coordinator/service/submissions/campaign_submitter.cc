@@ -3,56 +3,32 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <set>
+#include <utility>
 
-#include "coordinator/campaign/spec/limits.h"
-#include "coordinator/campaign/spec/model_reference.h"
 #include "coordinator/campaign/spec/not_run.h"
 #include "coordinator/engines/bundles.h"
 #include "coordinator/engines/engines.h"
+#include "coordinator/models/local_models.h"
 #include "coordinator/service/jobs/health_check.h"
 #include "proto/base/quantities.h"
 #include "proto/base/random_id.h"
-#include "proto/base/text.h"
 
 namespace paddock {
 namespace {
 
-// `uploads` is null where the files need not be in the lab yet.
-void AttachLocalModel(const v1::CampaignFile& file, const ArtifactFolder* uploads,
-                      const Place& place, v1::Model& model) {
-  const auto local = file.local_models().find(model.reference());
-  if (local == file.local_models().end() || local->second.files().empty()) {
-    place.Refuse(
-        fmt::format("`model` \"{}\" is a path; list its files in local_models", model.reference()));
-  }
-  if (local->second.has_problem()) {
-    model.mutable_problem()->set_ending(v1::ENDING_MODEL_UNSUPPORTED);
-    model.mutable_problem()->set_detail(
-        ValidUtf8(local->second.problem().detail().substr(0, kMaxReferenceBytes)));
-    uploads = nullptr;
-  }
-  for (const v1::Artifact& part : local->second.files()) {
-    const bool named = !part.name().empty() && part.name().find('/') == std::string::npos;
-    if (!named || (uploads != nullptr &&
-                   (!uploads->Has(part.sha256()) || std::filesystem::file_size(uploads->PathOf(
-                                                        part.sha256())) != part.size_bytes()))) {
-      place.Refuse(fmt::format("the lab has no file \"{}\" of that hash and size; upload it first",
-                               part.name()));
-    }
-  }
-  *model.mutable_files() = local->second.files();
-}
-
-std::set<std::string> HostEngineNames(const std::vector<LabDevice>& devices) {
-  std::set<std::string> names;
+// Each build once, by name and hash.
+std::map<std::pair<std::string, std::string>, v1::HostEngine> HostEnginesOf(
+    const std::vector<LabDevice>& devices) {
+  std::map<std::pair<std::string, std::string>, v1::HostEngine> engines;
   for (const LabDevice& device : devices) {
     for (const v1::HostEngine& engine : device.description.host_engines()) {
-      names.insert(engine.name());
+      engines.try_emplace({engine.name(), engine.sha256()}, engine);
     }
   }
-  return names;
+  return engines;
 }
 
 void RequireRoom(const std::filesystem::path& on_disk, const MissingBytes& missing) {
@@ -105,18 +81,16 @@ void CampaignSubmitter::PrepareHealthCheck() {
 v1::Campaign CampaignSubmitter::Prepare(const v1::CampaignFile& file, bool submitting,
                                         const Repositories& hub) {
   const std::vector<v1::Engine> uploaded = engines_.Uploaded();
-  std::set<std::string> on_host = HostEngineNames(Devices());
+  const auto host_engines = HostEnginesOf(Devices());
+  std::set<std::string> on_host;
+  for (const auto& [build, engine] : host_engines) on_host.insert(engine.name());
   // No device's engine can take the name of one of the lab's own.
   for (const std::string& name : InstalledEngineNames(engines_.share_folder())) on_host.erase(name);
   for (const v1::Engine& engine : uploaded) on_host.erase(engine.name());
 
   ParsedCampaign parsed = ParseCampaign(file.name(), file.content(), hub, on_host);
-  for (int index = 0; index < parsed.campaign.models_size(); ++index) {
-    if (v1::Model& model = *parsed.campaign.mutable_models(index); IsLocal(model)) {
-      AttachLocalModel(file, submitting ? &artifacts_ : nullptr, parsed.model_places.at(index),
-                       model);
-    }
-  }
+  AttachLocalModels(file, submitting ? &artifacts_ : nullptr, parsed);
+  for (const auto& [build, engine] : host_engines) CheckHostEngine(engine, parsed);
   PinBundles(engines_.share_folder(), uploaded, submitting ? &artifacts_ : nullptr, parsed);
   return std::move(parsed.campaign);
 }

@@ -42,10 +42,19 @@ class PageServerTest : public testing::Test {
 
     // A sparse file, so its size costs nothing.
     v1::Artifact& model = *job.mutable_page_job()->add_model_files()->mutable_file();
+    model.set_name("model.gguf");
     model.set_sha256(artifacts_.Add("GGUF"));
     model.set_size_bytes(kModelBytes);
     std::filesystem::resize_file(artifacts_.PathOf(model.sha256()), kModelBytes - 4);
     std::ofstream(artifacts_.PathOf(model.sha256()), std::ios::app) << "tail";
+
+    // Each holds its own path.
+    for (const char* path : {"onnx/q4/data", "onnx/q8/data", "tag#1 50%?/modèle+.html"}) {
+      v1::Artifact& file = *job.mutable_page_job()->add_model_files()->mutable_file();
+      file.set_name(path);
+      file.set_sha256(artifacts_.Add(path));
+      file.set_size_bytes(file.name().size());
+    }
 
     publication_ = server_.site().Publish(job, artifacts_, listener_);
   }
@@ -86,12 +95,16 @@ class PageServerTest : public testing::Test {
   }
 
   // Learns it as a page does.
-  std::string ModelPath() {
+  v1::PageJob Greeting() {
     beast::flat_buffer greeting;
     OpenSocket(SocketPath(), origin_)->read(greeting);
     v1::PageJob job;
     EXPECT_TRUE(job.ParseFromString(beast::buffers_to_string(greeting.data())));
-    return job.model_files(0).agent_url().substr(origin_.size());
+    return job;
+  }
+
+  [[nodiscard]] std::string PathOf(const v1::ModelLocation& model) const {
+    return model.agent_url().substr(origin_.size());
   }
 
   ScratchFolder folder_;
@@ -120,7 +133,7 @@ TEST_F(PageServerTest, BundleFilesAreIsolatedAndCacheable) {
 }
 
 TEST_F(PageServerTest, ModelIsReadInRangesPastFourGigabytes) {
-  const std::string model = ModelPath();
+  const std::string model = PathOf(Greeting().model_files(0));
   const auto head = Ask(model, {}, http::verb::head);
   EXPECT_EQ(head["Content-Length"], "5368709120");
   EXPECT_EQ(head["Cache-Control"], "no-store");
@@ -141,6 +154,30 @@ TEST_F(PageServerTest, ModelIsReadInRangesPastFourGigabytes) {
   EXPECT_EQ(beyond["Content-Range"], "bytes */5368709120");
 }
 
+TEST_F(PageServerTest, ModelIsServedAsATreeThatNoPathLeaves) {
+  const v1::PageJob job = Greeting();
+  for (int file = 1; file < job.model_files_size(); ++file) {
+    const auto response = Ask(PathOf(job.model_files(file)));
+    EXPECT_EQ(response.body(), job.model_files(file).file().name());
+    // A publisher's file must never run as a page of this origin.
+    EXPECT_EQ(response["Content-Type"], "application/octet-stream");
+  }
+
+  // A library makes its own addresses from the folder's, and escapes them in its own way.
+  const std::string main_file = PathOf(job.model_files(0));
+  const std::string folder = main_file.substr(0, main_file.rfind('/') + 1);
+  EXPECT_EQ(Ask(folder + "onnx/q8/data?download=true").body(), "onnx/q8/data");
+  EXPECT_EQ(Ask(folder + "tag%231%2050%25%3f/mod%c3%a8le+.html").result_int(), 200);
+
+  const std::string other_jobs = artifacts_.Add("another job's");
+  for (const std::string& path : std::vector<std::string>{
+           "", "onnx", "onnx/q4/", "data", other_jobs, "../" + other_jobs, "../port", "../../port",
+           "onnx/../../port", "%2e%2e%2fport", "..%5cport", "onnx/q4/data%00",
+           (folder_.path() / "port").string()}) {
+    EXPECT_EQ(Ask(folder + path).result_int(), 404) << path;
+  }
+}
+
 TEST_F(PageServerTest, MalformedRangeIsIgnored) {
   for (const char* range : {"bytes=2-1", "bytes=-", "bytes=0-1,2-3", "lines=0-1", "bytes=x-"}) {
     EXPECT_EQ(Ask(bundle_ + "/engine.wasm", {{"Range", range}}).result_int(), 200) << range;
@@ -149,7 +186,7 @@ TEST_F(PageServerTest, MalformedRangeIsIgnored) {
 
 TEST_F(PageServerTest, ServesOnlyTheCurrentJobsFiles) {
   for (const std::string& target : {bundle_ + "/../../port", bundle_ + "/%2e%2e/port", bundle_,
-                                    "/models/" + RandomId() + "/" + Sha256Hex("GGUF")}) {
+                                    "/models/" + RandomId() + "/model.gguf"}) {
     EXPECT_EQ(Ask(target).result_int(), 404) << target;
   }
   EXPECT_EQ(Ask(bundle_ + "/engine.wasm", {}, http::verb::delete_).result_int(), 405);

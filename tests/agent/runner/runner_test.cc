@@ -256,6 +256,7 @@ TEST_F(RunnerTest, OnlyTheJobsOwnFilesCanFailIt) {
   const v1::Report report = Run(GoodPage);
   EXPECT_EQ(report.ending(), v1::ENDING_FETCH_FAILED);
   EXPECT_THAT(report.ending_detail(), HasSubstr("other.gguf"));
+  EXPECT_EQ(report.unfetched_sha256(), Sha256Hex("other"));
 }
 
 TEST_F(RunnerTest, RefusesJobsThatWouldLeadOutOfTheirFolders) {
@@ -269,6 +270,12 @@ TEST_F(RunnerTest, RefusesJobsThatWouldLeadOutOfTheirFolders) {
   job_.mutable_harness()->mutable_files()->RemoveLast();
   job_.mutable_page_job()->mutable_model_files(0)->set_hub_url("file:///model.gguf");
   EXPECT_THAT(Run(GoodPage).ending_detail(), HasSubstr("bad hub address"));
+
+  job_.mutable_page_job()->mutable_model_files(0)->clear_hub_url();
+  for (const char* path : {"../m.gguf", "a/../../m.gguf", "/m.gguf", "a//m.gguf", "./m.gguf", ""}) {
+    job_.mutable_page_job()->mutable_model_files(0)->mutable_file()->set_name(path);
+    EXPECT_THAT(Run(GoodPage).ending_detail(), HasSubstr("bad path in its model")) << path;
+  }
 }
 
 TEST_F(RunnerTest, ForcedDecodingIsReportedWithItsReference) {

@@ -25,7 +25,7 @@ class HostEngineTest : public RunnerTest {
         .environment = {{"PATH", "/usr/bin:/bin"}, {"HF_TOKEN", "secret"}}};
     device_.facts.add_host_engines()->set_name("native");
     fs::create_directories(engine_);
-    std::ofstream(engine_ / "manifest.json") << R"({"engineVersion": "v1"})";
+    std::ofstream(engine_ / "manifest.json") << R"({"engineVersion": "v1", "glueVersion": 1})";
     job_.clear_browser();
     job_.clear_harness();
     job_.set_host_engine("native");
@@ -114,6 +114,15 @@ TEST_F(HostEngineTest, FolderWithoutAManifestIsNoEngine) {
   const std::vector<v1::HostEngine> engines = FindHostEngines(engine_.parent_path());
   ASSERT_EQ(engines.size(), 1);
   EXPECT_EQ(engines[0].name(), "native");
+}
+
+TEST_F(HostEngineTest, OneThatAnEarlierPaddockBuiltIsRefused) {
+  std::ofstream(engine_ / "manifest.json") << "{}";
+  EXPECT_THAT(RunScript(kFinish).ending_detail(), HasSubstr("run `wasm/native/build.sh`"));
+  fs::copy(engine_, engine_.parent_path() / "mine");
+  const std::vector<v1::HostEngine> engines = FindHostEngines(engine_.parent_path());
+  ASSERT_EQ(engines.size(), 1);
+  EXPECT_EQ(engines[0].name(), "mine");
 }
 
 }  // namespace

@@ -148,13 +148,6 @@ TEST(ModelReference, ReadsARevisionAndFolders) {
   EXPECT_EQ(file.path(), "q4/m.gguf");
 }
 
-TEST(ModelReference, AnyPartNamesAllOfASplitModel) {
-  EXPECT_THAT(SplitParts("d/m-00002-of-00002.gguf"),
-              ElementsAre("d/m-00001-of-00002.gguf", "d/m-00002-of-00002.gguf"));
-  EXPECT_THAT(SplitParts("d/model-with-a-long-name.gguf"),
-              ElementsAre("d/model-with-a-long-name.gguf"));
-}
-
 TEST(Quantities, TellDecimalFromBinarySizes) {
   EXPECT_EQ(ParseSize("1.5GB"), 1'500'000'000);
   EXPECT_EQ(ParseSize("1 MiB"), 1 << 20);

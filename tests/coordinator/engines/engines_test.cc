@@ -19,7 +19,8 @@ using testing::HasSubstr;
 using testing::ThrowsMessage;
 
 constexpr const char* kPortable =
-    R"("adapter": "llama.cpp", "maxThreads": 1, "backends": ["BACKEND_CPU", "BACKEND_WEBGPU"])";
+    R"("adapter": "llama.cpp", "glueVersion": 1, "maxThreads": 1,
+       "backends": ["BACKEND_CPU", "BACKEND_WEBGPU"])";
 
 class EnginesTest : public testing::Test {
  protected:
@@ -28,7 +29,8 @@ class EnginesTest : public testing::Test {
     Install("llama.cpp", "asyncify", kPortable);
     Install("llama.cpp", "jspi", std::string(kPortable) + R"(, "preference": 1)");
     Install("llama.cpp", "simd", R"("adapter": "llama.cpp", "maxThreads": 8, "preference": 2,
-                                    "backends": ["BACKEND_CPU"], "tunedKernels": true)");
+                                    "backends": ["BACKEND_CPU"], "tunedKernels": true,
+                                    "glueVersion": 1)");
   }
 
   void Write(const std::string& name, const std::string& content) const {
@@ -93,6 +95,59 @@ TEST_F(EnginesTest, AnEngineThatNeedsTextIsRefusedOtherWorkloads) {
   ExpectRefusal(both + "prompt_tokens = 8", R"(workload "pp8" has `prompt_tokens`; give it a)");
   ExpectRefusal(both + "prompt = 'Hi'\ndepth = 4", R"(workload "chat" has `depth`)");
   EXPECT_THAT(Offered("[[workload]]\nprompt_tokens = 8"), ElementsAre("jspi", "asyncify"));
+}
+
+TEST_F(EnginesTest, AnArmIsOfferedOnlyBuildsThatTakeItsModelsFormat) {
+  Install("other", "graphs", R"("adapter": "other", "formats": ["onnx"])");
+  ExpectRefusal("engine = 'other'",
+                R"(c.toml:3: `engine` is "other", which takes no GGUF model such as "a.gguf")");
+  Install("other", "both", R"("adapter": "other", "formats": ["onnx", "gguf"])");
+  EXPECT_THAT(Offered("engine = 'other'"), ElementsAre("both"));
+}
+
+TEST(HostEngine, MustTakeTheFormatOfItsArmsModel) {
+  const ParsedCampaign parsed =
+      ParseCampaign("c.toml", "matrix = { model = 'a.gguf', engine = 'mine' }", {}, {"mine"});
+  v1::HostEngine engine;
+  engine.set_name("mine");
+  EXPECT_NO_THROW(CheckHostEngine(engine, parsed));
+  engine.mutable_manifest()->add_formats("onnx");
+  EXPECT_THAT([&] { CheckHostEngine(engine, parsed); },
+              ThrowsMessage<Error>(HasSubstr("takes no GGUF model")));
+  engine.set_name("another");
+  EXPECT_NO_THROW(CheckHostEngine(engine, parsed));
+}
+
+TEST_F(EnginesTest, ABuildOfAnEarlierPaddockIsRefusedWhereItIsUsed) {
+  Install("main", "jspi", R"("adapter": "llama.cpp")");
+  ExpectRefusal("engine = 'main'", "version of Paddock; run `paddock engines build main --src");
+  EXPECT_THAT(Offered(""), ElementsAre("jspi", "asyncify"));
+
+  // The consistency check would use it.
+  Install("other", "plain", R"("adapter": "other")");
+  Install("llama.cpp", "asyncify", R"("adapter": "llama.cpp")");
+  ExpectRefusal("engine = 'other'", "run `wasm/build.sh asyncify`");
+}
+
+TEST(UploadedEngine, IsRefusedIfAnEarlierPaddockBuiltIt) {
+  const ScratchFolder folder;
+  ArtifactFolder artifacts(folder.path());
+  const auto upload = [&](const std::string& fields) {
+    const std::string manifest =
+        R"({"variant": "jspi", "engineVersion": "1", "buildConfig": "Debug",
+                                     "integration": {"sdk": "C"}, )" +
+        fields + "}";
+    v1::Engine engine;
+    engine.set_name("main");
+    v1::Artifact& file = *engine.add_builds()->mutable_bundle()->add_files();
+    file.set_name("manifest.json");
+    file.set_sha256(artifacts.Add(manifest));
+    file.set_size_bytes(manifest.size());
+    return CheckUploadedEngine(engine, artifacts);
+  };
+  EXPECT_EQ(upload(kPortable).builds_size(), 1);
+  EXPECT_THAT([&] { upload(R"("adapter": "llama.cpp")"); },
+              ThrowsMessage<Error>(HasSubstr("built by another version of Paddock")));
 }
 
 TEST_F(EnginesTest, ACheckoutWithNoTunedBuildMeetsThePortableOneOfAnother) {

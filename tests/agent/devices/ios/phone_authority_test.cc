@@ -163,12 +163,13 @@ TEST_F(PhoneAuthorityTest, StrangerWhoKnowsAModelsHashGetsNoneOfIt) {
   ArtifactFolder artifacts(folder_.path() / "artifacts");
   v1::Job job;
   v1::Artifact& model = *job.mutable_page_job()->add_model_files()->mutable_file();
+  model.set_name("m.gguf");
   model.set_sha256(artifacts.Add("GGUF"));
   model.set_size_bytes(4);
   const auto publication = server->site().Publish(job, artifacts, {});
 
   const auto get = [&](const std::string& folder) {
-    return Get(server->site().origin(), folder + model.sha256(), authority.certificate());
+    return Get(server->site().origin(), folder + model.name(), authority.certificate());
   };
   EXPECT_THAT(get("/models/"), StartsWith("HTTP/1.0 404"));
   EXPECT_THAT(get("/models/" + publication->secrets.at(0) + "/"), StartsWith("HTTP/1.0 404"));

@@ -1,7 +1,8 @@
+#include "coordinator/models/synthetic/synthetic.h"
+
 #include <gtest/gtest.h>
 
 #include "coordinator/campaign/spec/synthetic_shapes.h"
-#include "coordinator/models/synthetic/synthetic.h"
 #include "proto/wire/digest.h"
 #include "tests/support/scratch_folder.h"
 

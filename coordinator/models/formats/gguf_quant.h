@@ -1,4 +1,4 @@
-// What to call a model's quantization.
+// What to call a GGUF model's quantization.
 #pragma once
 
 #include <map>
@@ -18,7 +18,7 @@ using TypeCounts = std::map<std::string, double>;
 void NameQuant(const TypeCounts& layers, const std::string& declared, const std::string& file_name,
                v1::ModelFacts& facts);
 
-// The model's facts. Those stored by a Paddock that trusted general.file_type are named anew, from
+// Any model's facts. Those stored by a Paddock that trusted general.file_type are named anew, from
 // their mix of types.
 v1::ModelFacts CorrectedFacts(const v1::Model& model);
 

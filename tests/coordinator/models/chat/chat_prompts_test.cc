@@ -8,6 +8,7 @@
 
 #include "coordinator/campaign/spec/formatted_prompt.h"
 #include "coordinator/models/chat/chat_renderer.h"
+#include "coordinator/models/formats/gguf.h"
 #include "coordinator/service/prompt_upgrade.h"
 #include "proto/wire/artifact_folder.h"
 #include "tests/coordinator/played_lab.h"
@@ -39,12 +40,31 @@ gguf_context_ptr HeaderWith(const char* chat_template, const char* tokenizer = "
   gguf_set_arr_str(header.get(), "tokenizer.ggml.tokens", tokens.data(), tokens.size());
   gguf_set_val_str(header.get(), "tokenizer.ggml.model", tokenizer);
   gguf_set_val_str(header.get(), "tokenizer.chat_template", chat_template);
+  gguf_set_val_str(header.get(), "general.architecture", "llama");
+  const ggml_context_ptr tensors(ggml_init({.mem_size = 4096, .no_alloc = true}));
+  ggml_tensor* weights = ggml_new_tensor_2d(tensors.get(), GGML_TYPE_F32, 4, 2);
+  gguf_add_tensor(header.get(), ggml_set_name(weights, "token_embd.weight"));
   return header;
 }
 
-v1::Model Formatted(const v1::Campaign& campaign, const gguf_context_ptr& header) {
+std::string FileOf(const gguf_context_ptr& header) {
+  std::string bytes(gguf_get_meta_size(header.get()) + gguf_get_tensor_size(header.get(), 0), '\0');
+  gguf_get_meta_data(header.get(), bytes.data());
+  return bytes;
+}
+
+std::optional<ChatFormat> ChatOf(const gguf_context_ptr& header) {
+  const std::string bytes = FileOf(header);
+  v1::Model model;
+  model.add_files()->set_size_bytes(bytes.size());
+  return GgufFormat().Inspect(
+      [&](int, std::uint64_t offset, std::size_t size) { return bytes.substr(offset, size); },
+      model);
+}
+
+v1::Model Formatted(const v1::Campaign& campaign, const std::optional<ChatFormat>& chat) {
   v1::Model model = campaign.models(0);
-  PromptFormatter(campaign).Format(header.get(), model);
+  PromptFormatter(campaign).Format(chat, model);
   return model;
 }
 
@@ -105,7 +125,7 @@ TEST(ChatTemplate, CanNeitherHangNorCrashNorFillTheCoordinator) {
 TEST(PromptFormatter, TakesSpecialTokensFromTheHeader) {
   const v1::Campaign campaign = CampaignOf("Hi");
   const auto text = [&](const gguf_context_ptr& header) {
-    return PinnedPrompt(Formatted(campaign, header), campaign.workloads(0));
+    return PinnedPrompt(Formatted(campaign, ChatOf(header)), campaign.workloads(0));
   };
   EXPECT_EQ(text(HeaderWith(kSimple)), "<s>[Hi]</s>");
   const gguf_context_ptr header = HeaderWith(kSimple, "gpt2");
@@ -126,7 +146,7 @@ TEST(PromptFormatter, PinsAnyTextWholeAndALongMessageOnlyOnce) {
            {"{{ messages[0].content | upper }}", "Hi", "HI"},
            {"{{ messages[0].content }}", " Hi\n", " Hi\n"}}) {
     const v1::Campaign campaign = CampaignOf(message);
-    const v1::Model model = Formatted(campaign, HeaderWith(source.c_str()));
+    const v1::Model model = Formatted(campaign, ChatOf(HeaderWith(source.c_str())));
     EXPECT_TRUE(PinnedPrompt(model, campaign.workloads(0)) == text) << source;
     EXPECT_LT(model.ByteSizeLong(), 1000);
   }
@@ -134,21 +154,21 @@ TEST(PromptFormatter, PinsAnyTextWholeAndALongMessageOnlyOnce) {
 
 TEST(PromptFormatter, RefusesACampaignThatNoMessageCouldCarry) {
   const v1::Campaign campaign = CampaignOf(std::string(1'000'000, 'x'));
-  const gguf_context_ptr header = HeaderWith("{{ messages[0].content[1:] * 2 }}!");
+  const ChatFormat chat = {.source = "{{ messages[0].content[1:] * 2 }}!"};
   PromptFormatter formatter(campaign);
   const Error error = ErrorOf([&] {
-    for (v1::Model& model : std::vector(20, campaign.models(0)))
-      formatter.Format(header.get(), model);
+    for (v1::Model& model : std::vector(20, campaign.models(0))) formatter.Format(chat, model);
   });
   EXPECT_THAT(error.what(), HasSubstr("split the campaign"));
 }
 
 TEST(PromptFormatter, BlamesTheModelOnlyWhereAWorkloadNeedsItsTemplate) {
-  const gguf_context_ptr broken = HeaderWith("{% if");
+  const ChatFormat broken = {.source = "{% if"};
   v1::Campaign campaign = SampleCampaign(1);
   EXPECT_THAT(Formatted(campaign, broken).problem().detail(),
               HasSubstr("the chat template of A.gguf fails"));
-  EXPECT_THAT(Formatted(campaign, nullptr).problem().detail(), HasSubstr("header can't be read"));
+  EXPECT_THAT(Formatted(campaign, std::nullopt).problem().detail(),
+              HasSubstr("header can't be read"));
 
   const v1::Workload of_check = campaign.workloads(0);
   campaign.mutable_workloads(0)->set_prompt_tokens(8);
@@ -164,12 +184,7 @@ TEST_F(OldCampaign, GetsPromptsForItsRemainingJobs) {
   v1::Campaign campaign = campaign_;
   for (v1::Model& model : *campaign.mutable_models()) {
     v1::Artifact& file = *model.mutable_files(0);
-    const gguf_context_ptr header = HeaderWith(kSimple);
-    const ggml_context_ptr tensors(ggml_init({.mem_size = 4096}));
-    ggml_tensor* weights = ggml_new_tensor_2d(tensors.get(), GGML_TYPE_F32, 2, 2);
-    gguf_add_tensor(header.get(), ggml_set_zero(ggml_set_name(weights, "token_embd.weight")));
-    gguf_set_val_str(header.get(), "general.architecture", "llama");
-    gguf_write_to_file(header.get(), artifacts.PathOf(file.sha256()).c_str(), /*only_meta=*/false);
+    WriteFileDurably(artifacts.PathOf(file.sha256()), FileOf(HeaderWith(kSimple)));
     file.set_size_bytes(fs::file_size(artifacts.PathOf(file.sha256())));
   }
   const Link before = Connect("a");

@@ -1,4 +1,4 @@
-#include "coordinator/campaign/spec/quant_name.h"
+#include "coordinator/models/formats/gguf_quant.h"
 
 #include <absl/strings/ascii.h>
 #include <ggml-cpp.h>
@@ -6,8 +6,8 @@
 #include <set>
 #include <sstream>
 
-#include "coordinator/models/formats/file_types.h"
-#include "coordinator/models/formats/gguf_facts.h"
+#include "coordinator/models/formats/gguf.h"
+#include "coordinator/models/formats/gguf_file_types.h"
 #include "tests/coordinator/samples.h"
 #include "tests/coordinator/table_fixture.h"
 
@@ -51,7 +51,7 @@ v1::Model Inspected(const std::string& layers, const std::string& embeddings,
   v1::Model model;
   model.add_files()->set_name(file_name);
   model.mutable_files(0)->set_size_bytes(std::uint64_t{1} << 40);
-  InspectModel(
+  GgufFormat().Inspect(
       [&](int, std::uint64_t offset, std::size_t size) { return bytes.substr(offset, size); },
       model);
   return model;

@@ -1,4 +1,4 @@
-#include "coordinator/campaign/spec/quant_name.h"
+#include "coordinator/models/formats/gguf_quant.h"
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
@@ -176,7 +176,7 @@ v1::ModelFacts CorrectedFacts(const v1::Model& model) {
   v1::ModelFacts facts = model.facts();
   const bool is_current = facts.trained_context_tokens() > 0 || !facts.quant_tag().empty();
   const TypeCounts percents = ParseMix(facts.tensor_types());
-  if (is_current || percents.empty()) return facts;
+  if (facts.format() != "gguf" || is_current || percents.empty()) return facts;
   NameQuant(WithoutOutputLayer(percents), model.facts().quant(),
             model.files().empty() ? "" : model.files(0).name(), facts);
   return facts;

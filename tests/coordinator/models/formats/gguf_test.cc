@@ -1,6 +1,8 @@
-#include "coordinator/models/formats/gguf_facts.h"
+#include "coordinator/models/formats/gguf.h"
+
+#include "coordinator/models/formats/model_tree.h"
 #include "coordinator/models/synthetic/synthetic.h"
-#include "proto/wire/artifact_folder.h"
+#include "proto/base/files.h"
 #include "tests/coordinator/gguf_bytes.h"
 #include "tests/coordinator/samples.h"
 #include "tests/support/scratch_folder.h"
@@ -8,6 +10,7 @@
 namespace paddock {
 namespace {
 
+using testing::ElementsAre;
 using testing::HasSubstr;
 
 std::string TinyModel(const std::string& quant) {
@@ -16,22 +19,28 @@ std::string TinyModel(const std::string& quant) {
   model.set_shape("tiny");
   model.set_quant(quant);
   WriteSynthetic(model, folder.path() / "model", [](std::uint64_t) {});
-  EXPECT_EQ(std::filesystem::file_size(folder.path() / "model"), SyntheticBytes(model));
+  EXPECT_EQ(std::filesystem::file_size(folder.path() / "model"), SyntheticFile(model).size_bytes());
   return ReadFile(folder.path() / "model");
 }
 
-v1::Model Inspected(const std::string& bytes, gguf_context_ptr* header = nullptr) {
+v1::Model Inspected(const std::string& bytes, std::optional<ChatFormat>* chat = nullptr) {
   v1::Model model;
   model.add_files()->set_size_bytes(bytes.size());
   model.mutable_files(0)->set_name("Q2_K.gguf");
-  gguf_context_ptr first = InspectModel(
+  const std::optional<ChatFormat> given = GgufFormat().Inspect(
       [&](int, std::uint64_t offset, std::size_t size) { return bytes.substr(offset, size); },
       model);
-  if (header != nullptr) *header = std::move(first);
+  if (chat != nullptr) *chat = given;
   return model;
 }
 
-TEST(SyntheticModel, IsTheSameEveryTime) { EXPECT_TRUE(TinyModel("Q4_0") == TinyModel("Q4_0")); }
+TEST(Gguf, AnyPartNamesAllOfASplitModel) {
+  EXPECT_THAT(ListModelFiles("d/m-00002-of-00002.gguf", {}),
+              ElementsAre("m-00001-of-00002.gguf", "m-00002-of-00002.gguf"));
+  EXPECT_THAT(ListModelFiles("d/m-00000-of-00000.gguf", {}), ElementsAre("m-00000-of-00000.gguf"));
+  EXPECT_THAT(ListModelFiles("d/with-a-long-name.gguf", {}), ElementsAre("with-a-long-name.gguf"));
+  EXPECT_THAT(ListModelFiles("../blobs/sha256-c0ffee", {}), ElementsAre("sha256-c0ffee"));
+}
 
 TEST(Rule_explicit_quant, FactsComeFromTheFileAndNotItsName) {
   for (const auto& [quant, bits] : {std::pair{"Q4_0", 4.5}, {"Q8_0", 8.5}, {"F16", 16.0}}) {
@@ -92,13 +101,13 @@ TEST(ModelFacts, TellACompanionFromAWholeModel) {
   }
 }
 
-TEST(ModelFacts, GiveTheMetadataBesideATensorTypeThatIsTooNew) {
-  gguf_context_ptr header;
-  const v1::Model model = Inspected(GgufBytes{.tensor_type = 200}.Write(), &header);
+TEST(ModelFacts, GiveTheChatTemplateBesideATensorTypeThatIsTooNew) {
+  const GgufBytes file = {.metadata = {{"tokenizer.chat_template", "chatml"}}, .tensor_type = 200};
+  std::optional<ChatFormat> chat;
+  const v1::Model model = Inspected(file.Write(), &chat);
   EXPECT_FALSE(model.has_problem());
   EXPECT_FALSE(model.has_facts());
-  ASSERT_NE(header, nullptr);
-  EXPECT_GE(gguf_find_key(header.get(), "general.architecture"), 0);
+  EXPECT_EQ(chat.value_or(ChatFormat()).source, "chatml");
 }
 
 TEST(ModelFacts, LeaveAHeaderOfANewerKindToTheEngine) {
@@ -107,28 +116,6 @@ TEST(ModelFacts, LeaveAHeaderOfANewerKindToTheEngine) {
   const v1::Model model = Inspected(newer);
   EXPECT_FALSE(model.has_problem());
   EXPECT_FALSE(model.has_facts());
-}
-
-TEST(IncomingArtifact, ResumesAndAppearsOnlyWhenWhole) {
-  const ScratchFolder scratch;
-  const ArtifactFolder folder(scratch.path());
-  const std::string sha256 = Sha256Hex("abcdef");
-  IncomingArtifact(folder, sha256, 6).Append("abc");
-  IncomingArtifact incoming(folder, sha256, 6);
-  EXPECT_EQ(incoming.received(), 3);
-  EXPECT_EQ(ErrorOf([&] { incoming.Finish(); }).code(), ErrorCode::kUnavailable);
-
-  incoming.Append("XXX");
-  EXPECT_EQ(ErrorOf([&] { incoming.Finish(); }).code(), ErrorCode::kDataLoss);
-  EXPECT_FALSE(folder.Has(sha256));
-  incoming.Append("abcdef");
-  incoming.Finish();
-  EXPECT_EQ(ReadFile(folder.PathOf(sha256)), "abcdef");
-
-  EXPECT_TRUE(folder.HasIntact(sha256));
-  WriteFileDurably(folder.PathOf(sha256), "abcdeX");
-  EXPECT_FALSE(folder.HasIntact(sha256));
-  EXPECT_FALSE(folder.Has(sha256));
 }
 
 }  // namespace

@@ -1,10 +1,10 @@
-#include "coordinator/campaign/spec/companions.h"
+#include "coordinator/models/formats/gguf_companions.h"
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <re2/re2.h>
 
-#include "coordinator/campaign/spec/quant_name.h"
+#include "coordinator/models/formats/gguf_quant.h"
 
 namespace paddock {
 

@@ -1,4 +1,4 @@
-#include "coordinator/models/formats/file_types.h"
+#include "coordinator/models/formats/gguf_file_types.h"
 
 #include <llama.h>
 

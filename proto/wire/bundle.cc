@@ -1,0 +1,23 @@
+#include "proto/wire/bundle.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <string>
+
+#include "proto/wire/digest.h"
+
+namespace paddock {
+
+void SealBundle(v1::Bundle& bundle) {
+  std::sort(
+      bundle.mutable_files()->begin(), bundle.mutable_files()->end(),
+      [](const v1::Artifact& one, const v1::Artifact& other) { return one.name() < other.name(); });
+  std::string listing;
+  for (const v1::Artifact& file : bundle.files()) {
+    listing += fmt::format("{}  {}\n", file.sha256(), file.name());
+  }
+  bundle.set_sha256(Sha256Hex(listing));
+}
+
+}  // namespace paddock
