@@ -4,12 +4,11 @@
 #include <cstdlib>
 #include <future>
 #include <utility>
-#include <vector>
 
 #include "agent/base/log.h"
 #include "agent/cli/commands.h"
 #include "agent/cli/providers.h"
-#include "agent/connection/grpc/link.h"
+#include "agent/connection/grpc/lab_connection.h"
 #include "agent/connection/identity.h"
 #include "agent/connection/renewer.h"
 #include "agent/os/posix/shutdown.h"
@@ -25,7 +24,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::chrono::seconds kLinkCloseLimit{1};
+constexpr std::chrono::seconds kCloseLimit{1};
 
 fs::path OpenDataFolder(const RunOptions& options) {
   const fs::path folder = options.Folder();
@@ -58,13 +57,6 @@ File LockDataFolder(const fs::path& folder) {
 void Serve(const fs::path& folder, const CredentialSource& credentials, Renewer& renewer,
            const CacheLimits& cache_limits, StartStatus& status, std::stop_source& shutdown) {
   const std::stop_token stop = shutdown.get_token();
-  AgentState agent_state;
-  Spool spool(folder / "spool", folder / "spool-reserve");
-  const std::vector<std::string> earlier_attempts = spool.AttemptIds();
-  for (const std::string& id : earlier_attempts) agent_state.Hold(id);
-  // Before the link, so that a campaign which waits for this agent finds all of its devices.
-  WorkerPool workers(MakeProviders({.data_folder = folder}), agent_state, stop);
-
   // It is told once, and only until the first connection.
   std::string connection_fix = OwnConnectionFix();
   const auto on_change = [&](bool connected) {
@@ -73,29 +65,23 @@ void Serve(const fs::path& folder, const CredentialSource& credentials, Renewer&
     status.Connected();
     connection_fix.clear();
   };
-  Link link(credentials, agent_state, on_change, [&](const std::string& failure) {
+  const auto on_failure = [&](const std::string& failure) {
     status.Failed(failure);
     if (!connection_fix.empty()) LogInfo(std::exchange(connection_fix, ""));
-  });
-  ReportUploader uploader(spool, link);
-  ArtifactCache artifacts(folder / "artifacts", link, cache_limits);
+  };
+  LabConnection lab(folder, credentials, {.on_change = on_change, .on_failure = on_failure}, stop);
+  // Before connecting, so that a campaign which waits for this agent finds all of its devices.
+  WorkerPool workers(MakeProviders({.data_folder = folder}), lab, stop);
+  lab.Connect();
+  ArtifactCache artifacts(folder / "artifacts", lab, cache_limits);
   const std::future<void> renewal = std::async(std::launch::async, [&] { renewer.Run(stop); });
   const absl::Cleanup end_renewal = [&] { shutdown.request_stop(); };
 
-  for (const std::string& id : earlier_attempts) {
-    if (stop.stop_requested()) break;
-    if (const std::optional<v1::Report> report = spool.Read(id)) {
-      uploader.Deliver(*report, /*wants_job=*/false, stop);
-    }
-    agent_state.Release(id);
-  }
-
-  workers.Run({.agent_state = agent_state, .uploader = uploader, .artifacts = artifacts}, shutdown);
+  workers.Run({.lab = lab, .artifacts = artifacts}, shutdown);
 
   LogInfo("stopped");
   // All that matters is on disk, so an enrolment or renewal that hangs is not waited for.
-  if (!link.Close(kLinkCloseLimit) ||
-      renewal.wait_for(kLinkCloseLimit) != std::future_status::ready) {
+  if (!lab.Close(kCloseLimit) || renewal.wait_for(kCloseLimit) != std::future_status::ready) {
     std::_Exit(EXIT_SUCCESS);
   }
 }

@@ -2,10 +2,12 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <string_view>
 
+#include "agent/connection/lease.h"
 #include "paddock/v1/agent.pb.h"
 #include "proto/base/waiting.h"
 
@@ -13,25 +15,27 @@ namespace paddock::agent {
 
 using ChunkCallback = std::function<void(std::string_view)>;
 
-// The calls that an agent makes beside its stream. Each is one try, which waits for a connection
-// until the deadline, and throws an Error with the call's status. Thread-safe.
+// The lab, as the devices' threads see it. Thread-safe.
 class LabCalls {
  public:
   virtual ~LabCalls() = default;
 
-  // The answer's next job is in the agent's state when this returns.
-  virtual v1::SubmitReportResponse Submit(const v1::SubmitReportRequest& request,
-                                          Clock::time_point deadline,
-                                          const std::stop_token& stop) = 0;
-  // Passes on the file from `offset`, piece by piece.
+  // These four return at once. AgentState explains them.
+  virtual void Describe(const v1::DeviceDescription& device) = 0;
+  virtual void Withdraw(const std::string& device_key) = 0;
+  virtual void StartPhase(const std::string& attempt_id, const v1::PhaseStart& phase) = 0;
+  virtual void AddMovedBytes(const std::string& attempt_id, std::uint64_t bytes) = 0;
+
+  // Returns nothing when stopped.
+  virtual std::optional<Lease> AwaitJob(const std::string& device_key,
+                                        const std::stop_token& stop) = 0;
+  // Spools the report, and tries until it is acknowledged or finally refused, or for 3 s more once
+  // the agent is stopping.
+  virtual Delivery Deliver(const v1::Report& report, bool wants_job) = 0;
+  // Passes on the file from `offset`, piece by piece. It is one try, which waits for a connection
+  // until the deadline, and throws an Error with the call's status.
   virtual void Fetch(const std::string& sha256, std::uint64_t offset, const ChunkCallback& on_chunk,
                      Clock::time_point deadline, const std::stop_token& stop) = 0;
 };
-
-// Whether the coordinator would give the same answer to the same call.
-inline bool IsFinalRefusal(const Error& error) {
-  return error.code() == ErrorCode::kNotFound || error.code() == ErrorCode::kPermissionDenied ||
-         error.code() == ErrorCode::kInvalidArgument;
-}
 
 }  // namespace paddock::agent

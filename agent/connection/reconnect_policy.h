@@ -1,5 +1,4 @@
-// When an agent gives a connection up, and when it makes the next. It needs no gRPC, so that
-// simulated agents keep the same times.
+// When an agent gives a connection up, and when it makes the next.
 //
 // A fleet of 10,000 is to be back within 60 s of a restart, though its handshakes keep the
 // coordinator busy for 35 s. So every agent has tried within 10 s, no try is given up while it may
@@ -9,7 +8,9 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdint>
-#include <random>
+#include <utility>
+
+#include "proto/base/retry.h"
 
 namespace paddock::agent {
 
@@ -32,13 +33,14 @@ inline std::chrono::steady_clock::time_point SilenceDeadline(
 }
 
 // The pauses between one agent's tries to connect.
-class BackOff {
+class ReconnectPolicy {
  public:
   static constexpr std::chrono::milliseconds kFirst{200};
   static constexpr std::chrono::milliseconds kCeiling = std::chrono::seconds(10);
   static constexpr std::chrono::milliseconds kWhileRefused = std::chrono::seconds(20);
 
-  explicit BackOff(std::uint32_t seed) : random_(seed) {}
+  explicit ReconnectPolicy(std::uint32_t seed)
+      : usual_(kFirst, kCeiling, seed), while_refused_(kWhileRefused, kWhileRefused, seed) {}
 
   // `lasted` is the life of the connection that failed or ended. `refused` means that the
   // coordinator won't have this agent.
@@ -46,19 +48,15 @@ class BackOff {
                                        bool refused = false) {
     // A welcome alone doesn't reset it: two agents with one key would oust each other at full
     // speed.
-    if (lasted > kCeiling) next_ = kFirst;
+    if (lasted > kCeiling) usual_.Reset();
     // After one refusal, the agent may be able to enrol itself again.
-    const std::chrono::milliseconds longest = refused && was_refused_ ? kWhileRefused : next_;
-    was_refused_ = refused;
-    next_ = std::min(2 * next_, kCeiling);
-    // At random, so that a fleet doesn't come back all at once.
-    std::uniform_int_distribution pause_ms(longest.count() / 2, longest.count());
-    return std::chrono::milliseconds(pause_ms(random_));
+    const bool refused_again = std::exchange(was_refused_, refused) && refused;
+    return refused_again ? while_refused_.Next() : usual_.Next();
   }
 
  private:
-  std::minstd_rand random_;
-  std::chrono::milliseconds next_ = kFirst;
+  Backoff usual_;
+  Backoff while_refused_;
   bool was_refused_ = false;
 };
 

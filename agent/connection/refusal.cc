@@ -6,6 +6,7 @@
 
 #include <ctime>
 
+#include "proto/wire/expiry.h"
 #include "proto/wire/openssl.h"
 
 namespace paddock::agent {
@@ -24,9 +25,8 @@ std::optional<std::string> FaultOf(const v1::Credentials& credentials) {
       ERR_clear_error();
       return "is from another lab";
     }
-    const std::time_t now = std::time(nullptr);
-    if (ASN1_TIME_cmp_time_t(X509_get0_notAfter(own.get()), now) <= 0) return "has expired";
-    if (ASN1_TIME_cmp_time_t(X509_get0_notBefore(own.get()), now) > 0) {
+    if (HasExpired(*own)) return "has expired";
+    if (ASN1_TIME_cmp_time_t(X509_get0_notBefore(own.get()), std::time(nullptr)) > 0) {
       return "is not valid yet by this computer's clock";
     }
     return std::nullopt;

@@ -12,7 +12,6 @@ namespace {
 
 // The wall clock may be set meanwhile, or `join` may store another certificate.
 constexpr Duration kLongestWait = std::chrono::minutes(1);
-constexpr Clock::duration kRetryPauseCeiling = std::chrono::hours(1);
 
 Duration TimeUntilDue(const v1::Credentials& credentials) {
   return FromProto(credentials.renew_at()) - WallNow();
@@ -45,18 +44,16 @@ Clock::duration Renewer::RenewIfDue() {
       LogInfo("renewed the certificate");
     }
     if (const Duration left = TimeUntilDue(credentials); left > Duration::zero()) {
-      retry_pause_ = kShortestPause;
+      backoff_.Reset();
       return std::max<Clock::duration>(std::min(left, kLongestWait), kShortestPause);
     }
     fault = "the new certificate is already due to be renewed; check this computer's clock";
   } catch (const std::exception& error) {
-    const std::string_view reason = error.what();
-    fault =
-        fmt::format("can't renew the certificate: {}",
-                    reason.empty() ? "the coordinator gave no reason, and may be too old" : reason);
+    fault = fmt::format("can't renew the certificate: {}", error.what());
   }
-  LogWarning(fmt::format("{} (next try in {:g} s)", fault, Seconds(retry_pause_)));
-  return std::exchange(retry_pause_, std::min(2 * retry_pause_, kRetryPauseCeiling));
+  const Duration pause = backoff_.Next();
+  LogWarning(fmt::format("{} (next try in {:g} s)", fault, Seconds(pause)));
+  return pause;
 }
 
 }  // namespace paddock::agent

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "agent/connection/identity.h"
+#include "proto/base/retry.h"
 #include "proto/base/waiting.h"
 
 namespace paddock::agent {
@@ -30,13 +31,13 @@ class Renewer {
   Clock::duration RenewIfDue();
 
  private:
-  static constexpr Clock::duration kShortestPause = std::chrono::milliseconds(500);
+  static constexpr std::chrono::milliseconds kShortestPause{500};
 
   Identity& identity_;
   std::function<v1::Credentials()> current_;
   Renew renew_;
   Mailbox<bool> changes_;
-  Clock::duration retry_pause_ = kShortestPause;
+  Backoff backoff_{kShortestPause, std::chrono::hours(1)};
 };
 
 }  // namespace paddock::agent

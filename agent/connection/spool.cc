@@ -4,44 +4,41 @@
 
 #include <algorithm>
 #include <random>
-#include <utility>
 
-#include "agent/base/log.h"
 #include "proto/base/error.h"
-#include "proto/base/files.h"
 #include "proto/wire/digest.h"
 
 namespace paddock::agent {
 
 namespace fs = std::filesystem;
 
-// Many times the usual report.
-constexpr std::size_t kReserveBytes = std::size_t{1} << 20;
-
-Spool::Spool(fs::path folder, fs::path reserve_file)
-    : folder_(std::move(folder)), reserve_file_(std::move(reserve_file)) {
-  MakePrivateFolder(folder_);
+Spool::Spool(const ProtocolContext& context)
+    : context_(context),
+      folder_(context.folder / "spool"),
+      reserve_file_(context.folder / "spool-reserve") {
+  context_.storage.MakeFolder(folder_);
   KeepReserve();
 }
 
 std::vector<std::string> Spool::AttemptIds() const {
   std::vector<std::string> ids;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
-    const std::string id = entry.path().stem();
-    if (IsHex(id, 32) && entry.path() == PathOf(id)) ids.push_back(id);
+  for (const fs::path& file : context_.storage.List(folder_)) {
+    const std::string id = file.stem();
+    if (IsHex(id, 32) && file == PathOf(id)) ids.push_back(id);
   }
   return ids;
 }
 
 void Spool::Add(const v1::Report& report) {
+  Storage& storage = context_.storage;
   const fs::path path = PathOf(report.attempt_id());
-  if (fs::exists(path)) return;
+  if (storage.Exists(path)) return;
   const std::string bytes = report.SerializeAsString();
   try {
-    WriteFileDurably(path, bytes);
+    storage.Write(path, bytes);
   } catch (const std::exception&) {
-    if (!fs::remove(reserve_file_)) throw;
-    WriteFileDurably(path, bytes);
+    if (!storage.Remove(reserve_file_)) throw;
+    storage.Write(path, bytes);
   }
 }
 
@@ -49,42 +46,49 @@ std::optional<v1::Report> Spool::Read(const std::string& attempt_id) {
   std::string fault = "it is damaged";
   try {
     v1::Report report;
-    if (report.ParseFromString(ReadFile(PathOf(attempt_id))) && report.attempt_id() == attempt_id) {
+    if (report.ParseFromString(context_.storage.Read(PathOf(attempt_id))) &&
+        report.attempt_id() == attempt_id) {
       return report;
     }
   } catch (const std::exception& error) {
     fault = error.what();
   }
-  LogWarning(fmt::format("can't send a spooled report: {}; it is kept as {}", fault,
-                         SetAside(attempt_id).string()));
+  context_.warn(fmt::format("can't send a spooled report: {}; it is kept as {}", fault,
+                            SetAside(attempt_id).string()));
   return std::nullopt;
 }
 
 void Spool::Remove(const std::string& attempt_id) {
-  std::error_code ignored;
-  fs::remove(PathOf(attempt_id), ignored);
+  try {
+    context_.storage.Remove(PathOf(attempt_id));
+  } catch (const std::exception& error) {
+    context_.warn(fmt::format("can't take a report out of the spool: {}", error.what()));
+  }
   KeepReserve();
 }
 
 fs::path Spool::SetAside(const std::string& attempt_id) {
-  const fs::path path = PathOf(attempt_id);
-  const fs::path aside = fs::path(path).replace_extension(".refused");
-  std::error_code error;
-  fs::rename(path, aside, error);
-  return error ? path : aside;
+  fs::path path = PathOf(attempt_id);
+  try {
+    fs::path aside = fs::path(path).replace_extension(".refused");
+    context_.storage.Rename(path, aside);
+    return aside;
+  } catch (const std::exception&) {
+    return path;
+  }
 }
 
-void Spool::KeepReserve() const {
+void Spool::KeepReserve() {
   try {
-    if (fs::exists(reserve_file_)) return;
+    if (context_.storage.Exists(reserve_file_)) return;
     // A file system that compresses would store zeros in no room at all.
-    std::string filling(kReserveBytes, '\0');
-    std::ranges::generate(filling, [random = std::minstd_rand(std::random_device{}())]() mutable {
+    std::string filling(context_.reserve_bytes, '\0');
+    std::ranges::generate(filling, [random = std::minstd_rand(context_.seed)]() mutable {
       return static_cast<char>(random());
     });
-    WriteFileDurably(reserve_file_, filling);
+    context_.storage.Write(reserve_file_, filling);
   } catch (const std::exception& error) {
-    LogWarning(fmt::format("can't set room aside for a report: {}", error.what()));
+    context_.warn(fmt::format("can't set room aside for a report: {}", error.what()));
   }
 }
 

@@ -10,16 +10,15 @@ namespace paddock::agent {
 namespace {
 
 // Returns nothing when stopped, or when the device has gone for good. It asks for a job only once
-// it is ready, but `job_waits` says that one came unasked.
-std::optional<Lease> AwaitLease(Device& device, AgentState& agent_state, bool job_waits,
-                                const std::stop_token& stop) {
+// it is ready.
+std::optional<Lease> AwaitLease(Device& device, LabCalls& lab, const std::stop_token& stop) {
   const std::string key = device.description().key();
-  for (;; job_waits = false) {
-    if (!job_waits && !device.AwaitReady(stop)) return std::nullopt;
+  while (device.AwaitReady(stop)) {
     const EitherStop stop_or_unplugging(stop, device.Presence());
-    std::optional<Lease> lease = agent_state.AwaitJob(key, stop_or_unplugging.token());
+    std::optional<Lease> lease = lab.AwaitJob(key, stop_or_unplugging.token());
     if (lease || stop.stop_requested()) return lease;
   }
+  return std::nullopt;
 }
 
 v1::Report RunLease(Lease& lease, Runner& runner, Device& device, const WorkerContext& context,
@@ -31,8 +30,8 @@ v1::Report RunLease(Lease& lease, Runner& runner, Device& device, const WorkerCo
   SleepWatch sleep_watch(interrupt, context.read_clocks);
   const std::string& id = lease.job.attempt_id();
   v1::Report report = runner.Run(
-      lease.job, [&](const v1::PhaseStart& phase) { context.agent_state.StartPhase(id, phase); },
-      [&](std::uint64_t bytes) { context.agent_state.AddMovedBytes(id, bytes); },
+      lease.job, [&](const v1::PhaseStart& phase) { context.lab.StartPhase(id, phase); },
+      [&](std::uint64_t bytes) { context.lab.AddMovedBytes(id, bytes); },
       lease.interruption.get_token());
   // Whatever else ended the attempt, a sleep may have caused it.
   if (const std::optional<std::string> sleep = sleep_watch.Finish()) {
@@ -55,10 +54,10 @@ std::string Summarise(const v1::Report& report) {
                      report.runs_size(), detail.empty() ? "" : "; ", detail);
 }
 
-std::set<std::string> OpenCampaigns(const v1::SubmitReportResponse& response) {
-  std::set<std::string> keys(response.open_campaign_keys().begin(),
-                             response.open_campaign_keys().end());
-  if (response.has_next_job()) keys.insert(response.next_job().campaign_key());
+std::set<std::string> OpenCampaigns(const Delivery& delivery) {
+  const auto& open = delivery.acknowledgement->open_campaign_keys();
+  std::set<std::string> keys(open.begin(), open.end());
+  if (delivery.next) keys.insert(delivery.next->job.campaign_key());
   return keys;
 }
 
@@ -68,8 +67,8 @@ void Work(Device& device, const WorkerContext& context, const std::stop_token& s
   const std::string key = device.description().key();
   Runner runner(device, context.artifacts);
   std::shared_ptr<void> awake;
-  bool job_waits = false;
-  while (std::optional<Lease> lease = AwaitLease(device, context.agent_state, job_waits, stop)) {
+  std::optional<Lease> lease = AwaitLease(device, context.lab, stop);
+  while (lease) {
     if (!awake) awake = context.keep_awake();
     const std::string& id = lease->job.attempt_id();
     const v1::Job& job = lease->job;
@@ -78,12 +77,12 @@ void Work(Device& device, const WorkerContext& context, const std::stop_token& s
     const v1::Report report = RunLease(*lease, runner, device, context, stop);
     LogInfo(fmt::format("{}: attempt {} ended: {}", key, id, Summarise(report)));
 
-    const auto response = context.uploader.Deliver(report, /*wants_job=*/device.IsReady(), stop);
-    job_waits = response && response->has_next_job();
-    context.agent_state.Release(id);
-    if (response) runner.KeepOnlyCachesOf(OpenCampaigns(*response));
-    // A computer that has long been left alone would sleep in the moment between two jobs.
-    if (!job_waits) awake.reset();
+    const bool wants_job = !stop.stop_requested() && device.IsReady();
+    Delivery delivery = context.lab.Deliver(report, wants_job);
+    if (delivery.acknowledgement) runner.KeepOnlyCachesOf(OpenCampaigns(delivery));
+    // Not before a next job: a computer that has long been left alone would sleep in the gap.
+    if (!delivery.next) awake.reset();
+    lease = delivery.next ? std::move(delivery.next) : AwaitLease(device, context.lab, stop);
   }
 }
 

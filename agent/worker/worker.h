@@ -5,8 +5,7 @@
 #include <stop_token>
 
 #include "agent/cache/artifact_cache.h"
-#include "agent/connection/agent_state.h"
-#include "agent/connection/report_uploader.h"
+#include "agent/connection/lab_calls.h"
 #include "agent/devices/device.h"
 #include "agent/os/sleep_watch.h"
 
@@ -14,8 +13,7 @@ namespace paddock::agent {
 
 // What the workers of one agent share.
 struct WorkerContext {
-  AgentState& agent_state;
-  ReportUploader& uploader;
+  LabCalls& lab;
   ArtifactCache& artifacts;
   ClockSource read_clocks = ReadClocks;
   // The computer stays awake for as long as a worker holds the result.

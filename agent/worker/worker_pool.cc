@@ -20,12 +20,11 @@ bool HasEnded(std::future<void>& worker) {
 
 }  // namespace
 
-WorkerPool::WorkerPool(DeviceProviders providers, AgentState& agent_state,
-                       const std::stop_token& stop)
+WorkerPool::WorkerPool(DeviceProviders providers, LabCalls& lab, const std::stop_token& stop)
     : providers_(std::move(providers)) {
   const DeviceEvents events = {
-      .on_described = [&agent_state](const auto& device) { agent_state.Describe(device); },
-      .on_gone = [&agent_state](const std::string& key) { agent_state.Withdraw(key); },
+      .on_described = [&lab](const auto& device) { lab.Describe(device); },
+      .on_gone = [&lab](const std::string& key) { lab.Withdraw(key); },
       .on_ready = [this](std::shared_ptr<Device> device) { new_devices_.Push(std::move(device)); }};
   for (const std::unique_ptr<DeviceProvider>& provider : providers_) provider->Watch(events, stop);
 }

@@ -3,18 +3,18 @@
 #include <memory>
 #include <stop_token>
 
-#include "agent/connection/agent_state.h"
+#include "agent/connection/lab_calls.h"
 #include "agent/devices/provider.h"
 #include "agent/worker/worker.h"
 #include "proto/base/waiting.h"
 
 namespace paddock::agent {
 
-// Tells the agent's state of the providers' devices as they come and go, and gives each a worker.
+// Tells the lab of the providers' devices as they come and go, and gives each a worker.
 class WorkerPool {
  public:
   // Returns once the devices that are there now are described.
-  WorkerPool(DeviceProviders providers, AgentState& agent_state, const std::stop_token& stop);
+  WorkerPool(DeviceProviders providers, LabCalls& lab, const std::stop_token& stop);
 
   // Returns after a shutdown, when the workers and the providers have ended. A worker that fails
   // brings one about, and its error is thrown. Call it once.

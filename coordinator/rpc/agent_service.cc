@@ -1,7 +1,8 @@
 // AgentService, on gRPC's callback API, so that an agent costs no thread.
-#include <boost/asio/post.hpp>
-#include <boost/asio/thread_pool.hpp>
+#include <fmt/core.h>
+
 #include <deque>
+#include <map>
 #include <mutex>
 #include <optional>
 
@@ -10,6 +11,8 @@
 #include "coordinator/rpc/services.h"
 #include "coordinator/service/lab.h"
 #include "paddock/v1/agent.grpc.pb.h"
+#include "proto/base/thread_pool.h"
+#include "proto/wire/protocol_version.h"
 
 namespace paddock {
 namespace {
@@ -24,19 +27,48 @@ std::string ProcessOf(const grpc::CallbackServerContext& context) {
   return {header->second.begin(), header->second.end()};
 }
 
+// Refuses agents of another version of the protocol. They keep trying, so the log tells of each
+// once. Thread-safe.
+class VersionCheck {
+ public:
+  explicit VersionCheck(std::function<void(const std::string&)> log) : log_(std::move(log)) {}
+
+  void Require(const std::string& agent, const v1::Inventory& inventory) try {
+    RequireSameProtocol(inventory.protocol_version(), kProtocolVersion);
+  } catch (const Error& mismatch) {
+    const std::scoped_lock lock(mutex_);
+    if (std::exchange(last_refusals_[agent], mismatch.what()) != mismatch.what()) {
+      // A new agent has no name in the lab yet.
+      const std::string name = inventory.devices().empty() ? "" : inventory.devices(0).name();
+      log_(fmt::format("refused the agent {} ({:.64}): {}", agent, name, mismatch.what()));
+    }
+    throw;
+  }
+
+ private:
+  std::function<void(const std::string&)> log_;
+  std::mutex mutex_;
+  std::map<std::string, std::string> last_refusals_;
+};
+
 // Lives while gRPC or the fleet has it.
 // NOLINTNEXTLINE(misc-multiple-inheritance): it joins gRPC's interface to the lab's.
 class AttendStream : public grpc::ServerBidiReactor<v1::AttendRequest, v1::AttendResponse>,
                      public AgentLink {
  public:
-  AttendStream(LabThread& thread, Gate& gate, std::string agent, std::string process)
-      : AgentLink(std::move(agent), std::move(process)), thread_(&thread), gate_(&gate) {}
+  AttendStream(LabThread& thread, Gate& gate, VersionCheck& version_check, std::string agent,
+               std::string process)
+      : AgentLink(std::move(agent), std::move(process)),
+        thread_(&thread),
+        gate_(&gate),
+        version_check_(&version_check) {}
 
-  static AttendStream* Start(LabThread& thread, Gate& gate,
+  static AttendStream* Start(LabThread& thread, Gate& gate, VersionCheck& version_check,
                              const grpc::CallbackServerContext& context) {
     std::string agent;
     grpc::Status status = Answer([&] { agent = gate.Authorise(context, {kAgentRole}).member.id; });
-    const auto stream = std::make_shared<AttendStream>(thread, gate, agent, ProcessOf(context));
+    const auto stream =
+        std::make_shared<AttendStream>(thread, gate, version_check, agent, ProcessOf(context));
     stream->self_ = stream;
     if (status.ok()) {
       status = Answer([&] {
@@ -54,6 +86,7 @@ class AttendStream : public grpc::ServerBidiReactor<v1::AttendRequest, v1::Atten
   }
 
   void Send(v1::AttendResponse message) override {
+    if (message.has_welcome()) message.mutable_welcome()->set_protocol_version(kProtocolVersion);
     const std::scoped_lock lock(mutex_);
     if (ended_) return;
     unsent_.push_back(std::move(message));
@@ -68,7 +101,7 @@ class AttendStream : public grpc::ServerBidiReactor<v1::AttendRequest, v1::Atten
       End(grpc::Status::OK);
       return;
     }
-    if (const grpc::Status status = Answer([&] { CheckLimits(); }); !status.ok()) {
+    if (const grpc::Status status = Answer([&] { CheckMessage(); }); !status.ok()) {
       gate_->CountRefusal();
       End(status);
       return;
@@ -101,11 +134,12 @@ class AttendStream : public grpc::ServerBidiReactor<v1::AttendRequest, v1::Atten
   }
 
  private:
-  void CheckLimits() {
+  void CheckMessage() {
     gate_->access_list().Check(agent(), kAgentRole);
     if (received_.ByteSizeLong() > kMaxStreamMessageBytes) {
       throw Error(ErrorCode::kResourceExhausted, "a message on this stream is at most 256 KiB");
     }
+    if (received_.has_inventory()) version_check_->Require(agent(), received_.inventory());
   }
 
   void ReadNext() {
@@ -120,6 +154,7 @@ class AttendStream : public grpc::ServerBidiReactor<v1::AttendRequest, v1::Atten
 
   LabThread* thread_;
   Gate* gate_;
+  VersionCheck* version_check_;
   std::optional<AccessList::OpenCall> open_;
   std::shared_ptr<AttendStream> self_;
   v1::AttendRequest received_;
@@ -207,13 +242,14 @@ class AgentService : public v1::AgentService::CallbackService {
   AgentService(Lab& lab, Gate& gate)
       : lab_(&lab),
         gate_(&gate),
+        version_check_(lab.options().log),
         send_gate_({.lock_folder = lab.options().lock_folder, .on_wait = [log = lab.options().log] {
                       log("agents' files wait for the job that is measuring this computer");
                     }}) {}
 
   grpc::ServerBidiReactor<v1::AttendRequest, v1::AttendResponse>* Attend(
       grpc::CallbackServerContext* context) override {
-    return AttendStream::Start(lab_->thread(), *gate_, *context);
+    return AttendStream::Start(lab_->thread(), *gate_, version_check_, *context);
   }
 
   grpc::ServerUnaryReactor* SubmitReport(grpc::CallbackServerContext* context,
@@ -232,7 +268,7 @@ class AgentService : public v1::AgentService::CallbackService {
         lab_->thread().Post(std::move(accept));
         return;
       }
-      boost::asio::post(file_checker_, [=, this] {
+      file_checker_.Post([=, this] {
         // The report counts whatever becomes of the check, unless a stop cut that short.
         const grpc::Status check =
             Answer([&] { lab_->file_repair().CheckFilesBehind(agent, request->report()); });
@@ -255,9 +291,10 @@ class AgentService : public v1::AgentService::CallbackService {
  private:
   Lab* lab_;
   Gate* gate_;
+  VersionCheck version_check_;
   SendGate send_gate_;
   // Several, since one that downloads a model again may take an hour.
-  boost::asio::thread_pool file_checker_{8};
+  ThreadPool file_checker_{8};
 };
 
 }  // namespace

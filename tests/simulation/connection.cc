@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
+#include "proto/wire/protocol_version.h"
+
 namespace paddock::simulation {
 
 Connection::Connection(Stage& stage, SimulatedCoordinator& coordinator, Oracle& oracle,
-                       std::string agent, Listener listener)
-    : AgentLink(std::move(agent)),
+                       std::string agent, std::string process, Listener listener)
+    : AgentLink(std::move(agent), std::move(process)),
       stage_(&stage),
       coordinator_(&coordinator),
       oracle_(&oracle),
@@ -30,7 +32,10 @@ void Connection::Cut() {
 
 void Connection::Send(v1::AttendResponse message) {
   if (message.has_job()) oracle_->JobSent(agent(), message.job());
-  if (message.has_welcome()) oracle_->ForgetRequests(agent());
+  if (message.has_welcome()) {
+    message.mutable_welcome()->set_protocol_version(kProtocolVersion);
+    oracle_->ForgetRequests(agent());
+  }
   if (stream_ended_) return;
   last_down_ = std::max(last_down_, Arrival());
   ToAgent(last_down_, [this, message = std::move(message)] { listener_.on_message(message); });
@@ -38,7 +43,7 @@ void Connection::Send(v1::AttendResponse message) {
 
 void Connection::Close(const Error& reason) {
   if (stream_ended_) return;
-  ToAgent(std::max(last_down_, Arrival()), [this, reason] { listener_.on_close(reason); });
+  ToAgent(std::max(last_down_, Arrival()), [this, reason] { listener_.on_end(reason); });
   EndStream();
 }
 
@@ -53,7 +58,7 @@ void Connection::ToCoordinator(Instant arrival, std::function<void()> deliver) {
     if (process_ != 0 && process_ == coordinator_->process()) {
       deliver();
     } else if (!cut_) {
-      listener_.on_close(Error(ErrorCode::kUnavailable, "nobody is listening"));
+      listener_.on_end(Error(ErrorCode::kUnavailable, "nobody is listening"));
     }
   });
 }
@@ -89,7 +94,7 @@ void Connection::TakeReport(const v1::SubmitReportRequest& request, const OnAnsw
   const auto done = [=, this, self = shared_from_this()](const std::optional<Error>& error) {
     if (error) {
       Require(error->code() == ErrorCode::kUnavailable, "report-kept", error->what());
-      ToAgent(Arrival(), [on_answer] { on_answer(std::nullopt); });
+      ToAgent(Arrival(), [on_answer, error] { on_answer(*error); });
       return;
     }
     stage_->Trace("acknowledged " + request.report().attempt_id());

@@ -2,8 +2,9 @@
 
 #include <functional>
 #include <memory>
-#include <optional>
+#include <string>
 
+#include "agent/connection/transport.h"
 #include "tests/simulation/simulated_coordinator.h"
 
 namespace paddock::simulation {
@@ -13,15 +14,11 @@ namespace paddock::simulation {
 // NOLINTNEXTLINE(misc-multiple-inheritance): its events keep it alive.
 class Connection : public AgentLink, public std::enable_shared_from_this<Connection> {
  public:
-  struct Listener {
-    std::function<void(const v1::AttendResponse&)> on_message;
-    std::function<void(const Error&)> on_close;
-  };
-  // It gets no answer where the call was refused.
-  using OnAnswer = std::function<void(const std::optional<v1::SubmitReportResponse>&)>;
+  using Listener = agent::Session::Listener;
+  using OnAnswer = agent::Session::OnAnswer;
 
   Connection(Stage& stage, SimulatedCoordinator& coordinator, Oracle& oracle, std::string agent,
-             Listener listener);
+             std::string process, Listener listener);
 
   // The agent's end.
   void Write(v1::AttendRequest message);

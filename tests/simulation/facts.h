@@ -27,6 +27,8 @@ struct AttemptFacts {
   Duration skew_at_launch{};
   Duration skew_at_end{};
   bool begun = false;
+  // Whether its agent has been told so.
+  bool revoked = false;
   // Whether its agent ran it and was in touch all along.
   bool untroubled = false;
   std::optional<v1::Report> report;

@@ -54,6 +54,11 @@ void Play(Stage& stage) {
     ada.ResumePausedCampaigns();
     stage.Run(1min);
   } while (!oracle.AllCampaignsHaveEnded());
+  for (const SimulatedAgent& agent : agents) {
+    for (; !agent.Debt().empty(); stage.Run(1min)) {
+      Require(stage.now() < limit, "report-delivered", agent.Debt() + " after 12 hours of calm");
+    }
+  }
   Audit(stage, oracle.facts(), FaultyDisk::Open(), FaultyDisk::Open());
 }
 

@@ -53,6 +53,7 @@ constexpr std::array kMustHappen = {
     "an agent gone for good",
     "an agent stuck while its heartbeats go on",
     "an agent's crash",
+    "an agent's full disk",
     "an agent's orderly stop",
     "an inventory sent again",
     "an orderly restart",

@@ -1,12 +1,11 @@
-// The real services and the real agent link on loopback, while callers hang up, members are revoked
-// and the coordinator stops in the middle of calls.
+// The real services and the real agent's connection on loopback, while callers hang up, members are
+// revoked and the coordinator stops in the middle of calls.
 #include <grpcpp/channel.h>
 #include <grpcpp/client_context.h>
 
 #include <csignal>
 
-#include "agent/connection/grpc/link.h"
-#include "agent/connection/report_uploader.h"
+#include "agent/connection/grpc/lab_connection.h"
 #include "coordinator/identity/authority.h"
 #include "coordinator/rpc/coordinator.h"
 #include "coordinator/service/queries/result_queries.h"
@@ -17,6 +16,7 @@
 #include "proto/client/join.h"
 #include "proto/wire/invite_token.h"
 #include "proto/wire/openssl.h"
+#include "proto/wire/protocol_version.h"
 #include "tests/coordinator/samples.h"
 #include "tests/stress/crowd.h"
 #include "tests/support/scratch_folder.h"
@@ -90,34 +90,40 @@ class RpcStressTest : public testing::Test {
     return JoinLab(DecodeToken(Call(lab, &LabStub::CreateInvite, request).token()), ToPem(key));
   }
 
-  // A real agent but for its browser, until it has had that many jobs.
+  // A real agent but for its browsers, until each of its two devices has had that many jobs.
   void Work(const v1::Credentials& credentials, int jobs, const std::stop_token& stop) {
     const ScratchFolder folder;
-    agent::AgentState agent_state;
-    agent_state.Describe(SampleDevice().description);
-    agent::Spool spool(folder.path() / "spool", folder.path() / "reserve");
-    agent::Link link([&](bool) { return credentials; }, agent_state, [](bool) {});
-    agent::ReportUploader uploader(spool, link);
-    for (; jobs > 0; --jobs) {
-      std::optional<agent::Lease> lease = agent_state.AwaitJob("host", stop);
+    agent::LabConnection lab(folder.path(), [&](bool) { return credentials; }, {}, stop);
+    lab.Connect();
+    const std::jthread phone([&] { WorkOn("phone", lab, jobs, stop); });
+    WorkOn("host", lab, jobs, stop);
+  }
+
+  void WorkOn(const std::string& key, agent::LabCalls& lab, int jobs, const std::stop_token& stop) {
+    v1::DeviceDescription device = SampleDevice().description;
+    device.set_key(key);
+    lab.Describe(device);
+    for (std::optional<agent::Lease> lease; jobs > 0; --jobs) {
+      if (!lease) lease = lab.AwaitJob(key, stop);
       if (!lease) return;
-      const std::string& id = lease->job.attempt_id();
-      agent_state.StartPhase(id, {});
-      v1::Report report = Fetch(link, *lease, /*hang_up=*/jobs % 3 == 0)
+      const std::string id = lease->job.attempt_id();
+      lab.StartPhase(id, {});
+      v1::Report report = Fetch(lab, *lease, /*hang_up=*/jobs % 3 == 0)
                               ? SampleReport()
                               : FailedReport(v1::ENDING_INTERRUPTED);
       report.set_attempt_id(id);
-      if (uploader.Deliver(report, /*wants_job=*/true, stop)) acknowledged_.Add(id);
-      agent_state.Release(id);
+      agent::Delivery delivery = lab.Deliver(report, /*wants_job=*/true);
+      if (delivery.acknowledgement) acknowledged_.Add(id);
+      lease = std::move(delivery.next);
     }
   }
 
-  static bool Fetch(agent::Link& link, agent::Lease& lease, bool hang_up) try {
+  static bool Fetch(agent::LabCalls& lab, agent::Lease& lease, bool hang_up) try {
     const auto on_chunk = [&](std::string_view) {
       if (hang_up) lease.interruption.request_stop();
     };
-    link.Fetch(lease.job.harness().files(0).sha256(), 0, on_chunk, Clock::now() + 5s,
-               lease.interruption.get_token());
+    lab.Fetch(lease.job.harness().files(0).sha256(), 0, on_chunk, Clock::now() + 5s,
+              lease.interruption.get_token());
     return true;
   } catch (const Error&) {
     return false;
@@ -147,7 +153,7 @@ class RpcStressTest : public testing::Test {
     Context context(1ms + (turn * 7ms % 100ms));
     const auto stream = stub.Attend(&context);
     v1::AttendRequest message;
-    message.mutable_inventory();
+    message.mutable_inventory()->set_protocol_version(kProtocolVersion);
     for (int left = turn % 10; left > 0 && stream->Write(message); --left) {
       message.mutable_heartbeat();
     }

@@ -69,44 +69,20 @@ struct VisitorProvider final : DeviceProvider {
   DeviceEvents events;
 };
 
-// FakeLab's files, for many workers.
-struct ReportingLab final : LabCalls {
-  explicit ReportingLab(const FakeLab& lab) : lab(lab) {}
-  v1::SubmitReportResponse Submit(const v1::SubmitReportRequest& request,
-                                  Clock::time_point /*deadline*/,
-                                  const std::stop_token& /*stop*/) override {
-    reports.Push(request.report());
-    return {};
-  }
-  void Fetch(const std::string& sha256, std::uint64_t offset, const ChunkCallback& on_chunk,
-             Clock::time_point /*deadline*/, const std::stop_token& /*stop*/) override {
-    on_chunk(lab.files.at(sha256).substr(offset));
-  }
-  const FakeLab& lab;
-  Mailbox<v1::Report> reports;
-};
-
 class ProviderTest : public RunnerTest {
  protected:
   ProviderTest() {
-    agent_state_.Attach([this](const v1::AttendRequest& request) {
-      if (request.has_job_request()) job_requests_.Push(request.job_request().device_key());
-      if (!request.has_inventory()) return;
-      inventory_.clear();
-      for (const auto& device : request.inventory().devices()) inventory_.push_back(device.key());
-    });
-    v1::AttendResponse welcome;
-    welcome.mutable_welcome();
-    agent_state_.Receive(welcome);
-
+    lab_.on_report = [this](const v1::Report& report, bool /*wants_job*/) {
+      reports_.Push(report);
+      return std::nullopt;
+    };
     DeviceProviders providers;
     auto provider = std::make_unique<VisitorProvider>();
     provider_ = provider.get();
     providers.push_back(std::move(provider));
-    pool_.emplace(std::move(providers), agent_state_, stop_.get_token());
-    running_ = std::async(std::launch::async, [this] {
-      pool_->Run({.agent_state = agent_state_, .uploader = uploader_, .artifacts = cache_}, stop_);
-    });
+    pool_.emplace(std::move(providers), lab_, stop_.get_token());
+    running_ = std::async(std::launch::async,
+                          [this] { pool_->Run({.lab = lab_, .artifacts = artifacts_}, stop_); });
   }
   ~ProviderTest() override { stop_.request_stop(); }
 
@@ -115,13 +91,9 @@ class ProviderTest : public RunnerTest {
     auto visitor = std::make_shared<Visitor>(key, folder_.path() / key, std::move(script));
     provider_->events.on_described(visitor->description());
     provider_->events.on_ready(visitor);
-    while (job_requests_.Pop(kNever) != key) {
-    }
-    v1::AttendResponse response;
-    *response.mutable_job() = job_;
-    response.mutable_job()->set_attempt_id(RandomId());
-    response.mutable_job()->set_device_key(key);
-    agent_state_.Receive(response);
+    job_.set_attempt_id(RandomId());
+    job_.set_device_key(key);
+    lab_.Give(job_);
     return visitor;
   }
 
@@ -131,15 +103,9 @@ class ProviderTest : public RunnerTest {
     visitor.AwaitWorkersEnd();
   }
 
-  v1::Report NextReport() { return reporting_lab_.reports.Pop(kNever).value(); }
+  v1::Report NextReport() { return reports_.Pop(kNever).value(); }
 
-  ReportingLab reporting_lab_{lab_};
-  ArtifactCache cache_{folder_.path() / "cache", reporting_lab_};
-  Spool spool_{folder_.path() / "spool", folder_.path() / "reserve"};
-  ReportUploader uploader_{spool_, reporting_lab_};
-  Mailbox<std::string> job_requests_;
-  std::vector<std::string> inventory_;
-  AgentState agent_state_;
+  Mailbox<v1::Report> reports_;
   VisitorProvider* provider_ = nullptr;
   std::optional<WorkerPool> pool_;
   std::future<void> running_;
@@ -148,7 +114,7 @@ class ProviderTest : public RunnerTest {
 TEST_F(ProviderTest, DeviceComesRunsAJobAndGoesAndTheAgentGoesOn) {
   for (const std::string key : {"first", "second"}) {
     const std::shared_ptr<Visitor> visitor = Admit(key, GoodPage);
-    EXPECT_THAT(inventory_, ElementsAre(key));
+    EXPECT_THAT(lab_.DeviceKeys(), ElementsAre(key));
 
     const v1::Report report = NextReport();
     EXPECT_EQ(report.ending(), v1::ENDING_FINISHED);
@@ -157,7 +123,7 @@ TEST_F(ProviderTest, DeviceComesRunsAJobAndGoesAndTheAgentGoesOn) {
     EXPECT_EQ(ThermalOf(report.state_before()), Thermal::kUnknown);
 
     SeeOff(*visitor);
-    EXPECT_THAT(inventory_, IsEmpty());
+    EXPECT_THAT(lab_.DeviceKeys(), IsEmpty());
     EXPECT_FALSE(stop_.stop_requested());
   }
 }

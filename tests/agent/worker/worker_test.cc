@@ -72,30 +72,27 @@ TEST(SleepWatchTest, SystemClocksShowARealFreeze) {
 
 class WorkerTest : public RunnerTest {
  protected:
-  WorkerTest() {
-    job_.set_device_key("host");
-    agent_state_.Describe(device_.facts);
-  }
+  WorkerTest() { job_.set_device_key("host"); }
 
   // Runs `job_` and then each of `next_jobs_`, which come with the acknowledgements.
   void WorkThrough(std::function<void(StandInPage&)> script) {
     browser_->script = std::move(script);
-    lab_.answer = [this](const v1::SubmitReportRequest& request) {
-      v1::SubmitReportResponse response;
+    lab_.on_report = [this](const v1::Report& report, bool wants_job) {
+      reports_.push_back(report);
+      wanted_job_ = wants_job;
+      std::optional<v1::Job> next;
       if (next_jobs_.empty()) {
         if (stop_when_idle_) stop_.request_stop();
-      } else if (request.wants_job()) {
-        *response.mutable_next_job() = next_jobs_.front();
+      } else if (wants_job) {
+        next = next_jobs_.front();
         next_jobs_.pop_front();
-        agent_state_.AcceptNextJob(response.next_job());
         if (stop_with_next_job_) stop_.request_stop();
       }
-      return response;
+      return next;
     };
-    agent_state_.AcceptNextJob(job_);
+    lab_.Give(job_);
     Work(device_,
-         {.agent_state = agent_state_,
-          .uploader = uploader_,
+         {.lab = lab_,
           .artifacts = artifacts_,
           .read_clocks = clocks_.source(),
           .keep_awake = keep_awake_},
@@ -108,12 +105,11 @@ class WorkerTest : public RunnerTest {
     return next;
   }
 
-  const v1::Report& Reported(int index) { return lab_.submissions.at(index).report(); }
+  const v1::Report& Reported(int index) { return reports_.at(index); }
 
   StandInClocks clocks_;
-  AgentState agent_state_;
-  Spool spool_{folder_.path() / "spool", folder_.path() / "reserve"};
-  ReportUploader uploader_{spool_, lab_};
+  std::vector<v1::Report> reports_;
+  bool wanted_job_ = false;
   std::deque<v1::Job> next_jobs_;
   bool stop_with_next_job_ = false;
   bool stop_when_idle_ = true;
@@ -162,14 +158,14 @@ TEST_F(WorkerTest, NextJobThatMeetsAStopIsReportedAndNoOtherIsWanted) {
   WorkThrough(GoodPage);
 
   EXPECT_EQ(Reported(1).ending(), v1::ENDING_INTERRUPTED);
-  EXPECT_FALSE(lab_.submissions.at(1).wants_job());
+  EXPECT_FALSE(wanted_job_);
 }
 
 TEST_F(WorkerTest, SleepStopsAJobThatWouldGoOnAndSparesTheNext) {
   AddNextJob();
   WorkThrough([&](StandInPage& page) {
     page.Open();
-    if (lab_.submissions.empty()) {
+    if (reports_.empty()) {
       clocks_.Pass({.asleep = 42s});
     } else {
       page.Finish();
@@ -188,9 +184,9 @@ TEST_F(WorkerTest, SleepComesBeforeAFinishADeathAndARevocation) {
     page.Open();
     page.MakeRun();
     clocks_.Pass({.awake = 60s});
-    if (lab_.submissions.empty()) page.Finish();
-    if (lab_.submissions.size() == 1) page.launch.on_exit("was killed by signal 9");
-    if (lab_.submissions.size() == 2) agent_state_.InterruptAll();
+    if (reports_.empty()) page.Finish();
+    if (reports_.size() == 1) page.launch.on_exit("was killed by signal 9");
+    if (reports_.size() == 2) lab_.RevokeLatest();
   });
 
   for (const int index : {0, 1, 2}) EXPECT_EQ(Reported(index).ending(), v1::ENDING_SLEPT) << index;

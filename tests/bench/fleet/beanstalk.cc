@@ -11,6 +11,7 @@
 #include <thread>
 #include <utility>
 
+#include "proto/base/free_port.h"
 #include "tests/bench/fleet/process.h"
 #include "tests/support/scratch_folder.h"
 
@@ -82,10 +83,9 @@ class Client {
 
 Pace TimeBeanstalk(int workers, int jobs) {
   const ScratchFolder folder;
-  const int port = FreePort();
-  const Process server(
-      {"beanstalkd", "-l", "127.0.0.1", "-p", std::to_string(port), "-b", folder.path(), "-f", "0"},
-      "/dev/null");
+  const int port = FreeLoopbackPort();
+  const Process server({"beanstalkd", "-l", "127.0.0.1", "-p", std::to_string(port), "-b",
+                        folder.path(), "-f", "0"});
   asio::io_context context;
   std::deque<Client> clients;
   for (int worker = 0; worker < workers; ++worker) clients.emplace_back(context, port);

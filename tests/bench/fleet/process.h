@@ -1,24 +1,19 @@
 #pragma once
 
-#include <sys/types.h>
-
-#include <chrono>
-#include <filesystem>
 #include <string>
 #include <vector>
 
+#include "proto/base/process.h"
+#include "proto/base/waiting.h"
+
 namespace paddock::bench {
 
-using Clock = std::chrono::steady_clock;
+inline double SecondsSince(Clock::time_point start) { return Seconds(Clock::now() - start); }
 
-inline double SecondsSince(Clock::time_point start) {
-  return std::chrono::duration<double>(Clock::now() - start).count();
-}
-
-// A child, which is killed if it is still there at the end. Its output goes to `log`.
+// A child, which is killed if it is still there at the end. Its output is thrown away.
 class Process {
  public:
-  Process(std::vector<std::string> words, const std::filesystem::path& log);
+  explicit Process(std::vector<std::string> words);
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   ~Process();
@@ -31,10 +26,8 @@ class Process {
 
  private:
   std::string name_;
-  pid_t id_ = 0;
+  ChildProcess child_;
+  bool ended_ = false;
 };
-
-// One on loopback that is free now.
-int FreePort();
 
 }  // namespace paddock::bench

@@ -54,7 +54,7 @@ std::vector<v1::Credentials> ServedLab::Enrol(int agents) {
 
 std::unique_ptr<Process> ServedLab::Command(std::vector<std::string> words) const {
   words.insert(words.begin(), {ProgramPath().replace_filename("paddock"), "--data", folder()});
-  return std::make_unique<Process>(std::move(words), "/dev/null");
+  return std::make_unique<Process>(std::move(words));
 }
 
 std::unique_ptr<Process> ServedLab::Submit(int arms, const std::string& options) const {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "paddock/v1/enrolment.pb.h"
+#include "proto/base/free_port.h"
 #include "tests/bench/fleet/process.h"
 #include "tests/support/scratch_folder.h"
 
@@ -31,7 +32,7 @@ class ServedLab {
 
  private:
   ScratchFolder scratch_;
-  int port_ = FreePort();
+  int port_ = FreeLoopbackPort();
   std::unique_ptr<Process> server_;
   v1::Credentials operator_;
 };

@@ -1,26 +1,16 @@
 #include "tests/bench/fleet/simulated_agent.h"
 
 #include <fmt/core.h>
-#include <grpcpp/channel.h>
 
-#include "paddock/v1/agent.grpc.pb.h"
-#include "proto/base/proto_time.h"
-#include "proto/client/channel.h"
+#include <random>
+#include <utility>
 
 namespace paddock::bench {
+namespace {
 
-struct SimulatedAgent::Session {
-  std::unique_ptr<v1::AgentService::Stub> stub;
-  grpc::ClientContext context;
-  std::unique_ptr<grpc::ClientAsyncReaderWriter<v1::AttendRequest, v1::AttendResponse>> stream;
-  v1::AttendResponse received;
-  std::deque<v1::AttendRequest> unsent;
-  Clock::time_point opened_at = Clock::now();
-  Clock::time_point welcomed_at;
-  Clock::time_point heard_at;
-  Duration heartbeat_interval{};
-  bool phases_wait = false;
-};
+constexpr const char* kDeviceKey = "host";
+
+}  // namespace
 
 v1::Report BenchReport(bool full) {
   constexpr int kTokens = 128;
@@ -50,192 +40,87 @@ v1::Report BenchReport(bool full) {
   return report;
 }
 
-SimulatedAgent::SimulatedAgent(EventLoop& loop, v1::Credentials credentials, int number, int of,
-                               const Habits& habits, Observations& seen)
+SimulatedAgent::SimulatedAgent(FleetLoop& loop, v1::Credentials credentials, int number,
+                               double share_of_job, const Habits& habits, Observations& seen)
     : loop_(&loop),
-      credentials_(std::move(credentials)),
-      number_(number),
-      share_of_job_(static_cast<double>(number + 1) / of),
       habits_(&habits),
       seen_(&seen),
-      back_off_(number + 1) {
-  loop.At(Clock::now(), [this] { Connect(); });
-}
-
-SimulatedAgent::~SimulatedAgent() {
-  if (session_) session_->context.TryCancel();
-}
-
-void SimulatedAgent::Connect() {
-  const SessionPtr session = session_ = std::make_shared<Session>();
-  session->stub = v1::AgentService::NewStub(OpenChannel(credentials_));
-  session->stream = session->stub->PrepareAsyncAttend(&session->context, loop_->queue());
-  session->stream->StartCall(EventLoop::Tag([this, session](bool ok) {
-    if (!ok || session != session_) {
-      Drop(session);
-      return;
-    }
-    v1::AttendRequest request;
-    v1::DeviceDescription& device = *request.mutable_inventory()->add_devices();
-    device.set_key("host");
-    device.set_name(fmt::format("device-{}", number_));
-    device.set_family("linux");
-    device.set_device_class(fmt::format("linux/class-{}", number_ % habits_->classes));
-    device.add_browsers()->set_name("chromium");
-    if (!attempt_id_.empty()) request.mutable_inventory()->add_held_attempt_ids(attempt_id_);
-    Send(std::move(request));
-    Read(session);
-  }));
-  loop_->At(Clock::now() + agent::kWelcomeLimit, [this, weak = std::weak_ptr(session)] {
-    if (const SessionPtr alive = weak.lock(); alive && !welcomed()) Drop(alive);
-  });
-}
-
-void SimulatedAgent::Drop(const SessionPtr& session) {
-  if (session != session_) return;
-  if (welcomed()) --seen_->connected;
-  session->context.TryCancel();
-  loop_->At(Clock::now() + back_off_.PauseAfter(Clock::now() - session->opened_at),
-            [this] { Connect(); });
-  session_.reset();
-}
-
-void SimulatedAgent::Read(const SessionPtr& session) {
-  session->stream->Read(&session->received, EventLoop::Tag([this, session](bool ok) {
-    if (!ok || session != session_) {
-      Drop(session);
-      return;
-    }
-    Receive(session);
-    Read(session);
-  }));
-}
-
-void SimulatedAgent::Receive(const SessionPtr& session) {
-  const v1::AttendResponse& response = session->received;
-  session->heard_at = Clock::now();
-  if (response.has_job()) Start(response.job());
-  if (response.has_revocation() && !has_report_ &&
-      response.revocation().attempt_id() == attempt_id_) {
-    ++seen_->revoked;
-  }
-  if (!response.has_welcome()) return;
-  ++seen_->connected;
-  session->welcomed_at = Clock::now();
-  session->heartbeat_interval = FromProto(response.welcome().heartbeat_interval());
-  session->phases_wait = response.welcome().phases_wait();
-  if (attempt_id_.empty()) AskForJob();
-  KeepTime(session);
-  if (has_report_) Report();
-}
-
-void SimulatedAgent::Send(v1::AttendRequest request) {
-  session_->unsent.push_back(std::move(request));
-  if (session_->unsent.size() == 1) WriteNext(session_);
-}
-
-void SimulatedAgent::WriteNext(const SessionPtr& session) {
-  session->stream->Write(session->unsent.front(), EventLoop::Tag([this, session](bool ok) {
-                           session->unsent.pop_front();
-                           if (ok && session == session_ && !session->unsent.empty())
-                             WriteNext(session);
-                         }));
-}
-
-void SimulatedAgent::KeepTime(const SessionPtr& session) {
-  if (session != session_) return;
-  if (Clock::now() > agent::SilenceDeadline(session->welcomed_at, session->heard_at,
-                                            session->heartbeat_interval)) {
-    Drop(session);
-    return;
-  }
-  SendHeartbeat();
-  loop_->At(Clock::now() + session->heartbeat_interval, [this, weak = std::weak_ptr(session)] {
-    if (const SessionPtr alive = weak.lock()) KeepTime(alive);
-  });
-}
-
-void SimulatedAgent::SendHeartbeat() {
-  if (!welcomed()) return;
-  v1::AttendRequest request;
-  v1::Heartbeat& heartbeat = *request.mutable_heartbeat();
-  if (!attempt_id_.empty()) {
-    heartbeat.add_attempts()->set_attempt_id(attempt_id_);
-    heartbeat.mutable_attempts(0)->mutable_phase()->set_phase(v1::PHASE_DECODE);
-  }
-  Send(std::move(request));
+      share_of_job_(share_of_job),
+      transport_(loop, [credentials = std::move(credentials)](bool) { return credentials; }),
+      protocol_({.tasks = loop,
+                 .transport = transport_,
+                 .storage = storage_,
+                 .seed = static_cast<std::uint32_t>(number + 1),
+                 .reserve_bytes = 0,
+                 .on_change = [&seen](bool connected) { seen.connected += connected ? 1 : -1; }}) {
+  v1::DeviceDescription device;
+  device.set_key(kDeviceKey);
+  device.set_name(fmt::format("device-{}", number));
+  device.set_family("linux");
+  device.set_device_class(fmt::format("linux/class-{}", number % habits.classes));
+  device.add_browsers()->set_name("chromium");
+  protocol_.state().Describe(device);
+  AskForJob();
+  loop.At(loop.now(), [this] { protocol_.link().Connect(); });
 }
 
 void SimulatedAgent::AskForJob() {
-  if (!welcomed()) return;
-  v1::AttendRequest request;
-  request.mutable_job_request()->set_device_key("host");
-  Send(std::move(request));
+  protocol_.state().AskForJob(kDeviceKey,
+                              [this](const std::optional<agent::Lease>& lease) { Start(*lease); });
 }
 
-void SimulatedAgent::Start(const v1::Job& job) {
+void SimulatedAgent::Start(const agent::Lease& lease) {
   const Clock::time_point now = Clock::now();
   if (seen_->jobs++ == 0) seen_->first_job_at = now;
   if (reported_at_ != Clock::time_point()) {
     seen_->turnarounds_ms.push_back(1e3 * SecondsSince(reported_at_));
   }
-  attempt_id_ = job.attempt_id();
-  const auto finish = [this] {
-    has_report_ = true;
-    Report();
-  };
-  if (habits_->job_time == Clock::duration::zero()) {
-    finish();
+  const std::string& id = lease.job.attempt_id();
+  const Clock::duration period = habits_->job_time;
+  if (period == Clock::duration::zero()) {
+    Report(id);
     return;
   }
-  const Clock::time_point end = now + std::chrono::round<Clock::duration>(
-                                          habits_->job_time * std::exchange(share_of_job_, 1));
-  for (int phase = 1; phase <= habits_->phases && !session_->phases_wait; ++phase) {
-    const Clock::time_point when = end - (habits_->job_time * phase / habits_->phases);
-    if (when >= now) loop_->At(when, [this] { SendHeartbeat(); });
+  on_revocation_.emplace(lease.interruption.get_token(), [this] { ++seen_->revoked; });
+  // The end doesn't depend on the start. Otherwise reports that were held up together, as by the
+  // campaign's start, would come together again a period later.
+  Clock::time_point end =
+      seen_->first_job_at + std::chrono::round<Clock::duration>(period * share_of_job_);
+  while (end <= now) end += period;
+  for (int phase = 1; phase <= habits_->phases; ++phase) {
+    const Clock::time_point when = end - (period * phase / habits_->phases);
+    if (when < now) break;
+    loop_->At(when, [this, id] {
+      v1::PhaseStart start;
+      start.set_phase(v1::PHASE_DECODE);
+      protocol_.state().StartPhase(id, start);
+    });
   }
-  loop_->At(end, finish);
+  loop_->At(end, [this, id] { Report(id); });
 }
 
-void SimulatedAgent::Report() {
-  if (!welcomed()) return;
-  struct Call {
-    grpc::ClientContext context;
-    v1::SubmitReportResponse response;
-    grpc::Status status;
-  };
-  const auto call = std::make_shared<Call>();
-  v1::SubmitReportRequest request;
-  (*request.mutable_report() = habits_->report).set_attempt_id(attempt_id_);
-  request.set_wants_job(true);
+void SimulatedAgent::Report(const std::string& attempt_id) {
+  on_revocation_.reset();
+  v1::Report report = habits_->report;
+  report.set_attempt_id(attempt_id);
   reported_at_ = Clock::now();
-  session_->stub->AsyncSubmitReport(&call->context, request, loop_->queue())
-      ->Finish(&call->response, &call->status,
-               EventLoop::Tag([this, call, session = session_](bool) {
-                 if (session != session_) return;
-                 if (!call->status.ok()) {
-                   Drop(session);
-                   return;
-                 }
-                 ++seen_->acknowledged;
-                 has_report_ = false;
-                 attempt_id_.clear();
-                 if (call->response.has_next_job()) {
-                   Start(call->response.next_job());
-                 } else {
-                   AskForJob();
-                 }
-               }));
-}
-
-bool SimulatedAgent::welcomed() const {
-  return session_ && session_->welcomed_at != Clock::time_point();
+  protocol_.uploader().Deliver(std::move(report), /*wants_job=*/true,
+                               [this](const agent::Delivery& delivery) {
+                                 if (delivery.acknowledgement) ++seen_->acknowledged;
+                                 if (delivery.next) {
+                                   Start(*delivery.next);
+                                 } else {
+                                   AskForJob();
+                                 }
+                               });
 }
 
 SimulatedFleet::SimulatedFleet(const std::vector<v1::Credentials>& agents, Habits habits)
     : habits_(std::move(habits)) {
+  std::mt19937 random(agents.size());
   for (const v1::Credentials& credentials : agents) {
-    agents_.emplace_back(loop_, credentials, agents_.size(), agents.size(), habits_, seen_);
+    agents_.emplace_back(loop_, credentials, agents_.size(),
+                         std::uniform_real_distribution()(random), habits_, seen_);
   }
   AwaitConnections();
 }

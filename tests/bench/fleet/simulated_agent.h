@@ -1,23 +1,27 @@
 #pragma once
 
-#include <cstdint>
 #include <deque>
-#include <memory>
+#include <functional>
+#include <optional>
+#include <stop_token>
 #include <string>
 #include <vector>
 
-#include "agent/connection/reconnect_policy.h"
+#include "agent/connection/agent_protocol.h"
+#include "agent/connection/grpc/grpc_transport.h"
 #include "paddock/v1/agent.pb.h"
 #include "paddock/v1/enrolment.pb.h"
-#include "tests/bench/fleet/event_loop.h"
+#include "tests/bench/fleet/fleet_loop.h"
+#include "tests/bench/fleet/process.h"
+#include "tests/support/memory_storage.h"
 
 namespace paddock::bench {
 
 // How the agents behave.
 struct Habits {
-  // Each agent's first job takes its own share of this, so that their reports are evenly spread.
+  // Each agent ends a job once in this period, at a moment of its own that is drawn at random.
   Clock::duration job_time{};
-  // Heartbeats that announce a phase, in each job.
+  // In each job.
   int phases = 0;
   int classes = 1;
   v1::Report report;
@@ -37,42 +41,28 @@ struct Observations {
   std::vector<double> turnarounds_ms;
 };
 
-// One device on a connection of its own, with the real agent's messages and reconnection times.
+// The real agent's protocol on a connection of its own, with a device that only takes time. Its
+// spool is in memory: each real agent has a disk of its own, and here all would share the
+// coordinator's.
 class SimulatedAgent {
  public:
-  SimulatedAgent(EventLoop& loop, v1::Credentials credentials, int number, int of,
+  SimulatedAgent(FleetLoop& loop, v1::Credentials credentials, int number, double share_of_job,
                  const Habits& habits, Observations& seen);
-  SimulatedAgent(const SimulatedAgent&) = delete;
-  SimulatedAgent& operator=(const SimulatedAgent&) = delete;
-  ~SimulatedAgent();
 
  private:
-  struct Session;
-  using SessionPtr = std::shared_ptr<Session>;
-
-  void Connect();
-  void Drop(const SessionPtr& session);
-  void Read(const SessionPtr& session);
-  void Receive(const SessionPtr& session);
-  void Send(v1::AttendRequest request);
-  void WriteNext(const SessionPtr& session);
-  void KeepTime(const SessionPtr& session);
-  void SendHeartbeat();
   void AskForJob();
-  void Start(const v1::Job& job);
-  void Report();
-  [[nodiscard]] bool welcomed() const;
+  void Start(const agent::Lease& lease);
+  void Report(const std::string& attempt_id);
 
-  EventLoop* loop_;
-  v1::Credentials credentials_;
-  int number_;
-  double share_of_job_;
+  FleetLoop* loop_;
   const Habits* habits_;
   Observations* seen_;
-  agent::BackOff back_off_;
-  SessionPtr session_;
-  std::string attempt_id_;
-  bool has_report_ = false;
+  // How far into each period of `job_time` its jobs end.
+  double share_of_job_;
+  agent::GrpcTransport transport_;
+  MemoryStorage storage_;
+  agent::AgentProtocol protocol_;
+  std::optional<std::stop_callback<std::function<void()>>> on_revocation_;
   Clock::time_point reported_at_;
 };
 
@@ -81,7 +71,7 @@ class SimulatedFleet {
  public:
   SimulatedFleet(const std::vector<v1::Credentials>& agents, Habits habits);
 
-  EventLoop& loop() { return loop_; }
+  FleetLoop& loop() { return loop_; }
   Observations& seen() { return seen_; }
   void AwaitConnections();
   // Until that command has ended and that many reports more have been acknowledged.
@@ -90,7 +80,7 @@ class SimulatedFleet {
  private:
   Habits habits_;
   Observations seen_;
-  EventLoop loop_;
+  FleetLoop loop_;
   std::deque<SimulatedAgent> agents_;
 };
 

@@ -12,6 +12,7 @@
 #include "proto/client/join.h"
 #include "proto/wire/invite_token.h"
 #include "proto/wire/openssl.h"
+#include "proto/wire/protocol_version.h"
 #include "tests/coordinator/samples.h"
 #include "tests/support/scratch_folder.h"
 
@@ -142,6 +143,7 @@ TEST_F(AccessTest, RevokingEndsOpenStreamsAndLastsForGood) {
   grpc::ClientContext context;
   const auto stream = stub->Attend(&context);
   v1::AttendRequest inventory;
+  inventory.mutable_inventory()->set_protocol_version(kProtocolVersion);
   *inventory.mutable_inventory()->add_devices() = SampleDevice().description;
   v1::AttendResponse response;
   ASSERT_TRUE(stream->Write(inventory) && stream->Read(&response));
@@ -157,6 +159,25 @@ TEST_F(AccessTest, RevokingEndsOpenStreamsAndLastsForGood) {
   agent.set_address(Restart());
   EXPECT_EQ(Call(agent, kRenew), grpc::UNAUTHENTICATED);
   EXPECT_EQ(Call(agent, kReflection), grpc::UNAUTHENTICATED);
+}
+
+TEST_F(AccessTest, AnAgentOfAnotherVersionGetsNoWelcomeAndIsToldWhatToUpgrade) {
+  const auto stub = v1::AgentService::NewStub(OpenChannel(JoinLab(invite_, key_)));
+  for (const std::uint32_t version : {0U, kProtocolVersion + 1}) {
+    grpc::ClientContext context;
+    const auto stream = stub->Attend(&context);
+    v1::AttendRequest inventory;
+    inventory.mutable_inventory()->set_protocol_version(version);
+    v1::AttendResponse response;
+    EXPECT_FALSE(stream->Write(inventory) && stream->Read(&response));
+
+    const grpc::Status status = stream->Finish();
+    EXPECT_EQ(status.error_code(), grpc::FAILED_PRECONDITION);
+    EXPECT_EQ(status.error_message(),
+              fmt::format("the agent speaks version {} of the protocol, and the coordinator "
+                          "version {}; upgrade the {}",
+                          version, kProtocolVersion, version == 0 ? "agent" : "coordinator"));
+  }
 }
 
 TEST_F(AccessTest, ACertificateOfAnEarlierRoleIsRefused) {
