@@ -52,6 +52,7 @@ SimulatedAgent::SimulatedAgent(FleetLoop& loop, v1::Credentials credentials, int
                  .storage = storage_,
                  .seed = static_cast<std::uint32_t>(number + 1),
                  .reserve_bytes = 0,
+                 .warn = [](std::string_view) {},
                  .on_change = [&seen](bool connected) { seen.connected += connected ? 1 : -1; }}) {
   v1::DeviceDescription device;
   device.set_key(kDeviceKey);
