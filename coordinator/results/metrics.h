@@ -52,8 +52,6 @@ struct Metric {
   void SetSpread(double spread, v1::ResultRow& row) const;
 };
 
-// Until records/series.h has given up its own kMetrics.
-inline namespace metric_table {
 inline constexpr auto kMetrics = std::to_array<Metric>({
     {"decode_tok_s", "decode", "Decode", "tok/s", Better::kHigher, Combine::kMedian, true,
      "spread"},
@@ -69,7 +67,6 @@ inline constexpr auto kMetrics = std::to_array<Metric>({
      Combine::kMeteredMedian},
     {"empty_wait_ms", "wait", "Wait for an idle GPU", "ms"},
 });
-}  // namespace metric_table
 
 constexpr std::size_t Metric::index() const {
   return static_cast<std::size_t>(this - kMetrics.data());

@@ -5,13 +5,11 @@
 #include "coordinator/engines/engines.h"
 #include "coordinator/results/glossary.h"
 #include "coordinator/rpc/access.h"
-#include "coordinator/rpc/lab_queries.h"
 #include "coordinator/rpc/services.h"
 #include "coordinator/rpc/waiting_header.h"
 #include "coordinator/service/lab.h"
-#include "coordinator/service/queries/result_queries.h"
+#include "coordinator/service/queries/lab_queries.h"
 #include "coordinator/service/watchdog.h"
-#include "coordinator/store/campaign_summary.h"
 #include "paddock/v1/lab.grpc.pb.h"
 #include "proto/base/text.h"
 
@@ -29,9 +27,12 @@ void RequireCaller(bool listening) {
   if (!listening) throw Error(ErrorCode::kCancelled, "the caller has gone");
 }
 
+// Rows go out many at a time, and the last with the call's status.
 template <typename Response>
 LabQueries::Send<Response> SenderTo(ServerWriter<Response>* writer) {
-  return [writer](const Response& response) { RequireCaller(writer->Write(response)); };
+  return [writer](const Response& response) {
+    RequireCaller(writer->Write(response, grpc::WriteOptions().set_buffer_hint()));
+  };
 }
 
 // For a call that has no answer before its last.
@@ -130,7 +131,7 @@ class LabService : public v1::LabService::Service {
     return ForOperator(context, [&](const Actor& actor) {
       const CampaignId id = Steer(
           [&](CampaignControl& control) { return control.Resume(actor, request->campaign()); });
-      *response->mutable_campaign() = Summarise(id);
+      *response->mutable_campaign() = Queries(context).Summary(id);
       response->set_campaign_id(id);
     });
   }
@@ -138,7 +139,7 @@ class LabService : public v1::LabService::Service {
   Status PauseCampaign(ServerContext* context, const v1::PauseCampaignRequest* request,
                        v1::PauseCampaignResponse* response) override {
     return ForOperator(context, [&](const Actor& actor) {
-      *response->mutable_campaign() = Summarise(Steer(
+      *response->mutable_campaign() = Queries(context).Summary(Steer(
           [&](CampaignControl& control) { return control.Pause(actor, request->campaign()); }));
     });
   }
@@ -150,14 +151,14 @@ class LabService : public v1::LabService::Service {
           [&](CampaignControl& control) { return control.Cancel(actor, request->campaign()); });
       lab_->thread().CallInParts([id](LabState& lab) { return lab.campaign_control.EndPart(id); },
                                  CallerCheck(context));
-      *response->mutable_campaign() = Summarise(id);
+      *response->mutable_campaign() = Queries(context).Summary(id);
     });
   }
 
   Status SetPriority(ServerContext* context, const v1::SetPriorityRequest* request,
                      v1::SetPriorityResponse* response) override {
     return ForOperator(context, [&](const Actor& actor) {
-      *response->mutable_campaign() = Summarise(Steer([&](CampaignControl& control) {
+      *response->mutable_campaign() = Queries(context).Summary(Steer([&](CampaignControl& control) {
         return control.SetPriority(actor, request->campaign(), request->priority());
       }));
     });
@@ -166,12 +167,13 @@ class LabService : public v1::LabService::Service {
   Status WatchCampaign(ServerContext* context, const v1::WatchCampaignRequest* request,
                        ServerWriter<v1::WatchCampaignResponse>* writer) override {
     return ForViewer(context, [&] {
-      const CampaignId id = Find(request->campaign());
+      const CampaignId id = Queries(context).Find(request->campaign());
       v1::WatchCampaignResponse progress;
       for (bool is_first = true;; is_first = false) {
         CallerCheck(context)();
         lab_->thread().Ask([&](LabState& lab) { progress = lab.status.Progress(id); });
-        if (is_first || progress.finished()) *progress.mutable_summary() = Summarise(id);
+        if (is_first || progress.finished())
+          *progress.mutable_summary() = Queries(context).Summary(id);
         RequireCaller(writer->Write(progress));
         if (progress.finished()) return;
         std::this_thread::sleep_for(kWatchInterval);
@@ -221,9 +223,7 @@ class LabService : public v1::LabService::Service {
 
   Status GetAttempt(ServerContext* context, const v1::GetAttemptRequest* request,
                     v1::GetAttemptResponse* response) override {
-    return ForViewer(context, [&] {
-      *response = ResultQueries(lab_->thread().Snapshot()).Attempt(request->attempt_id());
-    });
+    return ForViewer(context, [&] { *response = Queries(context).Answer(*request); });
   }
 
   Status ImportRuns(ServerContext* context, grpc::ServerReader<v1::ImportRunsRequest>* reader,
@@ -235,7 +235,7 @@ class LabService : public v1::LabService::Service {
                                            .on_wait = WaitTeller(context, reader),
                                            .on_tick = CallerCheck(context)});
       for (const v1::ImportedCampaign& campaign : response->campaigns()) {
-        lab_->tables().Warm(campaign.id());
+        lab_->result_follower().StoreTable(campaign.id());
       }
     });
   }
@@ -392,18 +392,6 @@ class LabService : public v1::LabService::Service {
     });
   }
 
-  [[nodiscard]] CampaignId Find(const std::string& campaign) const {
-    Database snapshot = lab_->thread().Snapshot();
-    return store::FindCampaign(snapshot, campaign);
-  }
-
-  [[nodiscard]] v1::CampaignSummary Summarise(CampaignId id) const {
-    Database snapshot = lab_->thread().Snapshot();
-    v1::CampaignSummary summary = store::SummariseCampaign(snapshot, id);
-    lab_->thread().Ask([&](LabState& lab) { lab.status.UpdateState(summary); });
-    return summary;
-  }
-
   // For long work to call now and then.
   [[nodiscard]] std::function<void()> CallerCheck(const ServerContext* context) const {
     return [this, context] {
@@ -413,7 +401,7 @@ class LabService : public v1::LabService::Service {
   }
 
   [[nodiscard]] LabQueries Queries(const ServerContext* context) const {
-    return {*lab_, CallerCheck(context)};
+    return lab_->Queries(CallerCheck(context));
   }
 
   Lab* lab_;

@@ -36,9 +36,14 @@ void PrepareLabFolder(const LabOptions& options) {
 
 Lab::Lab(LabOptions options)
     : options_(std::move(options)),
-      tables_(options_.folder / kDatabaseFile),
+      results_(options_.folder / kDatabaseFile,
+               [this](const std::function<void(Database&)>& write) {
+                 thread_.PostWrite([write](LabState&, Database& database) { write(database); });
+               }),
+      result_follower_(results_),
       thread_(options_.folder / kDatabaseFile,
-              {.log = options_.log, .on_end = [this](CampaignId id) { tables_.Warm(id); }},
+              {.log = options_.log,
+               .on_end = [this](CampaignId id) { result_follower_.StoreTable(id); }},
               /*serves_all=*/options_.purpose == v1::Endpoint::PURPOSE_SERVE),
       membership_(thread_, options_.folder / kAuthorityFile, options_.certificate_life),
       artifacts_(options_.folder / kArtifactFolder),
@@ -49,7 +54,11 @@ Lab::Lab(LabOptions options)
       importer_(thread_, options_.folder),
       file_repair_(thread_, file_check_, stopping_, options_.log) {
   if (options_.purpose != v1::Endpoint::PURPOSE_QUERY) submitter_.PrepareHealthCheck();
-  if (options_.purpose == v1::Endpoint::PURPOSE_SERVE) tables_.Start(thread_);
+  if (options_.purpose == v1::Endpoint::PURPOSE_SERVE) result_follower_.Start();
+}
+
+LabQueries Lab::Queries(std::function<void()> check) {
+  return {thread_, results_, membership_.authority().pin(), std::move(check)};
 }
 
 void Lab::Stop() {

@@ -11,9 +11,10 @@
 #include "coordinator/models/model_library.h"
 #include "coordinator/service/file_repair.h"
 #include "coordinator/service/members/membership.h"
+#include "coordinator/service/queries/lab_queries.h"
+#include "coordinator/service/queries/result_follower.h"
 #include "coordinator/service/submissions/campaign_submitter.h"
 #include "coordinator/service/submissions/importer.h"
-#include "coordinator/service/table_cache.h"
 #include "coordinator/service/transactions/lab_thread.h"
 #include "proto/wire/artifact_folder.h"
 
@@ -41,18 +42,21 @@ class Lab {
   explicit Lab(LabOptions options);
   Lab(const Lab&) = delete;
   Lab& operator=(const Lab&) = delete;
-  ~Lab() { tables_.Stop(); }
+  ~Lab() { result_follower_.Stop(); }
 
   // Ends the agents' streams, and gives out no more jobs. Long calls are to end too.
   void Stop();
   [[nodiscard]] bool stopping() const { return stopping_; }
+
+  // `check` is called all along, and may throw.
+  LabQueries Queries(std::function<void()> check);
 
   [[nodiscard]] const LabOptions& options() const { return options_; }
   [[nodiscard]] const ArtifactFolder& artifacts() const { return artifacts_; }
   LabThread& thread() { return thread_; }
   ModelLibrary& models() { return models_; }
   Membership& membership() { return membership_; }
-  TableCache& tables() { return tables_; }
+  ResultFollower& result_follower() { return result_follower_; }
   EngineCatalog& engines() { return engines_; }
   CampaignSubmitter& submitter() { return submitter_; }
   Importer& importer() { return importer_; }
@@ -61,7 +65,8 @@ class Lab {
  private:
   LabOptions options_;
   std::atomic<bool> stopping_ = false;
-  TableCache tables_;
+  ResultCache results_;
+  ResultFollower result_follower_;
   LabThread thread_;
   Membership membership_;
   ArtifactFolder artifacts_;

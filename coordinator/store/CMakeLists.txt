@@ -1,3 +1,3 @@
 paddock_folder(
-  USES coordinator/scheduler coordinator/import
+  USES coordinator/results/table coordinator/scheduler coordinator/import
   LINKS SQLite::SQLite3)

@@ -132,12 +132,14 @@ void ForEachStoredQueue(Database& database, CampaignId id,
   }
 }
 
-std::vector<Job> LoadJobs(Database& database, CampaignId campaign, DeviceId device) {
+std::vector<Job> LoadJobs(Database& database, CampaignId campaign, DeviceId device,
+                          std::optional<std::uint32_t> sequence) {
   std::vector<Job> jobs;
   for (Rows rows = database.Query(
            "SELECT sequence, block, workload, arm, round, attempt, state, reason, attempt_id, "
-           "position, took_ms, pass FROM jobs WHERE campaign = ? AND device = ? ORDER BY sequence",
-           campaign, device);
+           "position, took_ms, pass FROM jobs WHERE campaign = ? AND device = ? "
+           "AND sequence BETWEEN ? AND ? ORDER BY sequence",
+           campaign, device, sequence.value_or(0), sequence.value_or(UINT32_MAX));
        rows.Next();) {
     const auto number = [&](int column) {
       return static_cast<std::uint32_t>(rows.Integer(column));

@@ -53,7 +53,9 @@ CampaignState LoadCampaignState(Database& database, CampaignId id);
 void SaveCampaignState(Database& database, CampaignId id, const CampaignState& state);
 void ForEachStoredQueue(Database& database, CampaignId id,
                         const std::function<void(DeviceId, StoredQueue)>& visit);
-std::vector<Job> LoadJobs(Database& database, CampaignId campaign, DeviceId device);
+// All of a queue's, or the one with that sequence.
+std::vector<Job> LoadJobs(Database& database, CampaignId campaign, DeviceId device,
+                          std::optional<std::uint32_t> sequence = std::nullopt);
 
 class JobJournal : public Journal {
  public:

@@ -233,6 +233,35 @@ CREATE TABLE cached_tables (
   packed_rows BLOB NOT NULL
 ) STRICT;
 )sql",
+    R"sql(
+-- store/job_changes.h explains it.
+CREATE TABLE job_changes (
+  id INTEGER PRIMARY KEY,
+  campaign INTEGER NOT NULL,
+  device INTEGER NOT NULL,
+  sequence INTEGER NOT NULL
+) STRICT;
+CREATE TRIGGER old_job_changes_go AFTER INSERT ON job_changes WHEN new.id % 256 = 0
+BEGIN DELETE FROM job_changes WHERE id <= new.id - 100000; END;
+
+CREATE TRIGGER job_is_added AFTER INSERT ON jobs
+WHEN NOT EXISTS (SELECT 1 FROM drafts WHERE campaign = new.campaign)
+BEGIN INSERT INTO job_changes VALUES (NULL, new.campaign, new.device, new.sequence); END;
+CREATE TRIGGER job_is_changed AFTER UPDATE ON jobs
+BEGIN INSERT INTO job_changes VALUES (NULL, new.campaign, new.device, new.sequence); END;
+-- Any other report comes with a change of its job.
+CREATE TRIGGER late_report_is_added AFTER INSERT ON reports WHEN new.late
+BEGIN INSERT INTO job_changes
+  SELECT NULL, campaign, device, sequence FROM jobs WHERE attempt_id = new.attempt_id; END;
+-- These two are damage, by another program.
+CREATE TRIGGER report_is_changed AFTER UPDATE ON reports
+BEGIN INSERT INTO job_changes
+  SELECT NULL, campaign, device, sequence FROM jobs WHERE attempt_id = old.attempt_id; END;
+CREATE TRIGGER report_is_deleted AFTER DELETE ON reports
+BEGIN INSERT INTO job_changes
+  SELECT NULL, campaign, device, sequence FROM jobs WHERE attempt_id = old.attempt_id
+  AND campaign NOT IN (SELECT campaign FROM drafts); END;
+)sql",
 };
 
 }  // namespace

@@ -14,6 +14,16 @@ v1::Report DamagedReport(const std::string& attempt_id) {
   return report;
 }
 
+JobHistory HistoryOf(Database& database, Job job) {
+  JobHistory history = {.job = std::move(job)};
+  if (history.job.pending() || history.job.state == JobState::kNotRun) return history;
+  history.report = LoadSettlingReport(database, history.job.attempt_id);
+  if (history.report->ending() == v1::ENDING_LEASE_LOST) {
+    history.late_report = LoadReport(database, history.job.attempt_id, /*late=*/true);
+  }
+  return history;
+}
+
 }  // namespace
 
 bool AddReport(Database& database, const v1::Report& report, bool late, WallTime now) {
@@ -66,36 +76,42 @@ std::optional<AttemptHolder> HolderOf(Database& database, const std::string& att
 std::vector<QueueEntry> ListQueues(Database& database, CampaignId campaign) {
   const std::set<DeviceId> replaced = ReplacedDevices(database, campaign);
   std::vector<QueueEntry> queues;
-  for (Rows rows = database.Query("SELECT device, name, sole_class FROM lanes JOIN devices "
-                                  "ON id = device WHERE campaign = ? ORDER BY device",
+  for (Rows rows = database.Query("SELECT device, name, sole_class, closed FROM lanes "
+                                  "JOIN devices ON id = device WHERE campaign = ? ORDER BY device",
                                   campaign);
        rows.Next();) {
     queues.push_back({.device = rows.Integer(0),
                       .device_name = rows.Text(1),
                       .sole_class = rows.IsNull(2) ? std::nullopt : std::optional(rows.Text(2)),
+                      .closed = rows.Text(3),
                       .replaced = replaced.contains(rows.Integer(0))});
   }
   return queues;
 }
 
 QueueHistory LoadQueue(Database& database, CampaignId campaign, const QueueEntry& entry) {
-  Rows rows =
-      database.Query("SELECT description, closed FROM lanes WHERE campaign = ? AND device = ?",
-                     campaign, entry.device);
+  Rows rows = database.Query("SELECT description FROM lanes WHERE campaign = ? AND device = ?",
+                             campaign, entry.device);
   rows.Next();
   QueueHistory queue = {.device_name = entry.device_name,
                         .device = rows.Parsed<v1::DeviceDescription>(0),
-                        .closed = rows.Text(1),
+                        .closed = entry.closed,
                         .replaced = entry.replaced};
   for (Job& job : LoadJobs(database, campaign, entry.device)) {
-    JobHistory& history = queue.jobs.emplace_back(JobHistory{.job = std::move(job)});
-    if (history.job.pending() || history.job.state == JobState::kNotRun) continue;
-    history.report = LoadSettlingReport(database, history.job.attempt_id);
-    if (history.report->ending() == v1::ENDING_LEASE_LOST) {
-      history.late_report = LoadReport(database, history.job.attempt_id, /*late=*/true);
-    }
+    queue.jobs.push_back(HistoryOf(database, std::move(job)));
   }
   return queue;
+}
+
+std::vector<JobHistory> LoadJobHistories(Database& database, CampaignId campaign, DeviceId device,
+                                         const std::set<std::uint32_t>& sequences) {
+  std::vector<JobHistory> histories;
+  for (const std::uint32_t sequence : sequences) {
+    for (Job& job : LoadJobs(database, campaign, device, sequence)) {
+      histories.push_back(HistoryOf(database, std::move(job)));
+    }
+  }
+  return histories;
 }
 
 }  // namespace paddock::store

@@ -1,7 +1,9 @@
 // Raw reports.
 #pragma once
 
+#include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -34,12 +36,18 @@ struct QueueEntry {
   std::string device_name;
   // Absent where its records may be of several classes.
   std::optional<std::string> sole_class;
-  // Another device counts in its place.
+  // As in QueueHistory.
+  std::string closed;
   bool replaced = false;
+
+  bool operator==(const QueueEntry&) const = default;
 };
 
 // By their devices' ids.
 std::vector<QueueEntry> ListQueues(Database& database, CampaignId campaign);
 QueueHistory LoadQueue(Database& database, CampaignId campaign, const QueueEntry& entry);
+// Some of a queue's.
+std::vector<JobHistory> LoadJobHistories(Database& database, CampaignId campaign, DeviceId device,
+                                         const std::set<std::uint32_t>& sequences);
 
 }  // namespace paddock::store

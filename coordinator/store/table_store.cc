@@ -19,17 +19,17 @@ void ReviseCampaign(Database& database, CampaignId campaign) {
   database.Execute("UPDATE campaigns SET revision = revision + 1 WHERE id = ?", campaign);
 }
 
-PackedTable PackTable(const std::vector<v1::ResultRow>& rows) {
+PackedTable PackTable(const SharedRows<v1::ResultRow>& rows) {
   std::ostringstream bytes;
-  for (const v1::ResultRow& row : rows) {
-    google::protobuf::util::SerializeDelimitedToOstream(row, &bytes);
+  for (const SharedRow<v1::ResultRow>& shared : rows) {
+    google::protobuf::util::SerializeDelimitedToOstream(shared->row, &bytes);
   }
   PackedTable table = {.bytes = std::move(bytes).str()};
   table.checksum = Checksum(table.bytes);
   return table;
 }
 
-std::optional<std::vector<v1::ResultRow>> LoadTable(Database& database, const TableKey& key) {
+std::optional<SharedRows<v1::ResultRow>> LoadTable(Database& database, const TableKey& key) {
   Rows rows = database.Query(
       "SELECT packed_rows, checksum FROM cached_tables WHERE campaign = ? AND revision = ? "
       "AND program = ?",
@@ -37,10 +37,10 @@ std::optional<std::vector<v1::ResultRow>> LoadTable(Database& database, const Ta
   if (!rows.Next() || !IsIntact(rows, 0)) return std::nullopt;
   google::protobuf::io::ArrayInputStream bytes(rows.Bytes(0).data(),
                                                static_cast<int>(rows.Bytes(0).size()));
-  std::vector<v1::ResultRow> table;
+  SharedRows<v1::ResultRow> table;
   for (v1::ResultRow row;
        google::protobuf::util::ParseDelimitedFromZeroCopyStream(&row, &bytes, nullptr);) {
-    table.push_back(std::exchange(row, {}));
+    table.push_back(Share(std::exchange(row, {})));
   }
   return table;
 }

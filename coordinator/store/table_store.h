@@ -3,9 +3,9 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "coordinator/campaign/spec/job.h"
+#include "coordinator/results/table/row_key.h"
 #include "coordinator/store/sqlite.h"
 #include "paddock/v1/results.pb.h"
 
@@ -31,10 +31,10 @@ struct PackedTable {
   std::string checksum;
 };
 
-PackedTable PackTable(const std::vector<v1::ResultRow>& rows);
+PackedTable PackTable(const SharedRows<v1::ResultRow>& rows);
 
 // Empty also where it is damaged.
-std::optional<std::vector<v1::ResultRow>> LoadTable(Database& database, const TableKey& key);
+std::optional<SharedRows<v1::ResultRow>> LoadTable(Database& database, const TableKey& key);
 void SaveTable(Database& database, const TableKey& key, const PackedTable& table);
 
 }  // namespace paddock::store

@@ -94,7 +94,7 @@ inline v1::Comparison FirstRow(const Records& records, const std::string& baseli
 }
 
 inline CheckSummary Checked(const Records& records) {
-  return SummariseCheck(Compared(records), kUsualThreshold);
+  return SummariseCheck(Compared(records), kDefaultThreshold);
 }
 
 // Of a file in tests/fixtures/records that has one device, as a lab would read it.

@@ -7,12 +7,12 @@
 #include <vector>
 
 #include "coordinator/service/members/revocation.h"
-#include "coordinator/service/queries/result_queries.h"
 #include "coordinator/service/transactions/committer.h"
 #include "coordinator/store/campaign_summary.h"
 #include "coordinator/store/member_store.h"
 #include "coordinator/store/migrations.h"
 #include "proto/base/random_id.h"
+#include "tests/coordinator/lab_reader.h"
 #include "tests/coordinator/samples.h"
 #include "tests/coordinator/submitting.h"
 #include "tests/support/scratch_folder.h"
@@ -124,7 +124,7 @@ class PlayedLab : public testing::Test {
   }
   std::string WaitingFor() { return Status().Progress(1).devices(0).waiting_for(); }
 
-  ResultQueries Read() { return ResultQueries(Database(folder_.path() / "lab.sqlite")); }
+  LabReader Read() { return LabReader(folder_.path() / "lab.sqlite"); }
 
   // How many of campaign 1's records have each cause or reason for not counting.
   std::map<std::string, int> Tally() {

@@ -33,9 +33,11 @@ plant_bug(failed_commit_acknowledged "report-kept|submitted-once|says-why"
   coordinator/service/transactions/committer.cc
   "!TryCommit(attempt) && !TryCommit(attempt)" "!TryCommit(attempt) && false")
 plant_bug(late_report_counted void-uncounted coordinator/results/records/run_records.cc
-  "*late, \"late\")" "*late, \"\")")
-plant_bug(every_try_counted one-try-counts coordinator/results/records/rules.cc
-  "!of_counted_try(record) && !irreplaceable" "false")
+  "exclusion::kLate" "\"\"")
+plant_bug(every_try_counted one-try-counts coordinator/results/records/tries.cc
+  "!of_counted_try(run) && !irreplaceable" "false")
+plant_bug(superseded_round_not_gathered results-grow coordinator/results/records/device_runs.cc
+  "unsettled_cells_.insert(workload->cells.at(*job->arm));" "")
 plant_bug(busy_device_given_a_job one-job coordinator/scheduler/scheduler.cc
   "if (lease_by_device_.contains(device)) return" "if (false) return")
 plant_bug(drained_device_given_a_job barred-target coordinator/service/jobs/dispatcher.cc

@@ -4,6 +4,7 @@
 
 #include "coordinator/store/member_store.h"
 #include "tests/simulation/audit.h"
+#include "tests/simulation/results_audit.h"
 #include "tests/simulation/simulated_agent.h"
 #include "tests/simulation/simulated_operator.h"
 
@@ -31,6 +32,7 @@ void Play(Stage& stage) {
     devices[name] = agents.emplace_back(stage, coordinator, oracle, name).DeviceNames();
   }
   SimulatedOperator ada(stage, coordinator, oracle, devices);
+  ResultsAudit results(oracle.facts());
 
   stage.Run(10s);
   ada.Submit();
@@ -38,6 +40,7 @@ void Play(Stage& stage) {
   for (int blows = stage.Between(10, 80); blows > 0; --blows) {
     // Some come together, and so share a batch.
     stage.Run(stage.OneIn(5) ? 0s : stage.Between(0s, longest_lull));
+    if (blows % 3 == 0) results.Read();
     if (stage.OneIn(8)) {
       coordinator.Disturb();
     } else if (stage.OneIn(2)) {
@@ -60,6 +63,7 @@ void Play(Stage& stage) {
     }
   }
   Audit(stage, oracle.facts(), FaultyDisk::Open(), FaultyDisk::Open());
+  results.Check();
 }
 
 }  // namespace

@@ -1,9 +1,11 @@
-// The lab's thread, the access list, membership and the table cache, used from many threads at
+// The lab's thread, the access list, membership and the result cache, used from many threads at
 // once.
 #include "coordinator/service/members/membership.h"
+#include "coordinator/service/queries/result_follower.h"
 #include "coordinator/service/queries/result_queries.h"
-#include "coordinator/service/table_cache.h"
+#include "coordinator/store/campaign_store.h"
 #include "proto/wire/invite_token.h"
+#include "tests/coordinator/fresh_results.h"
 #include "tests/coordinator/samples.h"
 #include "tests/coordinator/submitting.h"
 #include "tests/stress/crowd.h"
@@ -29,8 +31,8 @@ class QueueLink : public AgentLink {
 
 class LabThreadsTest : public testing::Test {
  protected:
-  LabThreadsTest() { tables_.Start(thread_); }
-  ~LabThreadsTest() override { tables_.Stop(); }
+  LabThreadsTest() { follower_.Start(); }
+  ~LabThreadsTest() override { follower_.Stop(); }
 
   std::string Enrol() {
     const Key key = MakeKey();
@@ -83,11 +85,15 @@ class LabThreadsTest : public testing::Test {
   std::atomic<CampaignId> last_ended_ = 0;
   std::atomic<int> calls_ended_ = 0;
   IdSet acknowledged_;
-  TableCache tables_{file_};
+  ResultCache results_{
+      file_, [this](const std::function<void(Database&)>& write) {
+        thread_.PostWrite([write](LabState&, Database& database) { write(database); });
+      }};
+  ResultFollower follower_{results_};
   LabThread thread_{file_,
                     {.on_end =
                          [this](CampaignId id) {
-                           tables_.Warm(id);
+                           follower_.StoreTable(id);
                            last_ended_ = id;
                          }},
                     /*serves_all=*/true};
@@ -111,7 +117,11 @@ TEST_F(LabThreadsTest, NothingAcknowledgedIsLostAndCachedTablesAreTrue) {
   crowd.Repeat(80ms, [&](int, const auto&) { Steer(); });
   for (int readers = 0; readers < 2; ++readers) {
     crowd.Repeat(30ms, [&](int, const auto&) {
-      tables_.Rows(std::to_string(last_ended_), thread_, [] {});
+      const CampaignId ended = last_ended_;
+      results_.Results(ended, {}, [] {});
+      Database snapshot = thread_.Snapshot();
+      results_.Comparisons(store::FindCampaign(snapshot, ""), ended, "", kDefaultThreshold, {},
+                           [] {});
       thread_.Ask([](LabState& lab) { EXPECT_TRUE(lab.status.TakeCensus().writable); });
       membership_.access_list().AwaitEndOfCalls(1ms);
     });
@@ -126,10 +136,10 @@ TEST_F(LabThreadsTest, NothingAcknowledgedIsLostAndCachedTablesAreTrue) {
     const v1::GetAttemptResponse attempt = queries.Attempt(id);
     EXPECT_EQ(attempt.report().runs_size() + attempt.late_report().runs_size(), 4) << id;
   }
-  for (const char* campaign : {"1", "4", "8"}) {
-    EXPECT_TRUE(std::ranges::equal(tables_.Rows(campaign, thread_, [] {}),
-                                   queries.Results(campaign), {}, &v1::ResultRow::DebugString,
-                                   &v1::ResultRow::DebugString));
+  for (const CampaignId id : {1, 4, 8}) {
+    EXPECT_EQ(Difference(results_.Results(id, {}, [] {}),
+                         ResultTable().Rows(FreshResults(Database::Snapshot(file_), id))),
+              "");
   }
 }
 

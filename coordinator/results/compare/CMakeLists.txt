@@ -1,3 +1,3 @@
 paddock_folder(
-  USES coordinator/results/records
+  USES coordinator/results/table
   LINKS Eigen3::Eigen)

@@ -4,14 +4,14 @@ namespace paddock {
 namespace {
 
 // A device on which the baseline is no better, or was never tried, shows no regression.
-const char* RegressionOn(const Health& arm, const Health& baseline) {
-  if (!baseline.measured) return nullptr;
+Regression RegressionOn(const Health& arm, const Health& baseline) {
+  if (!baseline.measured) return Regression::kNone;
   // One crash may be the lab's, or a person's.
   if ((arm.went_wrong && !arm.measured && !arm.excused) ||
       (arm.failures > 0 && baseline.failures == 0) || (arm.crashes > 1 && baseline.crashes == 0)) {
-    return "fails";
+    return Regression::kFails;
   }
-  return arm.inconsistent && !baseline.inconsistent ? "inconsistent" : nullptr;
+  return arm.inconsistent && !baseline.inconsistent ? Regression::kInconsistent : Regression::kNone;
 }
 
 const char* DoubtOn(const Health& arm, const Health& baseline) {
@@ -28,25 +28,29 @@ const char* DoubtOn(const Health& arm, const Health& baseline) {
 
 }  // namespace
 
-std::string PairHealth::Regression() const {
-  std::string worst;
+Regression PairHealth::WorstRegression() const {
+  Regression worst = Regression::kNone;
   for (const auto& [device, regression] : regression_by_device) {
-    if (worst != "fails") worst = regression;
+    if (worst != Regression::kFails) worst = regression;
   }
   return worst;
 }
 
 PairHealth CompareHealth(const ArmResults& arm, const ArmResults& baseline,
                          const std::set<std::string>& working) {
-  std::map<std::string, std::pair<Health, Health>> both_by_device;
-  for (const auto& [device, health] : arm.health_by_device) both_by_device[device].first = health;
+  static const Health kUntried;
+  std::map<std::string, std::pair<const Health*, const Health*>> both_by_device;
+  for (const auto& [device, health] : arm.health_by_device) {
+    both_by_device[device] = {&health, &kUntried};
+  }
   for (const auto& [device, health] : baseline.health_by_device) {
-    both_by_device[device].second = health;
+    both_by_device.try_emplace(device, &kUntried, nullptr).first->second.second = &health;
   }
   PairHealth pair;
   for (const auto& [device, both] : both_by_device) {
-    const auto& [own, other] = both;
-    if (const char* regression = RegressionOn(own, other)) {
+    const Health& own = *both.first;
+    const Health& other = *both.second;
+    if (const Regression regression = RegressionOn(own, other); regression != Regression::kNone) {
       pair.regression_by_device[device] = regression;
     }
     // As with Safari's arms on Linux.

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "coordinator/results/records/series.h"
+#include "coordinator/results/verdicts.h"
 
 namespace paddock {
 
@@ -16,15 +17,14 @@ struct BadRounds {
 };
 
 struct PairHealth {
-  // "fails" or "inconsistent", for each device on which the arm is so and its baseline is not.
-  std::map<std::string, std::string> regression_by_device;
+  // kFails or kInconsistent, for each device on which the arm is so and its baseline is not.
+  std::map<std::string, Regression> regression_by_device;
   // Why no speed could pass the arm. Empty where nothing stands in the way.
   std::string doubt;
   // For each device that was to measure the two, the rounds in which it left runs out.
   std::map<std::string, BadRounds> spoiled_by_device;
 
-  // The worst of any device, or empty.
-  [[nodiscard]] std::string Regression() const;
+  [[nodiscard]] Regression WorstRegression() const;
 };
 
 // `working` has the devices that measured some arm of the class and workload.

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "coordinator/results/compare/interleaved_fit.h"
 #include "coordinator/results/statistics.h"
 
 namespace paddock {
@@ -25,23 +24,31 @@ bool IsAlwaysShortOfMemory(const Rounds& rounds) {
                              [](const auto& round) { return round.second.only_short_of_memory; });
 }
 
+// A coarse clock can make a time zero, of which there is no ratio.
+std::optional<double> MeritIn(const Round& round, const Metric& metric) {
+  const double figure = round.Of(metric).empty() ? 0 : MedianOf(round.Of(metric));
+  return figure > 0 ? std::optional(MeritOf(metric, figure)) : std::nullopt;
+}
+
 // Within a campaign, a round counts only if both sides have it.
-Figures FiguresBeside(const Rounds& own, const Rounds& other, std::size_t metric, bool across) {
+Figures FiguresBeside(const Rounds& own, const Rounds& other, const Metric& metric, bool across) {
   const bool own_can_be_busy = !IsAlwaysShortOfMemory(own);
   const bool other_can_be_busy = !IsAlwaysShortOfMemory(other);
   Figures figures;
+  auto partner = other.begin();
   for (const auto& [number, round] : own) {
+    while (partner != other.end() && partner->first < number) ++partner;
     const bool paired = !across && number > 0;
-    if (round.values.at(metric).empty() ||
-        (paired && (!other.contains(number) || other.at(number).values.at(metric).empty()))) {
+    const std::optional<double> merit = MeritIn(round, metric);
+    if (!merit || (paired && (partner == other.end() || partner->first != number ||
+                              !MeritIn(partner->second, metric)))) {
       continue;
     }
     const bool busy = own_can_be_busy && round.busy_host;
     figures.push_back(
-        {.sample = {.position = round.position ? *round.position : std::nan(""),
-                    .rate = Median(round.values.at(metric))},
+        {.sample = {.position = round.position ? *round.position : std::nan(""), .merit = *merit},
          .busy = busy,
-         .partner_busy = paired ? other_can_be_busy && other.at(number).busy_host : busy});
+         .partner_busy = paired ? other_can_be_busy && partner->second.busy_host : busy});
   }
   return figures;
 }
@@ -60,31 +67,39 @@ std::vector<Sample> SamplesOf(const Figures& figures, bool (*wanted)(const Figur
 }
 
 double LogMedian(const std::vector<Sample>& samples) {
-  std::vector<double> rates(samples.size());
-  std::ranges::transform(samples, rates.begin(), &Sample::rate);
-  return std::log(Median(rates));
+  std::vector<double> merits(samples.size());
+  std::ranges::transform(samples, merits.begin(), &Sample::merit);
+  return std::log(Median(merits));
 }
 
-void FitSamples(const std::vector<Sample>& arm, const std::vector<Sample>& baseline, bool across,
-                DeviceEstimate& estimate) {
+struct Method {
+  bool across;
+  InterleavedFitter& fitter;
+  bool growing;
+};
+
+void FitSamples(const std::vector<Sample>& arm, const std::vector<Sample>& baseline,
+                const Method& method, DeviceEstimate& estimate) {
   const auto is_unplaced = [](const Sample& sample) { return std::isnan(sample.position); };
   if (std::min(arm.size(), baseline.size()) < kFewestRounds) {
     estimate.reason = "the host was busy for one arm and not for the other";
   } else if (std::ranges::any_of(arm, is_unplaced) || std::ranges::any_of(baseline, is_unplaced)) {
     estimate.reason = "the records have no position, so drift can't be told from the arm";
-  } else if (across) {
+  } else if (method.across) {
     estimate.effect = EffectAcrossCampaigns(arm, baseline);
-  } else if (const std::optional<InterleavedFit> fit = FitInterleaved(arm, baseline)) {
+  } else if (const auto fit = method.fitter.Fit(arm, baseline, method.growing)) {
     estimate.effect = fit->effect;
     estimate.set_aside.of_arm += fit->arm_outliers;
     estimate.set_aside.of_baseline += fit->baseline_outliers;
   } else {
     estimate.reason = "the arms were not interleaved, so drift can't be told from the arm";
   }
-  if (estimate.effect) estimate.rounds = arm.size();
+  if (!estimate.effect) return;
+  estimate.rounds = arm.size();
+  estimate.p_value = estimate.effect->PValue();
 }
 
-DeviceEstimate Estimate(const Figures& arm, const Figures& baseline, bool across) {
+DeviceEstimate Estimate(const Figures& arm, const Figures& baseline, const Method& method) {
   DeviceEstimate estimate = {
       .rounds = arm.size(),
       .rough_log_ratio = LogMedian(SamplesOf(arm, IsAny)) - LogMedian(SamplesOf(baseline, IsAny)),
@@ -97,14 +112,15 @@ DeviceEstimate Estimate(const Figures& arm, const Figures& baseline, bool across
   const bool baseline_busy = SamplesOf(baseline, IsQuiet).size() < kFewestRounds;
   estimate.busy_host = arm_busy || baseline_busy;
   const auto wanted = arm_busy && baseline_busy ? IsLikePartner : IsQuiet;
-  FitSamples(SamplesOf(arm, wanted), SamplesOf(baseline, wanted), across, estimate);
+  FitSamples(SamplesOf(arm, wanted), SamplesOf(baseline, wanted), method, estimate);
   return estimate;
 }
 
 }  // namespace
 
 std::vector<DeviceEstimate> EstimateByDevice(const Series& arm, const Series& baseline,
-                                             std::size_t metric, bool across_campaigns) {
+                                             const Metric& metric, bool across_campaigns,
+                                             InterleavedFitter& fitter, bool growing) {
   std::vector<DeviceEstimate> estimates;
   for (const auto& [device, rounds] : arm.rounds_by_device) {
     const auto other = baseline.rounds_by_device.find(device);
@@ -112,7 +128,8 @@ std::vector<DeviceEstimate> EstimateByDevice(const Series& arm, const Series& ba
     const Figures of_arm = FiguresBeside(rounds, other->second, metric, across_campaigns);
     const Figures of_baseline = FiguresBeside(other->second, rounds, metric, across_campaigns);
     if (of_arm.empty() || of_baseline.empty()) continue;
-    estimates.emplace_back(Estimate(of_arm, of_baseline, across_campaigns)).device = device;
+    estimates.emplace_back(Estimate(of_arm, of_baseline, {across_campaigns, fitter, growing}))
+        .device = device;
   }
   return estimates;
 }

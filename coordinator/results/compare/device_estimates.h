@@ -7,6 +7,7 @@
 
 #include "coordinator/results/compare/arm_health.h"
 #include "coordinator/results/compare/effect.h"
+#include "coordinator/results/compare/interleaved_fit.h"
 #include "coordinator/results/records/series.h"
 
 namespace paddock {
@@ -18,6 +19,8 @@ struct DeviceEstimate {
   // Of the medians.
   double rough_log_ratio = 0;
   std::optional<Effect> effect;
+  // Of that effect.
+  double p_value = 1;
   // Why there is no effect.
   const char* reason = "";
   // The host was quiet in too few rounds, so busy ones count too.
@@ -26,9 +29,10 @@ struct DeviceEstimate {
   BadRounds set_aside;
 };
 
-// For each device that has figures of both series.
+// For each device that has figures of both series. `growing` is for the fitter.
 std::vector<DeviceEstimate> EstimateByDevice(const Series& arm, const Series& baseline,
-                                             std::size_t metric, bool across_campaigns);
+                                             const Metric& metric, bool across_campaigns,
+                                             InterleavedFitter& fitter, bool growing);
 
 // Of those that have one.
 std::vector<Effect> EffectsOf(const std::vector<DeviceEstimate>& estimates);

@@ -26,10 +26,10 @@ Effect Sum(const Effect& one, const Effect& other) {
           .degrees_of_freedom = variance * variance / (weight(one) + weight(other))};
 }
 
-Effect TrimmedMeanLogRate(const std::vector<Sample>& samples, double sign) {
+Effect TrimmedMeanLog(const std::vector<Sample>& samples, double sign) {
   std::vector<double> logs(samples.size());
   std::ranges::transform(samples, logs.begin(),
-                         [](const Sample& sample) { return std::log(sample.rate); });
+                         [](const Sample& sample) { return std::log(sample.merit); });
   std::ranges::sort(logs);
   const std::size_t trimmed = logs.size() / 5;
   const std::span<const double> kept =
@@ -60,7 +60,7 @@ double Effect::PValue() const {
 }
 
 Effect EffectAcrossCampaigns(const std::vector<Sample>& arm, const std::vector<Sample>& baseline) {
-  return Sum(TrimmedMeanLogRate(arm, 1), TrimmedMeanLogRate(baseline, -1));
+  return Sum(TrimmedMeanLog(arm, 1), TrimmedMeanLog(baseline, -1));
 }
 
 Effect MeanEffect(const std::vector<Effect>& effects) {

@@ -1,4 +1,4 @@
-// Estimates of how much faster an arm is than its baseline, as the logarithm of a ratio.
+// Estimates of how much better an arm is than its baseline, as the logarithm of a ratio of merits.
 #pragma once
 
 #include <vector>
@@ -19,10 +19,10 @@ struct Effect {
   [[nodiscard]] double PValue() const;
 };
 
-// One round's figure, and its job's place in the device's order.
+// One round's figure as MeritOf gives it, and its job's place in the device's order.
 struct Sample {
   double position = 0;
-  double rate = 0;
+  double merit = 0;
 };
 
 // Yuen's test of trimmed means, for rounds that were run at different times. Each side needs 2.

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <set>
 
 #include "coordinator/campaign/spec/limits.h"
 #include "coordinator/results/compare/verdict.h"
@@ -17,21 +16,32 @@ namespace {
 
 constexpr std::size_t kUsualRounds = 6;
 
+// The least log ratio that passes.
+double LimitOf(const Metric& metric, double threshold) {
+  return metric.better == Better::kHigher ? std::log1p(-threshold) : -std::log1p(threshold);
+}
+
 // A class's estimate, or that of one device in a class of several.
 struct Test {
-  const void* subject;
-  Effect effect;
+  Slower* result;
+  // Null for the class.
+  const std::string* device;
+  double p_value;
+  bool past_limit;
 };
 
-// Those that are slower by more than the threshold, and not by chance among so many.
-void AddSlower(const std::vector<Test>& tests, double limit, std::set<const void*>& slower) {
+void MarkSlower(const std::vector<Test>& tests) {
   std::vector<double> p_values(tests.size());
-  std::ranges::transform(tests, p_values.begin(),
-                         [](const Test& test) { return test.effect.PValue(); });
+  std::ranges::transform(tests, p_values.begin(), &Test::p_value);
   const std::vector<bool> survives = SurvivesHolm(p_values);
   for (std::size_t index = 0; index < tests.size(); ++index) {
-    if (survives[index] && tests[index].effect.log_ratio < limit)
-      slower.insert(tests[index].subject);
+    const Test& test = tests[index];
+    if (!survives[index] || !test.past_limit) continue;
+    if (test.device != nullptr) {
+      test.result->on_devices.insert(*test.device);
+    } else {
+      test.result->in_class = true;
+    }
   }
 }
 
@@ -48,42 +58,27 @@ bool IsOftenBad(const DeviceEstimate& estimate, const PairHealth& health) {
 
 class Gate {
  public:
-  // Classes and devices are corrected apart, so that more devices never weaken a class's test.
-  Gate(const std::vector<Finding>& findings, double threshold) : limit_(std::log1p(-threshold)) {
-    std::vector<Test> of_classes;
-    std::vector<Test> of_devices;
-    for (const Finding& finding : findings) {
-      const std::vector<Effect> effects = EffectsOf(finding.estimates);
-      if (!finding.health || finding.objection != nullptr || effects.empty()) continue;
-      of_classes.push_back({&finding, MeanEffect(effects)});
-      for (const DeviceEstimate& estimate : finding.estimates) {
-        if (estimate.effect && effects.size() > 1)
-          of_devices.push_back({&estimate, *estimate.effect});
-      }
-    }
-    AddSlower(of_classes, limit_, slower_);
-    AddSlower(of_devices, limit_, slower_);
-  }
+  Gate(const Slower& slower, double limit) : slower_(&slower), limit_(limit) {}
 
   void Decide(Finding& finding) const {
     v1::Comparison& row = finding.row;
-    const auto slower_devices = std::ranges::count_if(
-        finding.estimates, [&](const DeviceEstimate& one) { return slower_.contains(&one); });
-    bool devices_differ = std::ranges::count(row.flags(), flag::kDevicesDisagree.name) > 0;
+    const bool slower_on_some = !slower_->on_devices.empty();
+    bool devices_differ = Has(flag::kDevicesDisagree, row);
     if (finding.health) {
-      row.set_regression(finding.health->Regression());
-      if (row.regression().empty() && (slower_.contains(&finding) || slower_devices > 0)) {
-        row.set_regression("slower");
+      Regression regression = finding.health->WorstRegression();
+      if (regression == Regression::kNone && (slower_->in_class || slower_on_some)) {
+        regression = Regression::kSlower;
       }
-      if (row.regression().empty()) {
+      row.set_regression(WireName(regression));
+      if (regression == Regression::kNone) {
         PassOrDoubt(finding);
       } else {
-        row.set_outcome(outcome::kRegression);
+        row.set_outcome(WireName(CheckOutcome::kRegression));
       }
       devices_differ = devices_differ || !finding.silent_devices.empty() ||
                        !finding.health->regression_by_device.empty() ||
-                       (slower_devices > 0 && !slower_.contains(&finding)) ||
-                       (row.outcome() == outcome::kUndecided && SomeHoldTheRestUp(finding));
+                       (slower_on_some && !slower_->in_class) ||
+                       (OutcomeOf(row) == CheckOutcome::kUndecided && SomeHoldTheRestUp(finding));
     }
     if (devices_differ && finding.estimates.size() + finding.silent_devices.size() > 1) {
       ListDevices(finding);
@@ -102,7 +97,7 @@ class Gate {
 
   [[nodiscard]] bool SomeHoldTheRestUp(const Finding& finding) const {
     const auto clears = [&](const DeviceEstimate& one) { return DeviceClears(one); };
-    return std::ranges::any_of(finding.estimates, clears) &&
+    return finding.estimates.size() > 1 && std::ranges::any_of(finding.estimates, clears) &&
            !std::ranges::all_of(finding.estimates, clears);
   }
 
@@ -137,7 +132,7 @@ class Gate {
 
   void PassOrDoubt(Finding& finding) const {
     v1::Comparison& row = finding.row;
-    row.set_outcome(outcome::kUndecided);
+    row.set_outcome(WireName(CheckOutcome::kUndecided));
     row.set_undecided_reason(Obstacle(finding));
     if (!row.undecided_reason().empty()) return;
 
@@ -146,9 +141,8 @@ class Gate {
       row.set_more_rounds(static_cast<std::uint32_t>(rounds));
       row.set_undecided_reason(reason);
     };
-    const std::vector<Effect> effects = EffectsOf(finding.estimates);
-    if (!effects.empty() && !Clears(MeanEffect(effects), 0.05)) {
-      wants(MoreRounds(MeanEffect(effects), row.n() / row.devices()),
+    if (finding.effect && !Clears(*finding.effect, 0.05)) {
+      wants(MoreRounds(*finding.effect, row.n() / row.devices()),
             "the interval reaches past the threshold");
     }
     for (const DeviceEstimate& estimate : finding.estimates) {
@@ -159,7 +153,7 @@ class Gate {
               "the interval of a device reaches past the threshold");
       }
     }
-    if (!row.has_more_rounds()) row.set_outcome(outcome::kPass);
+    if (!row.has_more_rounds()) row.set_outcome(WireName(CheckOutcome::kPass));
   }
 
   void ListDevices(Finding& finding) const {
@@ -167,30 +161,74 @@ class Gate {
     for (const std::string& device : finding.silent_devices) by_device[device];
     for (const DeviceEstimate& estimate : finding.estimates) {
       v1::DeviceComparison& one = by_device[estimate.device];
-      one.set_ratio(std::exp(estimate.rough_log_ratio));
-      if (estimate.effect) SetVerdict(*estimate.effect, one);
-      if (slower_.contains(&estimate)) one.set_regression("slower");
+      one.set_ratio(RatioOf(*finding.metric, estimate.rough_log_ratio));
+      if (estimate.effect) SetVerdict(*finding.metric, *estimate.effect, one);
+      if (slower_->on_devices.contains(estimate.device)) {
+        one.set_regression(WireName(Regression::kSlower));
+      }
     }
     for (auto& [device, one] : by_device) {
       one.set_device(device);
-      if (one.verdict().empty() || finding.objection != nullptr) one.set_verdict("inconclusive");
+      if (one.verdict().empty() || finding.objection != nullptr) {
+        one.set_verdict(WireName(Verdict::kInconclusive));
+      }
       if (finding.health && finding.health->regression_by_device.contains(device)) {
-        one.set_regression(finding.health->regression_by_device.at(device));
+        one.set_regression(WireName(finding.health->regression_by_device.at(device)));
       }
       *finding.row.add_by_device() = std::move(one);
     }
   }
 
-  // The least log ratio that passes.
+  const Slower* slower_;
   double limit_;
-  std::set<const void*> slower_;
 };
 
 }  // namespace
 
-void DecideAll(std::vector<Finding>& findings, double threshold) {
-  const Gate gate(findings, threshold);
-  for (Finding& finding : findings) gate.Decide(finding);
+std::vector<Slower> FindSlower(const std::vector<Finding*>& findings, double threshold) {
+  std::vector<Slower> slower(findings.size());
+  // Classes and devices are corrected apart, so that more devices never weaken a class's test.
+  std::vector<Test> of_classes;
+  std::vector<Test> of_devices;
+  for (std::size_t index = 0; index < findings.size(); ++index) {
+    const Finding& finding = *findings[index];
+    if (!finding.health || finding.objection != nullptr || !finding.effect) continue;
+    const double limit = LimitOf(*finding.metric, threshold);
+    of_classes.push_back(
+        {&slower[index], nullptr, finding.p_value, finding.effect->log_ratio < limit});
+    const auto has_effect = [](const DeviceEstimate& one) { return one.effect.has_value(); };
+    if (std::ranges::count_if(finding.estimates, has_effect) < 2) continue;
+    for (const DeviceEstimate& one : finding.estimates) {
+      if (!one.effect) continue;
+      of_devices.push_back(
+          {&slower[index], &one.device, one.p_value, one.effect->log_ratio < limit});
+    }
+  }
+  MarkSlower(of_classes);
+  MarkSlower(of_devices);
+  return slower;
+}
+
+void Decide(const Slower& slower, double threshold, Finding& finding) {
+  finding.row.clear_undecided_reason();
+  finding.row.clear_more_rounds();
+  finding.row.clear_by_device();
+  Gate(slower, LimitOf(*finding.metric, threshold)).Decide(finding);
+}
+
+std::optional<v1::Comparison> WithSlowerInDoubt(const v1::Comparison& row) {
+  const auto is_slower = [](const auto& one) { return RegressionOf(one) == Regression::kSlower; };
+  if (!is_slower(row) && std::ranges::none_of(row.by_device(), is_slower)) return std::nullopt;
+  v1::Comparison doubted = row;
+  for (v1::DeviceComparison& device : *doubted.mutable_by_device()) {
+    if (is_slower(device)) device.set_regression(WireName(Regression::kMaybeSlower));
+  }
+  if (is_slower(row)) {
+    doubted.set_regression(WireName(Regression::kMaybeSlower));
+    doubted.set_outcome(WireName(CheckOutcome::kUndecided));
+    doubted.set_undecided_reason("the filter leaves out classes that the correction must count");
+  }
+  return doubted;
 }
 
 }  // namespace paddock

@@ -1,36 +1,34 @@
 // What a check makes of comparisons: a pass, a regression, or that it can't tell.
 #pragma once
 
-#include <memory>
+#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
-#include "coordinator/results/compare/arm_health.h"
-#include "coordinator/results/compare/device_estimates.h"
+#include "coordinator/results/compare/finding.h"
 #include "paddock/v1/results.pb.h"
 
 namespace paddock {
 
-namespace outcome {
-inline constexpr const char* kPass = "pass";
-inline constexpr const char* kRegression = "regression";
-inline constexpr const char* kUndecided = "undecided";
-}  // namespace outcome
+// Where a finding's arm is worse by more than the threshold, and not by chance among so many.
+struct Slower {
+  bool in_class = false;
+  std::set<std::string> on_devices;
 
-// A comparison, and what it was made from.
-struct Finding {
-  v1::Comparison row;
-  std::vector<DeviceEstimate> estimates;
-  // Null for a row that a check doesn't look at.
-  std::shared_ptr<const PairHealth> health;
-  // Expected devices that no row of this arm, baseline and metric has a figure from.
-  std::vector<std::string> silent_devices;
-  // Why the speeds say nothing of the arm, whatever their interval. Null where they do.
-  const char* objection = nullptr;
+  bool operator==(const Slower&) const = default;
 };
 
-// Settles `regression`, `outcome` and what goes with them, and lists the devices where they differ.
-// It takes all of a campaign's findings, since each is corrected for the number of others.
-void DecideAll(std::vector<Finding>& findings, double threshold);
+// One for each. It takes all of a campaign's findings, since each is corrected for the number of
+// others.
+std::vector<Slower> FindSlower(const std::vector<Finding*>& findings, double threshold);
+
+// Settles the row's `regression`, `outcome` and what goes with them, in place of any earlier
+// decision, and lists the devices where they differ.
+void Decide(const Slower& slower, double threshold, Finding& finding);
+
+// For a row that was decided without some classes. More tests only make the correction stricter:
+// they could clear a row that is slower, and mark no other. Empty where nothing changes.
+std::optional<v1::Comparison> WithSlowerInDoubt(const v1::Comparison& row);
 
 }  // namespace paddock

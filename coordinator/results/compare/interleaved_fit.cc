@@ -21,6 +21,10 @@ using Eigen::VectorXd;
 // A longer series is fitted in parts of at least this many jobs, each with its own disturbances.
 constexpr std::size_t kJobsInPart = 12;
 
+// In a series of this many parts, a new round moves most of their edges. But six rounds on, the
+// edges are nearly all back where they were.
+constexpr std::size_t kPartsThatRecur = 12;
+
 // In a shorter series, one job is too large a share to set aside.
 constexpr Index kFewestJobsForOutlier = 8;
 // Setting aside a job that is slower than this is told to the caller.
@@ -47,11 +51,7 @@ constexpr double kAlternationVariance = 0.0125 * 0.0125;
 // Weighing the accounts by the same rounds makes their noise look a little smaller than it is.
 constexpr double kSelectionFactor = 1.05;
 
-struct Point {
-  double position;
-  double log_rate;
-  bool of_arm;
-};
+using Point = InterleavedFitter::Point;
 
 // An account has at most two events, of different kinds. So an arm that is slow in two rounds out
 // of six is never taken for unlucky.
@@ -249,10 +249,10 @@ InterleavedFit FitPart(std::span<const Point> points) {
   VectorXd log_rates(jobs);
   for (Index job = 0; job < jobs; ++job) {
     const Point& point = points[job];
-    of_arm(job) = point.of_arm ? 1 : 0;
+    of_arm(job) = point.of_arm;
     time(job) = (point.position - points.front().position) /
                 (points.back().position - points.front().position);
-    log_rates(job) = point.log_rate - points.front().log_rate;
+    log_rates(job) = point.log_merit - points.front().log_merit;
   }
   const std::vector<Event> events = PossibleEvents(of_arm, time);
   MatrixXd columns(jobs, std::ssize(events) + 4);
@@ -269,30 +269,59 @@ InterleavedFit FitPart(std::span<const Point> points) {
 
 }  // namespace
 
-std::optional<InterleavedFit> FitInterleaved(const std::vector<Sample>& arm,
-                                             const std::vector<Sample>& baseline) {
+std::optional<InterleavedFit> InterleavedFitter::Fit(const std::vector<Sample>& arm,
+                                                     const std::vector<Sample>& baseline,
+                                                     bool growing) {
   std::vector<Point> points;
   points.reserve(arm.size() + baseline.size());
-  for (const Sample& sample : arm) points.push_back({sample.position, std::log(sample.rate), true});
+  for (const Sample& sample : arm) points.push_back({sample.position, std::log(sample.merit), 1});
   for (const Sample& sample : baseline) {
-    points.push_back({sample.position, std::log(sample.rate), false});
+    points.push_back({sample.position, std::log(sample.merit), 0});
   }
-  std::ranges::sort(points, {}, &Point::position);
+  std::ranges::stable_sort(points, {}, &Point::position);
   if (!AreInterleaved(points)) return std::nullopt;
 
-  const std::size_t parts = std::max<std::size_t>(points.size() / kJobsInPart, 1);
   InterleavedFit whole;
   std::vector<Effect> effects;
-  for (std::size_t part = 0; part < parts; ++part) {
-    const std::size_t start = part * points.size() / parts;
-    const std::size_t end = (part + 1) * points.size() / parts;
-    const InterleavedFit fit = FitPart(std::span(points).subspan(start, end - start));
+  for (const InterleavedFit& fit : FitParts(points)) {
     effects.push_back(WithAlternation(fit.effect));
     whole.arm_outliers += fit.arm_outliers;
     whole.baseline_outliers += fit.baseline_outliers;
   }
   whole.effect = MeanEffect(effects);
+  // The parts that the last five rounds had are those that the next five will need.
+  if (growing && effects.size() >= kPartsThatRecur) {
+    for (std::size_t fewer = 2; fewer < kJobsInPart; fewer += 2) {
+      FitParts(std::span(points).first(points.size() - fewer));
+    }
+  }
   return std::isnormal(whole.effect.variance) ? std::optional(whole) : std::nullopt;
+}
+
+std::vector<InterleavedFit> InterleavedFitter::FitParts(std::span<const Point> points) {
+  const std::size_t parts = std::max<std::size_t>(points.size() / kJobsInPart, 1);
+  std::vector<InterleavedFit> fits;
+  std::string key;
+  for (std::size_t number = 0; number < parts; ++number) {
+    const std::size_t start = number * points.size() / parts;
+    const std::size_t end = (number + 1) * points.size() / parts;
+    const std::span<const Point> part = points.subspan(start, end - start);
+    key.assign(reinterpret_cast<const char*>(part.data()), part.size_bytes());
+    auto kept = by_points_.find(key);
+    if (kept == by_points_.end()) kept = by_points_.emplace(key, Kept{FitPart(part)}).first;
+    kept->second.used = true;
+    fits.push_back(kept->second.fit);
+  }
+  return fits;
+}
+
+void InterleavedFitter::ForgetUnused() {
+  std::erase_if(by_points_, [](const auto& kept) { return !kept.second.used; });
+  for (auto& [points, kept] : by_points_) kept.used = false;
+}
+
+std::size_t InterleavedFitter::bytes() const {
+  return by_points_.size() * ((kJobsInPart * sizeof(Point)) + (4 * sizeof(Kept)));
 }
 
 }  // namespace paddock

@@ -1,6 +1,9 @@
 #pragma once
 
 #include <optional>
+#include <span>
+#include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "coordinator/results/compare/effect.h"
@@ -14,9 +17,37 @@ struct InterleavedFit {
   int baseline_outliers = 0;
 };
 
-// The arm's effect on one device whose speed drifts, wanders or drops, and on which a job may have
-// been disturbed. Each side needs 3 samples. Empty unless the two sides were interleaved.
-std::optional<InterleavedFit> FitInterleaved(const std::vector<Sample>& arm,
-                                             const std::vector<Sample>& baseline);
+// A series is fitted in parts. This keeps each part's fit, by all that went into it.
+class InterleavedFitter {
+ public:
+  // The arm's effect on one device whose speed drifts, wanders or drops, and on which a job may
+  // have been disturbed. Each side needs 3 samples. Empty unless the two sides were interleaved.
+  // `growing` says that more rounds are to come, and changes only what is kept for them.
+  std::optional<InterleavedFit> Fit(const std::vector<Sample>& arm,
+                                    const std::vector<Sample>& baseline, bool growing);
+
+  // Those that no fit has needed since the last call.
+  void ForgetUnused();
+  // An estimate.
+  [[nodiscard]] std::size_t bytes() const;
+
+  // One job. It has no padding, so that its bytes can be a key.
+  struct Point {
+    double position;
+    double log_merit;
+    // 1 or 0.
+    double of_arm;
+  };
+
+ private:
+  struct Kept {
+    InterleavedFit fit;
+    bool used = true;
+  };
+
+  std::vector<InterleavedFit> FitParts(std::span<const Point> points);
+
+  std::unordered_map<std::string, Kept> by_points_;
+};
 
 }  // namespace paddock

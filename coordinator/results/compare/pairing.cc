@@ -5,8 +5,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <set>
+#include <string_view>
 
 #include "coordinator/campaign/spec/host_arms.h"
 #include "proto/base/error.h"
@@ -15,50 +17,66 @@
 namespace paddock {
 namespace {
 
-// What an arm's records say of each key of [matrix]. One that failed early may not say all.
-using Axes = std::map<std::string, std::set<std::string>>;
+// The keys of [matrix], and what a subject says of each.
+constexpr auto kKeys = std::to_array<std::string_view>(
+    {"model", "browser", "backend", "engine", "variant", "threads"});
+
+std::array<std::string, kKeys.size()> ValuesIn(const v1::Subject& subject) {
+  return {subject.model(),      subject.browser() == kNoBrowser ? "" : subject.browser(),
+          subject.backend(),    subject.engine(),
+          subject.build_type(), subject.has_threads() ? std::to_string(subject.threads()) : ""};
+}
+
+constexpr std::size_t AxisOf(std::string_view key) {
+  return static_cast<std::size_t>(std::ranges::find(kKeys, key) - kKeys.begin());
+}
+
+// What an arm's records say of each key. One that failed early may not say all.
+using Axes = std::array<std::set<std::string>, kKeys.size()>;
 
 void AddAxes(const v1::Subject& subject, Axes& axes) {
-  for (const auto& [key, value] :
-       {std::pair<const char*, std::string>{"model", subject.model()},
-        {"browser", subject.browser() == kNoBrowser ? "" : subject.browser()},
-        {"backend", subject.backend()},
-        {"engine", subject.engine()},
-        {"variant", subject.build_type()},
-        {"threads", subject.has_threads() ? std::to_string(subject.threads()) : ""}}) {
-    if (std::set<std::string>& values = axes[key]; !value.empty()) values.insert(value);
+  for (std::size_t axis = 0; std::string& value : ValuesIn(subject)) {
+    if (!value.empty()) axes.at(axis).insert(std::move(value));
+    ++axis;
   }
   // That is how a matrix asks for them.
   if (subject.backend() == "vulkan" || subject.backend() == "metal") {
-    axes["backend"].insert("webgpu");
+    axes.at(AxisOf("backend")).insert("webgpu");
   }
 }
 
-Axes AxesOf(const ArmResults& arm) {
-  Axes axes;
+void AddAxes(const ArmResults& arm, Axes& axes) {
   for (const auto& [key, regimes] : arm.series_by_subject_and_regime) {
     AddAxes(regimes.begin()->second.subject, axes);
   }
   for (const auto& [key, excluded] : arm.excluded_by_subject) AddAxes(excluded.subject, axes);
+}
+
+Axes AxesOf(const ArmResults& arm) {
+  Axes axes;
+  AddAxes(arm, axes);
   return axes;
 }
 
-bool MatchApartFrom(const std::set<std::string>& apart, const Axes& one, const Axes& other) {
-  return std::ranges::all_of(one, [&](const auto& axis) {
-    const auto& [key, values] = axis;
-    const std::set<std::string>& others = other.at(key);
-    return apart.contains(key) || values.empty() || others.empty() ||
-           std::ranges::find_first_of(values, others) != values.end();
-  });
+bool MatchApartFrom(std::size_t apart, std::size_t also_apart, const Axes& one, const Axes& other) {
+  for (std::size_t axis = 0; axis < kKeys.size(); ++axis) {
+    const std::set<std::string>& values = one.at(axis);
+    const std::set<std::string>& others = other.at(axis);
+    if (axis != apart && axis != also_apart && !values.empty() && !others.empty() &&
+        std::ranges::find_first_of(values, others) == values.end()) {
+      return false;
+    }
+  }
+  return true;
 }
 
 // Two arms whose variant is "auto" may have run different ones.
-std::vector<std::string> Matches(const std::string& key, const Axes& arm,
+std::vector<std::string> Matches(std::size_t axis, const Axes& arm,
                                  const std::map<std::string, Axes>& candidates) {
   std::vector<std::string> names;
-  for (const std::set<std::string>& apart : {std::set{key}, {key, "variant"}}) {
+  for (const std::size_t also_apart : {axis, AxisOf("variant")}) {
     for (const auto& [name, axes] : candidates) {
-      if (MatchApartFrom(apart, arm, axes)) names.push_back(name);
+      if (MatchApartFrom(axis, also_apart, arm, axes)) names.push_back(name);
     }
     if (!names.empty()) break;
   }
@@ -82,31 +100,33 @@ std::string Choose(const std::string& word, const std::set<std::string>& choices
 
 }  // namespace
 
-Pairing::Pairing(std::string baseline, const CampaignResults& baselines)
+Pairing::Pairing(std::string baseline, const CampaignResults& baselines, const AnyOf& classes)
     : value_(std::move(baseline)) {
   if (value_.empty()) return;
+  const std::size_t equals = value_.find('=');
   std::set<std::string> names;
   Axes all;
   for (const auto& [part, arms] : baselines.parts()) {
+    if (!classes.Allows(part.first)) continue;
     for (const auto& [name, arm] : arms) {
       names.insert(name);
-      for (auto& [key, values] : AxesOf(arm)) all[key].merge(values);
+      if (equals != std::string::npos) AddAxes(arm, all);
     }
   }
-  const std::size_t equals = value_.find('=');
   if (equals == std::string::npos || names.contains(value_)) {
     value_ = Choose(value_, names, "arm");
     return;
   }
-  std::set<std::string> keys;
-  for (const auto& [key, values] : all) keys.insert(key);
-  key_ = Choose(value_.substr(0, equals), keys, "key");
-  value_ = Choose(value_.substr(equals + 1), all[key_], key_);
+  const std::string key = Choose(value_.substr(0, equals), {kKeys.begin(), kKeys.end()}, "key");
+  axis_ = AxisOf(key);
+  value_ = Choose(value_.substr(equals + 1), all.at(*axis_), key);
 }
 
-bool Pairing::IsSettled(const std::string& baseline, const CampaignResults& baselines) try {
-  const Pairing found(baseline, baselines);
-  return baseline == (found.key_.empty() ? found.value_ : found.key_ + '=' + found.value_);
+bool Pairing::IsSettled(const std::string& baseline, const CampaignResults& baselines,
+                        const AnyOf& classes) try {
+  const Pairing found(baseline, baselines, classes);
+  return baseline ==
+         (found.axis_ ? fmt::format("{}={}", kKeys.at(*found.axis_), found.value_) : found.value_);
 } catch (const Error&) {
   return false;
 }
@@ -116,17 +136,20 @@ std::vector<std::pair<std::string, std::string>> Pairing::Pairs(
   const bool one_campaign = &arms == &baselines;
   std::map<std::string, Axes> candidates;
   for (const auto& [name, arm] : baselines) {
-    if (Axes axes = AxesOf(arm); !key_.empty() && axes[key_].contains(value_)) {
+    if (!axis_) break;
+    if (Axes axes = AxesOf(arm); axes.at(*axis_).contains(value_)) {
       candidates[name] = std::move(axes);
     }
   }
 
   std::vector<std::pair<std::string, std::string>> pairs;
   for (const auto& [name, arm] : arms) {
-    if (one_campaign && (key_.empty() ? name == value_ : candidates.contains(name))) continue;
-    std::vector<std::string> matches = Matches(key_, AxesOf(arm), candidates);
-    if (const std::string& wanted = value_.empty() ? name : value_;
-        key_.empty() && baselines.contains(wanted)) {
+    if (one_campaign && (axis_ ? candidates.contains(name) : name == value_)) continue;
+    std::vector<std::string> matches;
+    if (axis_) {
+      matches = Matches(*axis_, AxesOf(arm), candidates);
+    } else if (const std::string& wanted = value_.empty() ? name : value_;
+               baselines.contains(wanted)) {
       matches.push_back(wanted);
     }
     if (matches.empty()) matches.emplace_back();

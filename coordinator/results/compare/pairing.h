@@ -1,23 +1,26 @@
 // Which arm is compared with which.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "coordinator/results/records/series.h"
+#include "coordinator/results/table/row_filter.h"
 
 namespace paddock {
 
 class Pairing {
  public:
   // `baseline` is an arm's name, KEY=VALUE, or empty for arms of one name. Throws kNotFound, with
-  // the choices, where no arm of `baselines` answers to it.
-  Pairing(std::string baseline, const CampaignResults& baselines);
+  // the choices, where no arm of `baselines` in `classes` answers to it.
+  Pairing(std::string baseline, const CampaignResults& baselines, const AnyOf& classes);
 
   // Whether `baseline` names an arm of `baselines` to the letter, so that no further arm could
   // change what it means.
-  static bool IsSettled(const std::string& baseline, const CampaignResults& baselines);
+  static bool IsSettled(const std::string& baseline, const CampaignResults& baselines,
+                        const AnyOf& classes);
 
   // The names of each arm and its baseline, within one class and workload. Where both sides are
   // one campaign, no baseline is also an arm. An arm that has no baseline is paired with an
@@ -26,9 +29,10 @@ class Pairing {
       const CampaignResults::ByArm& arms, const CampaignResults::ByArm& baselines) const;
 
  private:
-  // An arm's name, or the value of `key_`.
+  // An arm's name, or the value of `axis_`.
   std::string value_;
-  std::string key_;
+  // The place of KEY among those that a baseline can name.
+  std::optional<std::size_t> axis_;
 };
 
 }  // namespace paddock

@@ -3,26 +3,35 @@
 #include <cmath>
 
 #include "coordinator/results/compare/effect.h"
+#include "coordinator/results/metrics.h"
+#include "coordinator/results/verdicts.h"
 
 namespace paddock {
 
+// The arm's figure over the baseline's, from the logarithm of how much better the arm is.
+inline double RatioOf(const Metric& metric, double log_ratio) {
+  return std::exp(metric.better == Better::kHigher ? log_ratio : -log_ratio);
+}
+
 // For a Comparison or a DeviceComparison: the ratio, its interval, and the verdict that follows.
+// "Faster" is better, in the metric's own direction.
 template <typename Row>
-void SetVerdict(const Effect& effect, Row& row) {
+void SetVerdict(const Metric& metric, const Effect& effect, Row& row) {
   constexpr double kSameWithin = 0.05;
+  const bool higher = metric.better == Better::kHigher;
   const double half_width = effect.HalfWidth();
-  row.set_ratio(std::exp(effect.log_ratio));
-  row.set_ci_low(std::exp(effect.log_ratio - half_width));
-  row.set_ci_high(std::exp(effect.log_ratio + half_width));
-  if (row.ci_low() > 1) {
-    row.set_verdict("faster");
-  } else if (row.ci_high() < 1) {
-    row.set_verdict("slower");
+  const double worst = RatioOf(metric, effect.log_ratio - half_width);
+  const double best = RatioOf(metric, effect.log_ratio + half_width);
+  row.set_ratio(RatioOf(metric, effect.log_ratio));
+  row.set_ci_low(higher ? worst : best);
+  row.set_ci_high(higher ? best : worst);
+  Verdict verdict = Verdict::kInconclusive;
+  if (row.ci_low() > 1 || row.ci_high() < 1) {
+    verdict = (row.ci_low() > 1) == higher ? Verdict::kFaster : Verdict::kSlower;
   } else if (row.ci_low() >= 1 - kSameWithin && row.ci_high() <= 1 + kSameWithin) {
-    row.set_verdict("same");
-  } else {
-    row.set_verdict("inconclusive");
+    verdict = Verdict::kSame;
   }
+  row.set_verdict(WireName(verdict));
 }
 
 }  // namespace paddock

@@ -1,6 +1,5 @@
 #include "coordinator/results/diagnosis/diagnosis.h"
 
-#include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <fmt/core.h>
 
@@ -22,9 +21,6 @@ std::string MissingGpuProof(const v1::Campaign& campaign, const v1::Report& repo
     return "the engine did not open a GPU backend";
   }
   if (!report.environment().has_adapter()) return "the browser gave no WebGPU adapter";
-  if (campaign.stock_browser() && !report.has_host_engine() && !report.has_stock_environment()) {
-    return "the device's agent can't start a stock browser; upgrade it";
-  }
   if (report.environment().adapter().software() && !campaign.allow_software_gpu()) {
     return "the WebGPU adapter is a software one, and allow_software_gpu is not set";
   }
@@ -238,12 +234,6 @@ bool SplitsRound(const v1::Report& previous, const v1::Report& report) {
   const Duration gap = FromProto(launch->started_at()) - FromProto(previous.ended_at());
   // A clock that went back, as at a restart without a battery, may hide a gap of any length.
   return gap > FromProto(report.cooldown()) + kLongestGap || gap < -kLongestGap;
-}
-
-std::string PhaseName(v1::Phase phase) {
-  constexpr std::string_view kPrefix = "PHASE_";
-  if (phase == v1::PHASE_UNSPECIFIED || !v1::Phase_IsValid(phase)) return "";
-  return absl::AsciiStrToLower(v1::Phase_Name(phase).substr(kPrefix.size()));
 }
 
 }  // namespace paddock

@@ -30,16 +30,8 @@ Diagnosis DiagnoseMessage(const std::string& message, const Cause* cause = nullp
 // Whether the report proves that its work was done on the backend that it was to use.
 bool RanOnItsBackend(const v1::Campaign& campaign, const Job& job, const v1::Report& report);
 
-// Whether a thermal state is one at which a device is known to slow down.
-inline bool IsHot(const std::string& thermal) {
-  return thermal == "serious" || thermal == "critical";
-}
-
 // Whether so long passed between two jobs of a round, its cooldown apart, that they were not
 // measured side by side. Both times are the agent's.
 bool SplitsRound(const v1::Report& previous, const v1::Report& report);
-
-// "decode" for PHASE_DECODE.
-std::string PhaseName(v1::Phase phase);
 
 }  // namespace paddock

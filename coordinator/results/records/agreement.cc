@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <optional>
 #include <set>
 #include <tuple>
@@ -19,17 +18,6 @@ constexpr double kNearTieShare = 0.25;
 // Where that deviation is not known. It is 3 to 4 in a trained model.
 constexpr double kNearTieMargin = 0.5;
 constexpr double kRounding = 1e-9;
-
-// For a record that has margins and no scale for them.
-double GuessWrongTokenRate(const v1::RunRecord& record) {
-  const auto& margins = record.disagreement_margins();
-  const double differing = 1 - record.agreement_rate();
-  // Logits that have all become alike have small margins too.
-  if (margins.empty() || differing > 0.5) return differing;
-  const auto large =
-      std::ranges::count_if(margins, [](double margin) { return margin >= kNearTieMargin; });
-  return differing * static_cast<double>(large) / margins.size();
-}
 
 // A reader soon expects what a broken engine keeps repeating, and objects only as it begins. This
 // gives where a sample goes into a loop by a choice that no sound engine makes, or else its end.
@@ -64,6 +52,16 @@ const char* Agreement::Reading() const {
   if (IsInconsistent()) return rate > 0 ? "systematic_error" : "broken";
   if (rate >= 1) return "same";
   return wrong_token_rate <= 0.05 + kRounding ? "near_ties" : "borderline";
+}
+
+double GuessWrongTokenRate(const v1::RunRecord& record) {
+  const auto& margins = record.disagreement_margins();
+  const double differing = 1 - record.agreement_rate();
+  // Logits that have all become alike have small margins too.
+  if (margins.empty() || differing > 0.5) return differing;
+  const auto large =
+      std::ranges::count_if(margins, [](double margin) { return margin >= kNearTieMargin; });
+  return differing * static_cast<double>(large) / margins.size();
 }
 
 v1::RunRecord FindingOf(Pass pass, const v1::Report& report, int tokens,
@@ -102,32 +100,23 @@ v1::RunRecord FindingOf(Pass pass, const v1::Report& report, int tokens,
   return finding;
 }
 
-void ShareAgreement(std::vector<v1::RunRecord>& records) {
-  std::map<std::string, std::map<std::string, Agreement>> worst_by_arm_and_build;
-  for (v1::RunRecord& record : records) {
-    if (!record.has_agreement_rate()) continue;
-    if (!record.has_wrong_token_rate()) record.set_wrong_token_rate(GuessWrongTokenRate(record));
-    Agreement& worst = worst_by_arm_and_build[record.arm()][record.subject().build_type()];
-    if (AgreementOf(record).IsWorseThan(worst)) worst = AgreementOf(record);
+void ShareAgreement(const AgreementByBuild& worst_by_build, const v1::Subject& subject,
+                    v1::RunRecord& run) {
+  const std::string& own = subject.build_type();
+  std::optional<Agreement> worst;
+  for (const auto& [build, finding] : worst_by_build) {
+    const bool applies = build == own || build.empty() || own.empty();
+    if (applies && (!worst || finding.IsWorseThan(*worst))) worst = finding;
   }
-  for (v1::RunRecord& record : records) {
-    if (record.status() != "ok") continue;
-    const std::string& own = record.subject().build_type();
-    std::optional<Agreement> worst;
-    for (const auto& [build, finding] : worst_by_arm_and_build[record.arm()]) {
-      const bool applies = build == own || build.empty() || own.empty();
-      if (applies && (!worst || finding.IsWorseThan(*worst))) worst = finding;
-    }
-    if (!worst) {
-      RaiseIf(record.subject().backend() == "webgpu", flag::kConsistencyUnavailable, record);
-      continue;
-    }
-    if (!record.has_agreement_rate()) {
-      record.set_agreement_rate(worst->rate);
-      record.set_wrong_token_rate(worst->wrong_token_rate);
-    }
-    RaiseIf(worst->IsInconsistent(), flag::kInconsistent, record);
+  if (!worst) {
+    RaiseIf(subject.backend() == "webgpu", flag::kConsistencyUnavailable, run);
+    return;
   }
+  if (!run.has_agreement_rate()) {
+    run.set_agreement_rate(worst->rate);
+    run.set_wrong_token_rate(worst->wrong_token_rate);
+  }
+  RaiseIf(worst->IsInconsistent(), flag::kInconsistent, run);
 }
 
 }  // namespace paddock

@@ -1,8 +1,8 @@
 // Whether an arm's output is right, from how its tokens agree with a reference's.
 #pragma once
 
+#include <map>
 #include <string>
-#include <vector>
 
 #include "coordinator/campaign/spec/pass.h"
 #include "paddock/v1/report.pb.h"
@@ -18,6 +18,8 @@ struct Agreement {
   [[nodiscard]] bool IsWorseThan(const Agreement& other) const;
   // "same", "near_ties", "borderline", "systematic_error" or "broken".
   [[nodiscard]] const char* Reading() const;
+
+  bool operator==(const Agreement&) const = default;
 };
 
 inline Agreement AgreementOf(const v1::RunRecord& record) {
@@ -27,8 +29,13 @@ inline Agreement AgreementOf(const v1::RunRecord& record) {
 // The fields of a run record that one finished check of so many tokens fills, on that device.
 v1::RunRecord FindingOf(Pass pass, const v1::Report& report, int tokens, const std::string& device);
 
+// For a record that has margins and no scale for them.
+double GuessWrongTokenRate(const v1::RunRecord& record);
+
+using AgreementByBuild = std::map<std::string, Agreement>;
+
 // An arm is checked once, and the finding is about all of its runs, but for those of another build.
-// This takes all of one device's records of a campaign.
-void ShareAgreement(std::vector<v1::RunRecord>& records);
+void ShareAgreement(const AgreementByBuild& worst_by_build, const v1::Subject& subject,
+                    v1::RunRecord& run);
 
 }  // namespace paddock

@@ -60,7 +60,7 @@ void SetRunFigures(const v1::Report& report, const v1::Run& run, v1::RunRecord& 
   const auto& prompt = report.model().prompt_token_ids();
   if (run.n_eval() + 1 != record.subject().max_tokens() || run.n_p_eval() == 0 ||
       (!prompt.empty() && std::cmp_not_equal(run.n_p_eval(), prompt.size()))) {
-    Exclude("wrong_token_count", record);
+    Exclude(exclusion::kWrongTokenCount, record);
     return;
   }
   const double decode_tok_s = 1e3 * run.n_eval() / run.t_eval_ms();

@@ -1,87 +1,61 @@
 #include "coordinator/results/records/series.h"
 
 #include <algorithm>
+#include <atomic>
+#include <iterator>
 
 #include "coordinator/campaign/spec/not_run.h"
+#include "coordinator/campaign/spec/pass.h"
 #include "coordinator/results/records/rules.h"
 #include "coordinator/results/statistics.h"
-#include "coordinator/results/subject.h"
 #include "proto/base/proto_time.h"
-#include "proto/machine/host_load.h"
 
 namespace paddock {
 namespace {
 
-constexpr double kHighDeviation = 0.03;
+using Counters = std::vector<std::uint32_t*>;
 
-const auto& MetricFields() {
-  static const auto kFields = [] {
-    std::array<const google::protobuf::FieldDescriptor*, kMetrics.size()> fields{};
-    std::ranges::transform(kMetrics, fields.begin(), [](const char* name) {
-      return v1::RunRecord::descriptor()->FindFieldByName(name);
-    });
-    return fields;
-  }();
-  return kFields;
+std::uint64_t NewVersion() {
+  static std::atomic<std::uint64_t> last = 0;
+  return ++last;
 }
 
-void AddCounted(const v1::RunRecord& record, Series& series) {
-  series.subject.MergeFrom(record.subject());
-  series.flags.insert(record.flags().begin(), record.flags().end());
-  series.charging.insert(record.charging());
-  series.low_power.insert(record.low_power());
-  series.thermal.insert(record.thermal());
-  if (record.has_n_p_eval()) series.prompt_lengths.insert(record.n_p_eval());
-  if (record.has_agreement_rate() &&
-      (!series.worst_agreement || AgreementOf(record).IsWorseThan(*series.worst_agreement))) {
-    series.worst_agreement = AgreementOf(record);
-  }
-  if (record.has_energy_per_token_j()) series.energy_meters.insert(record.energy_meter());
-  if (record.has_peak_memory_bytes()) {
-    series.peak_memory_bytes =
-        std::max(series.peak_memory_bytes.value_or(0), record.peak_memory_bytes());
-  }
-  if (record.has_started_at() &&
-      (!series.first_start || FromProto(record.started_at()) < FromProto(*series.first_start))) {
-    series.first_start = record.started_at();
-  }
-
-  Rounds& rounds = series.rounds_by_device[record.device()];
-  Round& round = rounds[record.has_round() ? record.round() : -1 - std::ssize(rounds)];
-  if (record.has_position()) round.position = record.position();
-  if (Has(flag::kBusyHost, record)) {
-    round.busy_host = true;
-    round.only_short_of_memory =
-        record.memory_pressure() > 0 && record.other_cpus() + record.stolen_cpus() < kLeastBusyCpus;
-  }
-  const auto& reflection = *v1::RunRecord::GetReflection();
-  for (std::size_t metric = 0; metric < kMetrics.size(); ++metric) {
-    const auto* field = MetricFields().at(metric);
-    if (reflection.HasField(record, field)) {
-      round.values.at(metric).push_back(reflection.GetDouble(record, field));
-    }
-  }
+// A device may run a model on its GPU, and lack the memory to make the CPU's reference.
+bool IsOfReference(const v1::RunRecord& failure) {
+  return failure.check() == CheckName(Pass::kOwnReference);
 }
 
-void AddOmitted(const v1::RunRecord& record, ExcludedRuns& excluded) {
-  excluded.subject.MergeFrom(record.subject());
-  excluded.flags_by_regime[record.status() == "ok" ? record.regime() : ""].insert(
-      record.flags().begin(), record.flags().end());
-  if (record.status() == "not_run") {
-    ++excluded.not_run;
+void NoteExcluded(const RunTraits& traits, const v1::RunRecord& record, ExcludedRuns& excluded,
+                  Counters& counters) {
+  const auto regime = traits.status == RunStatus::kOk ? std::optional(traits.regime) : std::nullopt;
+  excluded.flags_by_regime[regime].insert(record.flags().begin(), record.flags().end());
+  if (traits.status == RunStatus::kNotRun) {
+    counters.push_back(&excluded.not_run);
     const std::string& why =
         record.error_message().empty() ? record.excluded_reason() : record.error_message();
-    excluded.reasons.emplace("not run: " + record.excluded_reason(), "not run: " + why);
+    excluded.reasons.try_emplace("not run: " + record.excluded_reason(), "not run: " + why);
   }
-  if (record.status() != "failed") return;
+  if (traits.status != RunStatus::kFailed) return;
 
   const std::string kind =
       record.error_cause() + (record.check().empty() ? "" : " in the " + record.check() + " pass");
-  excluded.reasons.emplace(kind, kind + ": " + record.error_message());
-  // A device may run a model on its GPU, and lack the memory to make the CPU's baseline.
-  if (record.check() == "baseline") return;
-  ++excluded.failures;
+  excluded.reasons.try_emplace(kind, kind + ": " + record.error_message());
+  if (IsOfReference(record)) return;
+  counters.push_back(&excluded.failures);
   excluded.causes.insert(record.error_cause());
+}
+
+void NoteFailure(const std::string& device, const v1::RunRecord& record, ArmResults& arm,
+                 Counters& counters) {
+  Failures& failures = arm.failures_by_kind[{record.error_cause(), record.check(),
+                                             record.error_phase(), record.error_fault()}];
+  if (failures.devices.empty()) {
+    failures.first = record;
+    failures.first.clear_subject();
+    failures.first.set_device(device);
+  }
+  failures.devices.insert(device);
+  counters.push_back(&failures.count);
 }
 
 bool EngineWasAtWork(const std::string& phase) {
@@ -90,7 +64,8 @@ bool EngineWasAtWork(const std::string& phase) {
   return !kEarlier.contains(phase);
 }
 
-void AddHealth(const v1::RunRecord& record, Health& health) {
+void NoteHealth(const RunTraits& traits, const v1::RunRecord& record, Health& health,
+                Counters& counters) {
   const auto note = [](bool& state, bool seen) { state = state || seen; };
   note(health.measured, record.counted());
   note(health.checked, record.has_agreement_rate());
@@ -101,68 +76,145 @@ void AddHealth(const v1::RunRecord& record, Health& health) {
   note(health.excused,
        Has(flag::kReplaced, record) || record.excluded_reason() == not_run::kModelTooLarge);
   note(health.ruled_out, LacksMeans(record.excluded_reason()));
-  if (Has(flag::kInvalidRun, record) || Has(flag::kStalled, record)) {
-    health.spoiled_rounds.insert(record.round());
-    note(health.went_wrong, Has(flag::kInvalidRun, record));
-  }
-  if (record.status() != "failed" || record.check() == "baseline") return;
+  note(health.went_wrong, Has(flag::kInvalidRun, record));
+  if (traits.status != RunStatus::kFailed || IsOfReference(record)) return;
 
   const std::string& cause = record.error_cause();
   note(health.went_wrong, cause != cause::kAgentLost.name && cause != cause::kCancelled.name &&
                               cause != cause::kLabFileDamaged.name &&
                               cause != cause::kReportDamaged.name);
-  if (record.error_fault() == "arm") {
-    ++health.failures;
+  if (record.error_fault() == WireName(Fault::kArm)) {
+    counters.push_back(&health.failures);
   } else if ((cause == cause::kBrowserFailed.name || cause == cause::kSessionLost.name) &&
              EngineWasAtWork(record.error_phase())) {
-    ++health.crashes;
+    counters.push_back(&health.crashes);
   }
 }
 
 }  // namespace
 
-std::vector<double> FiguresOf(const Rounds& rounds, std::size_t metric) {
+double MedianOf(const RoundFigures& figures) {
+  return figures.size() == 1 ? figures.front() : Median({figures.begin(), figures.end()});
+}
+
+std::vector<double> FiguresOf(const Rounds& rounds, const Metric& metric) {
   std::vector<double> figures;
   for (const auto& [number, round] : rounds) {
-    if (!round.values.at(metric).empty()) figures.push_back(Median(round.values.at(metric)));
+    if (!round.Of(metric).empty()) figures.push_back(MedianOf(round.Of(metric)));
   }
   return figures;
 }
 
-std::set<std::string> Series::AllFlags(const std::string& regime) const {
+std::set<std::string> Series::AllFlags(Regime regime) const {
   std::set<std::string> all = flags;
   if (prompt_lengths.size() > 1) all.insert(flag::kTokenMismatch.name);
   for (const auto& [device, rounds] : rounds_by_device) {
-    if (std::max(RelativeDeviation(FiguresOf(rounds, kDecode)),
-                 RelativeDeviation(FiguresOf(rounds, kPrefill))) > kHighDeviation) {
-      all.insert(flag::kHighSpread.name);
+    for (const Metric& metric : kMetrics) {
+      if (metric.spread_field != nullptr &&
+          RelativeDeviation(FiguresOf(rounds, metric)) > kHighSpreadDeviation) {
+        all.insert(flag::kHighSpread.name);
+      }
     }
-    if (rounds.size() < kFewestRounds && regime != "first_ever") {
+    if (rounds.size() < kFewestRounds && regime != Regime::kFirstEver) {
       all.insert(flag::kTooFewRounds.name);
     }
   }
   return all;
 }
 
-std::set<std::string> ExcludedRuns::FlagsFor(const std::string& regime) const {
+std::set<std::string> ExcludedRuns::FlagsFor(Regime regime) const {
   std::set<std::string> lacks;
   for (const auto& [of_regime, flags] : flags_by_regime) {
-    if (!of_regime.empty() && of_regime != regime) continue;
+    if (of_regime && of_regime != regime) continue;
     std::ranges::copy_if(flags, std::inserter(lacks, lacks.end()),
                          [](const std::string& flag) { return FlagNamed(flag).of_omission; });
   }
   return lacks;
 }
 
+RunTally::RunTally(const std::string& device, const RunTraits& traits, const v1::RunRecord& judged,
+                   ArmResults& arm)
+    : traits_(&traits),
+      health_(&arm.health_by_device[device]),
+      busy_host_(Has(flag::kBusyHost, judged)),
+      spoils_round_(Has(flag::kInvalidRun, judged) || Has(flag::kStalled, judged)) {
+  NoteHealth(traits, judged, *health_, counters_);
+  if (traits.status == RunStatus::kFailed) NoteFailure(device, judged, arm, counters_);
+  if (judged.counted()) {
+    StartCounted(device, judged,
+                 arm.series_by_subject_and_regime[traits.subject_key][traits.regime]);
+    return;
+  }
+  const auto [excluded, first] = arm.excluded_by_subject.try_emplace(traits.subject_key);
+  subject_ = &excluded->second.subject;
+  if (first) *subject_ = traits.subject;
+  NoteExcluded(traits, judged, excluded->second, counters_);
+}
+
+void RunTally::StartCounted(const std::string& device, const v1::RunRecord& judged,
+                            Series& series) {
+  if (series.rounds_by_device.empty()) series.subject = traits_->subject;
+  subject_ = &series.subject;
+  series_ = &series;
+  rounds_ = &series.rounds_by_device[device];
+  series.flags.insert(judged.flags().begin(), judged.flags().end());
+  series.charging.insert(judged.charging());
+  series.low_power.insert(judged.low_power());
+  series.thermal.insert(judged.thermal());
+  if (judged.has_n_p_eval()) series.prompt_lengths.insert(judged.n_p_eval());
+  if (judged.has_agreement_rate() &&
+      (!series.worst_agreement || AgreementOf(judged).IsWorseThan(*series.worst_agreement))) {
+    series.worst_agreement = AgreementOf(judged);
+  }
+}
+
+void RunTally::Add(const CompactRun& run) {
+  // Subjects of one key differ in nothing else.
+  if (traits_->subject.has_webgpu_available()) {
+    subject_->set_webgpu_available(traits_->subject.webgpu_available());
+  }
+  for (std::uint32_t* counter : counters_) ++*counter;
+  if (spoils_round_) health_->spoiled_rounds.insert(run.round.value_or(0));
+  if (series_ != nullptr) AddCounted(run);
+}
+
+void RunTally::AddCounted(const CompactRun& run) {
+  std::optional<google::protobuf::Timestamp>& first = series_->first_start;
+  if (run.started_at && (!first || FromProto(*run.started_at) < FromProto(*first))) {
+    first = run.started_at;
+  }
+  const std::int64_t number = run.round ? *run.round : -1 - std::ssize(*rounds_);
+  Round& round = rounds_->try_emplace(rounds_->end(), number)->second;
+  if (run.position) round.position = run.position;
+  if (busy_host_) {
+    round.busy_host = true;
+    round.only_short_of_memory = run.only_short_of_memory;
+  }
+  for (const Metric& metric : kMetrics) {
+    if (!run.given[metric.index()]) continue;
+    round.figures.at(metric.index()).push_back(run.figures.at(metric.index()));
+    if (metric.combine == Combine::kMeteredMedian) {
+      series_->energy_meters.insert(traits_->fields.energy_meter());
+    }
+  }
+}
+
 void CampaignResults::Add(const v1::RunRecord& record) {
   ArmResults& arm = parts_[{record.device_class(), record.workload()}][record.arm()];
-  AddHealth(record, arm.health_by_device[record.device()]);
-  const std::string key = KeyOf(record.subject());
-  if (record.counted()) {
-    AddCounted(record, arm.series_by_subject_and_regime[key][record.regime()]);
+  const RunTraits traits(record);
+  RunTally(record.device(), traits, record, arm).Add(CompactRun(record, traits));
+  arm.version = NewVersion();
+}
+
+void CampaignResults::Replace(const Part& part, const std::string& arm, ArmResults results) {
+  ByArm& arms = parts_[part];
+  results.version = NewVersion();
+  if (results.health_by_device.empty()) {
+    arms.erase(arm);
   } else {
-    AddOmitted(record, arm.excluded_by_subject[key]);
+    arms[arm] = std::move(results);
   }
+  if (arms.empty()) parts_.erase(part);
 }
 
 }  // namespace paddock

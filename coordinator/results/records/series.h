@@ -2,27 +2,35 @@
 #pragma once
 
 #include <array>
+#include <boost/container/small_vector.hpp>
 #include <cstdint>
 #include <map>
 #include <optional>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "coordinator/results/metrics.h"
 #include "coordinator/results/records/agreement.h"
+#include "coordinator/results/records/compact_run.h"
+#include "coordinator/results/run_kinds.h"
 #include "paddock/v1/results.pb.h"
 
 namespace paddock {
 
-// The figures whose medians are published. Each is a field of run records and of result rows.
-inline constexpr std::array<const char*, 9> kMetrics = {
-    "decode_tok_s",       "prefill_tok_s",      "ttft_ms", "inter_token_p50_ms",
-    "inter_token_p95_ms", "inter_token_p99_ms", "load_ms", "energy_per_token_j",
-    "empty_wait_ms"};
-inline constexpr std::size_t kDecode = 0;
-inline constexpr std::size_t kPrefill = 1;
-
 inline constexpr std::size_t kFewestRounds = 3;
+
+// Those of one round's runs. A usual job has 3 warm ones.
+using RoundFigures = boost::container::small_vector<double, 3>;
+
+// It needs at least one.
+double MedianOf(const RoundFigures& figures);
+
+// A figure, turned so that more is better.
+inline double MeritOf(const Metric& metric, double figure) {
+  return metric.better == Better::kHigher ? figure : 1 / figure;
+}
 
 // The counted runs of one arm in one round, in one regime.
 struct Round {
@@ -30,14 +38,18 @@ struct Round {
   bool busy_host = false;
   // It was busy for lack of memory alone, which the arm itself may have caused.
   bool only_short_of_memory = false;
-  std::array<std::vector<double>, kMetrics.size()> values;
+  std::array<RoundFigures, kMetrics.size()> figures;
+
+  [[nodiscard]] const RoundFigures& Of(const Metric& metric) const {
+    return figures.at(metric.index());
+  }
 };
 
 // By number. A record with no round is one of its own, under a negative number.
 using Rounds = std::map<std::int64_t, Round>;
 
 // The figure of each round that has the metric: the median of its runs.
-std::vector<double> FiguresOf(const Rounds& rounds, std::size_t metric);
+std::vector<double> FiguresOf(const Rounds& rounds, const Metric& metric);
 
 // The counted runs of one subject in one regime.
 struct Series {
@@ -50,18 +62,17 @@ struct Series {
   std::set<std::uint32_t> prompt_lengths;
   std::optional<Agreement> worst_agreement;
   std::set<std::string> energy_meters;
-  std::optional<std::uint64_t> peak_memory_bytes;
   std::optional<google::protobuf::Timestamp> first_start;
 
   // `flags`, and those that follow from the runs together.
-  [[nodiscard]] std::set<std::string> AllFlags(const std::string& regime) const;
+  [[nodiscard]] std::set<std::string> AllFlags(Regime regime) const;
 };
 
 // The records of one subject that are not counted.
 struct ExcludedRuns {
   v1::Subject subject;
-  // Under the empty name are those of whole jobs, which every regime lacks.
-  std::map<std::string, std::set<std::string>> flags_by_regime;
+  // Under no regime are those of whole jobs, which every regime lacks.
+  std::map<std::optional<Regime>, std::set<std::string>> flags_by_regime;
   std::uint32_t failures = 0;
   std::uint32_t not_run = 0;
   std::set<std::string> causes;
@@ -69,7 +80,7 @@ struct ExcludedRuns {
   std::map<std::string, std::string> reasons;
 
   // Those that tell of what the figures of a regime lack.
-  [[nodiscard]] std::set<std::string> FlagsFor(const std::string& regime) const;
+  [[nodiscard]] std::set<std::string> FlagsFor(Regime regime) const;
 };
 
 // How one arm fared on one device.
@@ -94,24 +105,64 @@ struct Health {
   bool went_wrong = false;
 };
 
-// One arm in one device class and workload. The keys are those of subjects.
-struct ArmResults {
-  std::map<std::string, std::map<std::string, Series>> series_by_subject_and_regime;
-  std::map<std::string, ExcludedRuns> excluded_by_subject;
-  std::map<std::string, Health> health_by_device;
+// The failed attempts that have one cause, check, phase and fault.
+struct Failures {
+  // The first one's record, less its subject.
+  v1::RunRecord first;
+  std::uint32_t count = 0;
+  std::set<std::string> devices;
 };
 
-// One campaign's records, which may be added in any order.
-class CampaignResults {
- public:
-  using ByArm = std::map<std::string, ArmResults>;
-  using ByClassAndWorkload = std::map<std::pair<std::string, std::string>, ByArm>;
+// One arm in one device class and workload. The keys are those of subjects.
+struct ArmResults {
+  std::map<std::string, std::map<Regime, Series>> series_by_subject_and_regime;
+  std::map<std::string, ExcludedRuns> excluded_by_subject;
+  std::map<std::string, Health> health_by_device;
+  std::map<std::array<std::string, 4>, Failures> failures_by_kind;
+  // No other contents, of any arm, have had it. So what is derived from these can be kept by it.
+  std::uint64_t version = 0;
+};
 
-  void Add(const v1::RunRecord& record);
-  [[nodiscard]] const ByClassAndWorkload& parts() const { return parts_; }
+// Adds to an arm's results the runs of one device that are alike in all but their figures.
+class RunTally {
+ public:
+  // `judged` has their shared fields, as the rules have left them.
+  RunTally(const std::string& device, const RunTraits& traits, const v1::RunRecord& judged,
+           ArmResults& arm);
+
+  void Add(const CompactRun& run);
 
  private:
-  ByClassAndWorkload parts_;
+  void StartCounted(const std::string& device, const v1::RunRecord& judged, Series& series);
+  void AddCounted(const CompactRun& run);
+
+  const RunTraits* traits_;
+  Health* health_;
+  v1::Subject* subject_ = nullptr;
+  // Null unless they count.
+  Series* series_ = nullptr;
+  Rounds* rounds_ = nullptr;
+  // Each run adds one to these.
+  std::vector<std::uint32_t*> counters_;
+  bool busy_host_;
+  bool spoils_round_;
+};
+
+// One campaign's records, by class, workload and arm.
+class CampaignResults {
+ public:
+  using Part = std::pair<std::string, std::string>;
+  using ByArm = std::map<std::string, ArmResults>;
+
+  // A record that has been through the rules. They may come in any order.
+  void Add(const v1::RunRecord& record);
+  // In place of what the arm had. One without records is taken out.
+  void Replace(const Part& part, const std::string& arm, ArmResults results);
+
+  [[nodiscard]] const std::map<Part, ByArm>& parts() const { return parts_; }
+
+ private:
+  std::map<Part, ByArm> parts_;
 };
 
 }  // namespace paddock

@@ -1,19 +1,18 @@
 #include "coordinator/results/records/stalls.h"
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <string>
+#include <utility>
 
-#include "coordinator/results/records/rules.h"
+#include "coordinator/results/flags.h"
 #include "coordinator/results/statistics.h"
 
 namespace paddock {
 namespace {
 
-using Runs = std::vector<v1::RunRecord*>;
-// Zero where a run doesn't say.
-using Wait = double (v1::RunRecord::*)() const;
+using Runs = std::vector<CompactRun*>;
+using Wait = double CompactRun::*;
 
 constexpr double kTimesUsual = 2;
 constexpr double kLeastWarmPauseMs = 250;
@@ -25,58 +24,64 @@ constexpr double kLeastShareOfRun = 0.02;
 double Usual(const Runs& runs, Wait wait) {
   std::map<std::int64_t, double> longest_by_round;
   std::vector<double> waits;
-  for (const v1::RunRecord* run : runs) {
-    waits.push_back((run->*wait)());
-    double& longest = longest_by_round[run->has_round() ? run->round() : -std::ssize(waits)];
+  for (const CompactRun* run : runs) {
+    waits.push_back(run->*wait);
+    const std::int64_t round = run->round ? *run->round : -std::ssize(waits);
+    double& longest = longest_by_round.try_emplace(longest_by_round.end(), round)->second;
     longest = std::max(longest, waits.back());
   }
   if (longest_by_round.size() > 1) {
     waits.clear();
     for (const auto& [round, longest] : longest_by_round) waits.push_back(longest);
   }
-  return Percentile(waits, 1.0 / 3);
+  return Percentile(std::move(waits), 1.0 / 3);
 }
 
-bool IsPause(const v1::RunRecord& run, double waited, double usual) {
+bool IsPause(const CompactRun& run, double waited, double usual) {
   return waited > kTimesUsual * usual &&
-         waited - usual > (run.regime() == "warm" ? kLeastWarmPauseMs : kLeastFirstPauseMs);
+         waited - usual >
+             (run.traits->regime == Regime::kWarm ? kLeastWarmPauseMs : kLeastFirstPauseMs);
 }
 
-void LeaveOutLongWaits(Runs runs, Wait wait) {
-  std::erase_if(runs, [&](const v1::RunRecord* run) { return (run->*wait)() <= 0; });
-  if (runs.empty()) return;
-  const bool between_tokens = wait == &v1::RunRecord::inter_token_max_ms;
-  const double usual =
-      runs.size() == 1 && between_tokens ? runs.front()->inter_token_p50_ms() : Usual(runs, wait);
-  // An arm that always pauses may do so for longer in one round than in another.
-  if (between_tokens &&
-      IsPause(*runs.front(), usual, Usual(runs, &v1::RunRecord::inter_token_p50_ms)))
+void MarkLongWaits(Runs runs, Wait wait) {
+  std::erase_if(runs, [&](const CompactRun* run) { return run->*wait <= 0; });
+  // Most arms never wait so long, and need no sorting.
+  if (std::ranges::none_of(runs, [&](const auto* run) { return IsPause(*run, run->*wait, 0); })) {
     return;
-  for (v1::RunRecord* run : runs) {
-    const double waited = (run->*wait)();
+  }
+  const bool between_tokens = wait == &CompactRun::longest_wait;
+  const double usual =
+      runs.size() == 1 && between_tokens ? runs.front()->usual_wait : Usual(runs, wait);
+  // An arm that always pauses may do so for longer in one round than in another.
+  if (between_tokens && IsPause(*runs.front(), usual, Usual(runs, &CompactRun::usual_wait))) return;
+  for (CompactRun* run : runs) {
+    const double waited = run->*wait;
     if (!IsPause(*run, waited, usual) ||
-        (between_tokens && waited - usual <= kLeastShareOfRun * run->t_eval_ms())) {
+        (between_tokens && waited - usual <= kLeastShareOfRun * run->decoding_time)) {
       continue;
     }
-    Exclude(flag::kStalled.name, *run);
-    RaiseIf(true, flag::kStalled, *run);
+    run->stalled = true;
   }
 }
 
 }  // namespace
 
-void LeaveOutStalledRuns(std::vector<v1::RunRecord>& records) {
-  std::map<std::array<std::string, 3>, Runs> alike;
-  for (v1::RunRecord& record : records) {
-    // With those that this rule and the next left out, an export is judged as its source was.
-    if (record.counted() || record.excluded_reason() == flag::kStalled.name ||
-        record.excluded_reason() == flag::kFirstPosition.name) {
-      alike[{record.workload(), record.arm(), record.regime()}].push_back(&record);
+void MarkStalled(const std::vector<JobRuns*>& jobs) {
+  std::map<Regime, Runs> alike;
+  for (JobRuns* job : jobs) {
+    for (CompactRun& run : job->runs) {
+      run.stalled = false;
+      // With those that this rule and the next left out, an export is judged as its source was.
+      const std::string& reason = run.traits->fields.excluded_reason();
+      if (run.counts_in_try() || reason == flag::kStalled.name ||
+          reason == flag::kFirstPosition.name) {
+        alike[run.traits->regime].push_back(&run);
+      }
     }
   }
-  for (const auto& [key, runs] : alike) {
-    LeaveOutLongWaits(runs, &v1::RunRecord::inter_token_max_ms);
-    LeaveOutLongWaits(runs, &v1::RunRecord::ttft_ms);
+  for (const auto& [regime, runs] : alike) {
+    MarkLongWaits(runs, &CompactRun::longest_wait);
+    MarkLongWaits(runs, &CompactRun::first_wait);
   }
 }
 

@@ -2,12 +2,12 @@
 
 #include <vector>
 
-#include "paddock/v1/results.pb.h"
+#include "coordinator/results/records/compact_run.h"
 
 namespace paddock {
 
-// Leaves out each run that stood still, unless its arm does so in nearly every round. This takes
-// all of one device's records of a campaign.
-void LeaveOutStalledRuns(std::vector<v1::RunRecord>& records);
+// Settles `stalled`: a run is so if it stood still, unless its arm does that in nearly every round.
+// This takes all of one device's jobs of one arm and workload, in their order.
+void MarkStalled(const std::vector<JobRuns*>& jobs);
 
 }  // namespace paddock

@@ -1,9 +1,9 @@
 #include "coordinator/results/table/result_table.h"
 
 #include <algorithm>
-#include <array>
 #include <optional>
 #include <string_view>
+#include <utility>
 
 #include "coordinator/results/flags.h"
 #include "coordinator/results/records/agreement.h"
@@ -13,55 +13,54 @@
 namespace paddock {
 namespace {
 
-constexpr std::array<const char*, 4> kRegimes = {"warm", "cold", "first_ever", "unknown"};
-constexpr std::size_t kEnergy = 7;
-static_assert(std::string_view(kMetrics[kEnergy]) == "energy_per_token_j");
-
 // All that goes into the rows of one subject.
 struct RowGroup {
   v1::Subject subject;
-  const std::map<std::string, Series>* series_by_regime = nullptr;
+  const std::map<Regime, Series>* series_by_regime = nullptr;
   std::vector<const ExcludedRuns*> excluded;
 };
 
-// A GPU's counter is too coarse for the shortest runs, and the rest alone would read too high.
-bool LacksSomeEnergy(const Rounds& rounds) {
-  return std::ranges::any_of(rounds, [](const auto& round) {
-    return round.second.values[kEnergy].size() < round.second.values[kDecode].size();
+bool MeterMissedSomeRun(const Rounds& rounds, const Metric& metric) {
+  return std::ranges::any_of(rounds, [&](const auto& round) {
+    return round.second.Of(metric).size() < round.second.Of(kHeadline).size();
   });
 }
 
-// Figures are worked out per device first, so that a device with more rounds weighs no more.
-std::vector<double> DeviceMedians(const Series& series, std::size_t metric) {
-  std::vector<double> medians;
+void SetHighest(const Series& series, const Metric& metric, v1::ResultRow& row) {
+  std::optional<double> highest;
   for (const auto& [device, rounds] : series.rounds_by_device) {
-    if (metric == kEnergy && (series.energy_meters.size() > 1 || LacksSomeEnergy(rounds))) continue;
-    const std::vector<double> figures = FiguresOf(rounds, metric);
-    if (!figures.empty()) medians.push_back(Median(figures));
+    for (const auto& [number, round] : rounds) {
+      for (const double figure : round.Of(metric)) {
+        highest = std::max(highest.value_or(figure), figure);
+      }
+    }
   }
-  return medians;
+  if (highest) metric.Set(*highest, row);
 }
 
-std::optional<double> MedianSpread(const Series& series, std::size_t metric) {
+// Figures are worked out per device first, so that a device with more rounds weighs no more.
+void SetMedian(const Series& series, const Metric& metric, v1::ResultRow& row) {
+  const bool metered = metric.combine == Combine::kMeteredMedian;
+  std::vector<double> medians;
   std::vector<double> spreads;
   for (const auto& [device, rounds] : series.rounds_by_device) {
+    if (metered && (series.energy_meters.size() > 1 || MeterMissedSomeRun(rounds, metric)))
+      continue;
     const std::vector<double> figures = FiguresOf(rounds, metric);
-    if (figures.size() > 1) spreads.push_back(Spread(figures));
+    if (!figures.empty()) medians.push_back(Median(figures));
+    if (figures.size() > 1 && metric.spread_field != nullptr) spreads.push_back(Spread(figures));
   }
-  return spreads.empty() ? std::nullopt : std::optional(Median(spreads));
+  if (medians.empty()) return;
+  metric.Set(Median(medians), row);
+  if (!spreads.empty()) metric.SetSpread(Median(spreads), row);
+  if (&metric == &kHeadline && medians.size() > 1) row.set_device_spread(Spread(medians));
+  if (metered) row.set_energy_meter(*series.energy_meters.begin());
 }
 
 void SetFigures(const Series& series, v1::ResultRow& row) {
-  for (std::size_t metric = 0; metric < kMetrics.size(); ++metric) {
-    const std::vector<double> medians = DeviceMedians(series, metric);
-    if (medians.empty()) continue;
-    v1::ResultRow::GetReflection()->SetDouble(
-        &row, v1::ResultRow::descriptor()->FindFieldByName(kMetrics.at(metric)), Median(medians));
-    if (metric == kDecode && medians.size() > 1) row.set_device_spread(Spread(medians));
+  for (const Metric& metric : kMetrics) {
+    (metric.combine == Combine::kHighest ? SetHighest : SetMedian)(series, metric, row);
   }
-  if (row.has_energy_per_token_j()) row.set_energy_meter(*series.energy_meters.begin());
-  if (const auto spread = MedianSpread(series, kDecode)) row.set_spread(*spread);
-  if (const auto spread = MedianSpread(series, kPrefill)) row.set_prefill_spread(*spread);
   for (const auto& [device, rounds] : series.rounds_by_device) {
     if (row.n() == 0 || rounds.size() < row.fewest_rounds()) row.set_fewest_rounds(rounds.size());
     row.set_n(row.n() + rounds.size());
@@ -72,7 +71,6 @@ void SetFigures(const Series& series, v1::ResultRow& row) {
   row.mutable_charging()->Add(series.charging.begin(), series.charging.end());
   row.mutable_low_power()->Add(series.low_power.begin(), series.low_power.end());
   row.mutable_thermal()->Add(series.thermal.begin(), series.thermal.end());
-  if (series.peak_memory_bytes) row.set_peak_memory_bytes(*series.peak_memory_bytes);
   if (series.first_start) *row.mutable_started_at() = *series.first_start;
   if (const std::optional<Agreement>& worst = series.worst_agreement) {
     row.set_agreement_rate(worst->rate);
@@ -120,35 +118,34 @@ std::vector<RowGroup> GroupsOf(const ArmResults& arm) {
 }
 
 // Those in which the figures of two arms come from different devices.
-std::set<std::string> UnevenRegimes(const CampaignResults::ByArm& arms) {
-  std::map<std::string, std::set<std::set<std::string>>> device_sets_by_regime;
+std::set<Regime> UnevenRegimes(const CampaignResults::ByArm& arms) {
+  using Devices = std::vector<std::string_view>;
+  std::map<Regime, Devices> of_first_arm;
+  std::set<Regime> uneven;
   for (const auto& [name, arm] : arms) {
-    std::map<std::string, std::set<std::string>> devices_by_regime;
+    std::map<Regime, Devices> devices_by_regime;
     for (const auto& [subject, regimes] : arm.series_by_subject_and_regime) {
       for (const auto& [regime, series] : regimes) {
-        for (const auto& [device, rounds] : series.rounds_by_device) {
-          devices_by_regime[regime].insert(device);
-        }
+        Devices& devices = devices_by_regime[regime];
+        for (const auto& [device, rounds] : series.rounds_by_device) devices.emplace_back(device);
       }
     }
     for (auto& [regime, devices] : devices_by_regime) {
-      device_sets_by_regime[regime].insert(std::move(devices));
+      std::ranges::sort(devices);
+      devices.erase(std::ranges::unique(devices).begin(), devices.end());
+      if (of_first_arm.try_emplace(regime, devices).first->second != devices) uneven.insert(regime);
     }
-  }
-  std::set<std::string> uneven;
-  for (const auto& [regime, sets] : device_sets_by_regime) {
-    if (sets.size() > 1) uneven.insert(regime);
   }
   return uneven;
 }
 
 // With no figure at all, the warm row stands for every record.
-std::set<std::string> OmissionFlags(const RowGroup& group, const std::string& regime) {
+std::set<std::string> OmissionFlags(const RowGroup& group, Regime regime) {
   std::set<std::string> flags;
   for (const ExcludedRuns* excluded : group.excluded) {
     if (group.series_by_regime != nullptr) {
       flags.merge(excluded->FlagsFor(regime));
-    } else if (regime == "warm") {
+    } else if (regime == Regime::kWarm) {
       for (const auto& [any, more] : excluded->flags_by_regime)
         flags.insert(more.begin(), more.end());
     }
@@ -156,12 +153,11 @@ std::set<std::string> OmissionFlags(const RowGroup& group, const std::string& re
   return flags;
 }
 
-void AddRows(const RowGroup& group, const v1::ResultRow& key, const std::set<std::string>& uneven,
-             std::vector<v1::ResultRow>& rows) {
-  for (const std::string regime : kRegimes) {
+void AddRows(const RowGroup& group, const v1::ResultRow& key, const std::set<Regime>& uneven,
+             SharedRows<v1::ResultRow>& rows) {
+  for (const Regime regime : ValuesOf<Regime>()) {
     v1::ResultRow row = key;
-    row.set_regime(regime);
-    *row.mutable_subject() = group.subject;
+    row.set_regime(WireName(regime));
     std::set<std::string> flags = OmissionFlags(group, regime);
     if (group.series_by_regime != nullptr && group.series_by_regime->contains(regime)) {
       const Series& series = group.series_by_regime->at(regime);
@@ -169,30 +165,39 @@ void AddRows(const RowGroup& group, const v1::ResultRow& key, const std::set<std
       flags.merge(series.AllFlags(regime));
       if (uneven.contains(regime)) flags.insert(flag::kUnevenDevices.name);
     }
-    if (regime == "warm") SetFailures(group, row);
+    if (regime == Regime::kWarm) SetFailures(group, row);
     row.mutable_flags()->Add(flags.begin(), flags.end());
 
     const bool lost_runs =
         flags.contains(flag::kInvalidRun.name) || flags.contains(flag::kStalled.name);
-    const bool stands_for_arm = regime == "warm" && group.series_by_regime == nullptr;
+    const bool stands_for_arm = regime == Regime::kWarm && group.series_by_regime == nullptr;
     if (row.n() > 0 || !row.reasons().empty() || lost_runs || stands_for_arm) {
-      rows.push_back(std::move(row));
+      if (!row.has_subject()) *row.mutable_subject() = group.subject;
+      rows.push_back(Share(std::move(row)));
     }
   }
 }
 
 }  // namespace
 
-std::vector<v1::ResultRow> ResultRows(const CampaignResults& results) {
-  std::vector<v1::ResultRow> rows;
-  for (const auto& [class_and_workload, arms] : results.parts()) {
+SharedRows<v1::ResultRow> ResultTable::Rows(const CampaignResults& results, const AnyOf& classes) {
+  SharedRows<v1::ResultRow> rows;
+  for (const auto& [part, arms] : results.parts()) {
+    if (!classes.Allows(part.first)) continue;
     v1::ResultRow key;
-    key.set_device_class(class_and_workload.first);
-    key.set_workload(class_and_workload.second);
-    const std::set<std::string> uneven = UnevenRegimes(arms);
+    key.set_device_class(part.first);
+    key.set_workload(part.second);
+    const std::set<Regime> uneven = UnevenRegimes(arms);
+    std::map<std::string, ArmRows>& kept_by_arm = kept_[part];
     for (const auto& [name, arm] : arms) {
-      key.set_arm(name);
-      for (const RowGroup& group : GroupsOf(arm)) AddRows(group, key, uneven, rows);
+      ArmRows& kept = kept_by_arm[name];
+      if (kept.version != arm.version || kept.uneven != uneven) {
+        ArmRows made = {.version = arm.version, .uneven = uneven};
+        key.set_arm(name);
+        for (const RowGroup& group : GroupsOf(arm)) AddRows(group, key, uneven, made.rows);
+        kept = std::move(made);
+      }
+      rows.insert(rows.end(), kept.rows.begin(), kept.rows.end());
     }
   }
   return rows;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "coordinator/results/run_kinds.h"
 #include "proto/base/error.h"
 
 namespace paddock {
@@ -26,9 +27,9 @@ RowPicker::RowPicker(const v1::RowFilter& filter, const google::protobuf::Descri
     : device_classes_(filter.device_classes()),
       arms_(filter.arms()),
       workloads_(filter.workloads()),
-      regimes_(filter.regimes(), "regimes", {"warm", "cold", "first_ever", "unknown"}),
+      regimes_(filter.regimes(), "regimes", WireNames<Regime>()),
       devices_(filter.devices()),
-      statuses_(filter.statuses(), "statuses", {"ok", "failed", "not_run"}),
+      statuses_(filter.statuses(), "statuses", WireNames<RunStatus>()),
       models_(filter.models()),
       quants_(filter.quants()),
       browsers_(filter.browsers()),

@@ -5,13 +5,14 @@
 
 #include <charconv>
 
+#include "coordinator/results/run_kinds.h"
 #include "coordinator/results/subject.h"
 
 namespace paddock {
 namespace {
 
 // The others are in the order of the alphabet.
-std::string WarmFirst(const std::string& regime) { return regime == "warm" ? "" : regime; }
+std::string WarmFirst(Regime regime) { return regime == Regime::kWarm ? "" : WireName(regime); }
 
 }  // namespace
 
@@ -25,7 +26,7 @@ std::int64_t NumberIn(const std::string& sortable) {
 
 RowKey RowKeyOf(const v1::ResultRow& row) {
   return {row.device_class(), row.workload(), row.arm(), KeyOf(row.subject()),
-          WarmFirst(row.regime())};
+          WarmFirst(RegimeOf(row))};
 }
 
 RowKey RowKeyOf(const v1::FailureRow& row) {
@@ -38,7 +39,7 @@ RowKey RowKeyOf(const v1::Comparison& row) {
           row.workload(),
           row.arm(),
           row.baseline(),
-          WarmFirst(row.regime()),
+          WarmFirst(RegimeOf(row)),
           row.metric(),
           KeyOf(row.subject()),
           absl::StrJoin(row.differences(), "\n")};

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "coordinator/results/diagnosis/diagnosis.h"
+#include "coordinator/results/states.h"
 #include "proto/base/quantities.h"
 
 namespace paddock {
@@ -241,7 +241,7 @@ std::string LabStatus::Doing(const KnownDevice& device) const {
     if (lease->campaign() == kHealthCheck) return "running a health check";
     const v1::PlannedJob job =
         DescribeJob(campaigns_.at(lease->campaign()).pinned, device.name, scheduler_.JobOf(*lease));
-    const std::string phase = PhaseName(presence->phase.phase());
+    const std::string phase = WireName(presence->phase.phase());
     return fmt::format(
         "{} campaign {}: {}, {}{}{}", lease->revoked() ? "stopping a job of" : "running",
         lease->campaign(), job.arm(),

@@ -1,2 +1,2 @@
 paddock_folder(
-  USES coordinator/results/table coordinator/results/compare coordinator/store)
+  USES coordinator/results/compare coordinator/identity coordinator/service/transactions)

@@ -3,13 +3,8 @@
 #include <map>
 
 #include "coordinator/campaign/spec/lookup.h"
-#include "coordinator/results/compare/comparison.h"
-#include "coordinator/results/compare/gate.h"
-#include "coordinator/results/compare/pairing.h"
 #include "coordinator/results/records/rules.h"
 #include "coordinator/results/records/run_records.h"
-#include "coordinator/results/table/failure_table.h"
-#include "coordinator/results/table/result_table.h"
 #include "coordinator/store/attempt_history.h"
 #include "coordinator/store/campaign_store.h"
 #include "coordinator/store/import_store.h"
@@ -23,15 +18,13 @@ constexpr int kAttemptsShown = 50;
 
 }  // namespace
 
-bool ResultQueries::Walk(const std::string& campaign, const RecordScope& scope,
-                         const std::function<bool(RowKey, v1::RunRecord&)>& visit) {
-  bool whole = true;
+void ResultQueries::Walk(const std::string& campaign, const RecordScope& scope,
+                         const std::function<bool(const RowKey&, v1::RunRecord&)>& visit) {
   bool goes_on = true;
   const auto wanted = [&](const std::string& key, const std::string& name, bool class_may_match) {
     const bool in_scope = goes_on && class_may_match && scope.devices.Allows(name) &&
                           (scope.from.empty() || key >= scope.from.front());
     if (in_scope) check_();
-    whole = whole && in_scope;
     return in_scope;
   };
   const auto visit_all = [&](const std::string& key, std::vector<v1::RunRecord>& records,
@@ -39,8 +32,6 @@ bool ResultQueries::Walk(const std::string& campaign, const RecordScope& scope,
     for (std::size_t index = 0; goes_on && index < records.size(); ++index) {
       if (scope.classes.Allows(records[index].device_class())) {
         goes_on = visit({key, Sortable(places[index])}, records[index]);
-      } else {
-        whole = false;
       }
     }
   };
@@ -68,82 +59,14 @@ bool ResultQueries::Walk(const std::string& campaign, const RecordScope& scope,
     ApplyRules(records);
     visit_all(device.key, records, places);
   }
-  return whole;
 }
 
-bool ResultQueries::ForEachRecord(const std::string& campaign,
-                                  const std::function<void(const v1::RunRecord&)>& visit,
-                                  const AnyOf& classes) {
-  return Walk(campaign, {.classes = classes}, [&](const RowKey&, const v1::RunRecord& record) {
+void ResultQueries::ForEachRecord(const std::string& campaign,
+                                  const std::function<void(const v1::RunRecord&)>& visit) {
+  Walk(campaign, {}, [&](const RowKey&, const v1::RunRecord& record) {
     visit(record);
     return true;
   });
-}
-
-bool ResultQueries::Gather(const std::string& campaign, const AnyOf& classes,
-                           CampaignResults& results) {
-  return ForEachRecord(
-      campaign, [&](const v1::RunRecord& record) { results.Add(record); }, classes);
-}
-
-std::vector<v1::ResultRow> ResultQueries::Results(const std::string& campaign,
-                                                  const AnyOf& classes) {
-  CampaignResults results;
-  Gather(campaign, classes, results);
-  return ResultRows(results);
-}
-
-std::vector<v1::FailureRow> ResultQueries::Failures(const std::string& campaign,
-                                                    const AnyOf& classes) {
-  FailureTable table;
-  ForEachRecord(campaign, [&](const v1::RunRecord& record) { table.Add(record); }, classes);
-  return table.Rows();
-}
-
-std::vector<v1::Comparison> ResultQueries::Comparisons(
-    const v1::StreamComparisonsRequest& request) {
-  const double threshold = request.has_threshold() ? request.threshold() : kUsualThreshold;
-  if (const bool fraction = threshold >= 0 && threshold < 1; !fraction) {
-    throw Error(ErrorCode::kInvalidArgument, "the threshold must be from 0 to under 100%");
-  }
-  if (request.against().empty()) {
-    if (request.baseline().empty()) {
-      throw Error(ErrorCode::kInvalidArgument,
-                  "name a baseline: --baseline ARM, --baseline KEY=VALUE or --against CAMPAIGN");
-    }
-  } else if (store::FindCampaign(snapshot_, request.campaign()) ==
-             store::FindCampaign(snapshot_, request.against())) {
-    throw Error(ErrorCode::kInvalidArgument,
-                "those are one campaign; NAME~1 is the one before the newest of that name");
-  }
-  return CompareClasses(request, AnyOf(request.filter().device_classes()), threshold);
-}
-
-std::vector<v1::Comparison> ResultQueries::CompareClasses(
-    const v1::StreamComparisonsRequest& request, const AnyOf& classes, double threshold) {
-  CampaignResults results;
-  CampaignResults others;
-  const bool whole = Gather(request.campaign(), classes, results);
-  if (!request.against().empty()) Gather(request.against(), classes, others);
-  const CampaignResults& baselines = request.against().empty() ? results : others;
-  // Only the other classes can tell a baseline that these lack from one that is misspelt.
-  if (!classes.empty() && !Pairing::IsSettled(request.baseline(), baselines)) {
-    return CompareClasses(request, {}, threshold);
-  }
-  std::vector<v1::Comparison> rows = Compare(results, baselines, request.baseline(), threshold);
-  // More tests only make Holm's correction stricter: they could clear these rows, and mark no
-  // other.
-  for (v1::Comparison& row : rows) {
-    if (whole) continue;
-    for (v1::DeviceComparison& device : *row.mutable_by_device()) {
-      if (device.regression() == "slower") device.set_regression("maybe_slower");
-    }
-    if (row.regression() != "slower") continue;
-    row.set_regression("maybe_slower");
-    row.set_outcome(outcome::kUndecided);
-    row.set_undecided_reason("the filter leaves out classes that the correction must count");
-  }
-  return rows;
 }
 
 v1::GetAttemptResponse ResultQueries::Attempt(const std::string& attempt_id) {

@@ -11,5 +11,7 @@ void Throughput();
 void StoredRuns(int runs);
 // The API's reads of a campaign of 200 arms on 20 classes, whole and for one class.
 void Filters();
+// The table, failures and comparisons of campaigns of this many runs, while their reports arrive.
+void RunningCampaign(int runs);
 
 }  // namespace paddock::bench

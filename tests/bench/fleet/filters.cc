@@ -1,17 +1,13 @@
 #include <fmt/core.h>
-#include <grpcpp/channel.h>
 
 #include "coordinator/results/statistics.h"
-#include "paddock/v1/lab.grpc.pb.h"
-#include "proto/client/channel.h"
 #include "tests/bench/fleet/benchmarks.h"
+#include "tests/bench/fleet/read_stream.h"
 #include "tests/bench/fleet/served_lab.h"
 #include "tests/bench/fleet/simulated_agent.h"
 
 namespace paddock::bench {
 namespace {
-
-using Stub = v1::LabService::Stub;
 
 constexpr int kArms = 200;
 constexpr int kClasses = 20;
@@ -33,18 +29,9 @@ void Time(const ServedLab& lab, const std::string& what, const std::function<int
 }
 
 template <typename Request, typename Response>
-void TimeStream(const ServedLab& lab, Stub& stub, const std::string& device_class,
-                std::unique_ptr<grpc::ClientReader<Response>> (Stub::*method)(grpc::ClientContext*,
-                                                                              const Request&),
-                Request request) {
-  const auto call = [&] {
-    grpc::ClientContext context;
-    const auto reader = (stub.*method)(&context, request);
-    int rows = 0;
-    for (Response response; reader->Read(&response);) ++rows;
-    ThrowIfFailed(reader->Finish());
-    return rows;
-  };
+void TimeStream(const ServedLab& lab, LabStub& stub, const std::string& device_class,
+                StreamMethod<Request, Response> method, Request request) {
+  const auto call = [&] { return ReadStream(stub, method, request); };
   Time(lab, fmt::format("{}, all classes", Request::descriptor()->name()), call);
   request.mutable_filter()->add_device_classes(device_class);
   Time(lab, fmt::format("{}, one class", Request::descriptor()->name()), call);
@@ -58,7 +45,7 @@ void Filters() {
                        {.classes = kClasses, .report = BenchReport(/*full=*/true)});
   fleet.Work(*lab.Submit(kArms, fmt::format("rounds = {}", kRounds)), kClasses * kArms * kRounds);
 
-  Stub stub(OpenChannel(lab.operator_credentials()));
+  LabStub stub(OpenChannel(lab.operator_credentials()));
   v1::GetCampaignResponse campaign;
   Time(lab, "GetCampaign", [&] {
     grpc::ClientContext context;
@@ -74,12 +61,12 @@ void Filters() {
     return device.attempts_size();
   });
   const std::string& one = campaign.devices(0).device_class();
-  TimeStream(lab, stub, one, &Stub::StreamFailures, {});
-  TimeStream(lab, stub, one, &Stub::StreamRuns, {});
-  TimeStream(lab, stub, one, &Stub::StreamResults, {});
+  TimeStream(lab, stub, one, &LabStub::StreamFailures, {});
+  TimeStream(lab, stub, one, &LabStub::StreamRuns, {});
+  TimeStream(lab, stub, one, &LabStub::StreamResults, {});
   v1::StreamComparisonsRequest comparison;
   comparison.set_baseline("arm-0");
-  TimeStream(lab, stub, one, &Stub::StreamComparisons, comparison);
+  TimeStream(lab, stub, one, &LabStub::StreamComparisons, comparison);
 }
 
 }  // namespace paddock::bench

@@ -25,12 +25,16 @@ int main(int argc, char** argv) try {
     bench::Scale(size);
   } else if (name == "runs" && sized) {
     bench::StoredRuns(size);
+  } else if (name == "running" && sized) {
+    bench::RunningCampaign(size);
   } else if (name == "throughput" && argc == 2) {
     bench::Throughput();
   } else if (name == "filters" && argc == 2) {
     bench::Filters();
   } else {
-    std::fputs("Usage: fleet_bench scale AGENTS | throughput | runs RUNS | filters\n", stderr);
+    std::fputs(
+        "Usage: fleet_bench scale AGENTS | throughput | runs RUNS | running RUNS | filters\n",
+        stderr);
     return 2;
   }
   return 0;

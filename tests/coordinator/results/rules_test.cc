@@ -124,10 +124,8 @@ TEST(Rule_keep_failures, ALaterSuccessHidesNoFailureFromAnyView) {
   EXPECT_EQ(row.failures(), 1);
   EXPECT_THAT(RenderResults({row}, Format::kTable), HasSubstr("B: timeout: it went wrong"));
 
-  FailureTable failures;
-  for (const v1::RunRecord& record : records) failures.Add(record);
-  EXPECT_EQ(failures.Rows().at(0).error_fault(), "arm");
   const CampaignResults results = Gathered(records);
+  EXPECT_EQ(FailureRows(results).at(0)->row.error_fault(), "arm");
   EXPECT_THAT(Compare(results, results, "A").at(0).error_causes(), ElementsAre("timeout"));
 }
 

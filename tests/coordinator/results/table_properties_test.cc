@@ -68,10 +68,10 @@ TEST(AnyCampaign, LosesNoFailure) {
     for (const v1::ResultRow& row : ResultRows(Gathered(played.records))) {
       in_results += row.failures();
     }
-    FailureTable table;
-    for (const v1::RunRecord& record : played.records) table.Add(record);
     std::size_t in_failures = 0;
-    for (const v1::FailureRow& row : table.Rows()) in_failures += row.failures();
+    for (const auto& shared : FailureRows(Gathered(played.records))) {
+      in_failures += shared->row.failures();
+    }
     RC_ASSERT(in_results == played.failures);
     RC_ASSERT(in_failures == played.failures);
   });

@@ -71,10 +71,8 @@ TEST(Labels, NameTheOverridesThatARowNeededAndNotAllThatItWasGiven) {
   EXPECT_EQ(needed([](auto& stock) { stock.clear_adapter(); }), "blocklist");
 }
 
-TEST(Labels, AnAgentThatIgnoresStockBrowserGivesNoFigure) {
+TEST(Labels, AStockBrowserHasNoOverrides) {
   const v1::Campaign campaign = SampleCampaign(1, "stock_browser = true", "webgpu");
-  EXPECT_THAT(OnlyRow(PlayWith(campaign, [](const Job&, v1::Report&) {})).reasons(0),
-              HasSubstr("upgrade it"));
   const v1::ResultRow stock = OnlyRow(PlayWith(campaign, [](const Job&, v1::Report& report) {
     *report.mutable_stock_environment() = report.environment();
   }));

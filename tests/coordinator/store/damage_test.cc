@@ -55,9 +55,8 @@ TEST_F(DamageTest, AReportIsNamedAndTheRestAreRead) {
                                      testing::Pair(HasSubstr("report_damaged"), 1)));
     EXPECT_THAT(Read().Failures("1").at(0).DebugString(), HasSubstr(attempt));
     EXPECT_THAT(Verified(), ElementsAre("the report of attempt " + attempt));
-    v1::StreamComparisonsRequest request;
-    request.set_baseline(Read().Results("1").front().arm());
-    for (const v1::Comparison& row : Read().Comparisons(request)) {
+    const std::string baseline = Read().Results("1").front().arm();
+    for (const v1::Comparison& row : Read().Comparisons("1", baseline)) {
       EXPECT_NE(row.outcome(), "regression") << row.DebugString();
     }
   }
@@ -97,7 +96,7 @@ TEST_F(DamageTest, AnImportedRecordIsNamedAndItsFileMendsIt) {
 TEST_F(DamageTest, ACachedTableIsPassedOver) {
   Play(campaign_);
   const store::TableKey key = {.campaign = 1};
-  const std::vector<v1::ResultRow> rows = Read().Results("1");
+  const SharedRows<v1::ResultRow> rows = DerivedCampaign(1).Results({*database_});
   store::SaveTable(*database_, key, store::PackTable(rows));
   EXPECT_EQ(store::PackTable(store::LoadTable(*database_, key).value()).bytes,
             store::PackTable(rows).bytes);

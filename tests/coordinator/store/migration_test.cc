@@ -84,8 +84,8 @@ TEST_P(MigrationTest, AFilterByClassFindsEveryRecordOfThatClass) {
       v1::RowFilter filter;
       filter.add_device_classes(device_class);
       int found = 0;
-      Read().ForEachRecord(
-          name, [&](const v1::RunRecord& /*run*/) { ++found; }, AnyOf(filter.device_classes()));
+      Read().Walk(name, {.classes = AnyOf(filter.device_classes())},
+                  [&](const RowKey&, const v1::RunRecord&) { return ++found > 0; });
       EXPECT_EQ(found, count) << name << ", " << device_class;
     }
   }

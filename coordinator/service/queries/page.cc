@@ -1,4 +1,4 @@
-#include "coordinator/rpc/page.h"
+#include "coordinator/service/queries/page.h"
 
 #include <absl/strings/escaping.h>
 #include <absl/strings/str_join.h>
@@ -37,12 +37,11 @@ RowKey Decode(const std::string& text) {
 
 }  // namespace
 
-bool Page::Admit(RowKey key) {
+bool Page::Admit(const RowKey& key) {
   if (key <= after_) return false;
   ended_ = size_ > 0 && admitted_ == size_;
   if (ended_) return false;
-  ++admitted_;
-  last_ = std::move(key);
+  if (++admitted_ == size_) last_ = key;
   return true;
 }
 

@@ -3,7 +3,7 @@
 #include <absl/strings/str_replace.h>
 #include <google/protobuf/text_format.h>
 
-#include "coordinator/rpc/lab_queries.h"
+#include "coordinator/service/lab.h"
 #include "tests/coordinator/importing.h"
 #include "tests/coordinator/played_lab.h"
 
@@ -83,7 +83,7 @@ class QueriesTest : public PlayedLab {
       served_.emplace(LabOptions{.folder = folder_.path(), .log = [](const std::string&) {}});
     }
     devices_derived_ = 0;
-    return {*served_, [this] { ++devices_derived_; }};
+    return served_->Queries([this] { ++devices_derived_; });
   }
 
   // Leaves the page's token in `token_`.
@@ -163,6 +163,7 @@ TEST_F(QueriesTest, AFilterPicksRowsChangesNoneAndDerivesNoOtherDevice) {
   EXPECT_EQ(Rows(kRuns, "filter { statuses: ['failed', 'not_run'] }").size(), 4);
   EXPECT_EQ(Rows(kResults, "filter { error_causes: 'timeout' models: 'C.gguf' }").size(), 1);
   EXPECT_EQ(Rows(kFailures, small).size(), 1);
+  served_.reset();
   EXPECT_THAT(Rows(kFailures, "filter { device_classes: 'big' }"), IsEmpty());
   EXPECT_EQ(devices_derived_, 2);
   for (const char* list : {"workloads", "quants", "browsers", "backends", "engines"}) {
@@ -214,6 +215,8 @@ TEST_F(QueriesTest, SomeClassesAloneNeitherClaimNorHideARegression) {
   EXPECT_EQ(Rows(kComparisons, "baseline: 'A' filter { device_classes: ['big', 'small'] }"), whole);
 
   Texts big = Rows(kComparisons, "baseline: 'A' filter { device_classes: 'big' }");
+  served_.reset();
+  EXPECT_EQ(Rows(kComparisons, "baseline: 'A' filter { device_classes: 'big' }"), big);
   EXPECT_EQ(devices_derived_, 2);
   EXPECT_EQ(Having(big, "regression: \"maybe_slower\"").size(), 1);
   const std::string undecided = R"(outcome: "undecided"

@@ -1,12 +1,11 @@
-#include "coordinator/rpc/lab_queries.h"
+#include "coordinator/service/queries/lab_queries.h"
 
 #include <algorithm>
-#include <map>
 #include <set>
 
 #include "coordinator/results/default_baseline.h"
+#include "coordinator/results/states.h"
 #include "coordinator/results/table/row_filter.h"
-#include "coordinator/rpc/page.h"
 #include "coordinator/service/control/lab_status.h"
 #include "coordinator/service/queries/result_queries.h"
 #include "coordinator/store/campaign_store.h"
@@ -15,14 +14,12 @@
 namespace paddock {
 namespace {
 
-template <typename Request>
-Page PageOf(Lab& lab, const Request& request) {
-  return {lab.membership().authority().pin(), request};
-}
-
-// Gives its id.
-std::string PinCampaign(Page& page, Database& snapshot, const std::string& campaign) {
-  return page.Pin([&] { return std::to_string(store::FindCampaign(snapshot, campaign)); });
+double ThresholdOf(const v1::StreamComparisonsRequest& request) {
+  const double threshold = request.has_threshold() ? request.threshold() : kDefaultThreshold;
+  if (const bool fraction = threshold >= 0 && threshold < 1; !fraction) {
+    throw Error(ErrorCode::kInvalidArgument, "the threshold must be from 0 to under 100%");
+  }
+  return threshold;
 }
 
 // Sends each row only once the next is known, since the last of a page carries the token.
@@ -32,8 +29,8 @@ class PageSender {
   PageSender(Page& page, const LabQueries::Send<Response>& send) : page_(&page), send_(&send) {}
 
   // Gives the message to put the row in, or null where the row is not for this page.
-  Response* Admit(RowKey key) {
-    if (!page_->Admit(std::move(key))) return nullptr;
+  Response* Admit(const RowKey& key) {
+    if (!page_->Admit(key)) return nullptr;
     if (std::exchange(holding_, true)) (*send_)(held_);
     return &held_;
   }
@@ -51,43 +48,58 @@ class PageSender {
 };
 
 template <typename Row, typename Response>
-void SendTable(std::vector<Row> rows, const RowPicker& picker, Page& page,
+void SendTable(SharedRows<Row> rows, const RowPicker& picker, Page& page,
                const LabQueries::Send<Response>& send) {
-  std::multimap<RowKey, Row*> ordered;
-  for (Row& row : rows) {
-    if (picker.Picks(row)) ordered.emplace(RowKeyOf(row), &row);
-  }
+  std::erase_if(rows, [&](const SharedRow<Row>& shared) { return !picker.Picks(shared->row); });
+  SortByKey(rows);
   PageSender sender(page, send);
-  const RowKey* previous = nullptr;
+  RowKey unique;
   std::uint64_t namesakes = 0;
-  for (const auto& [key, row] : ordered) {
-    namesakes = previous != nullptr && *previous == key ? namesakes + 1 : 0;
-    previous = &key;
-    RowKey unique = key;
+  for (std::size_t index = 0; index < rows.size() && !page.ended(); ++index) {
+    const auto& [key, row] = *rows[index];
+    namesakes = index > 0 && rows[index - 1]->key == key ? namesakes + 1 : 0;
+    unique = key;
     unique.push_back(Sortable(namesakes));
-    if (Response* response = sender.Admit(std::move(unique))) {
-      *response->mutable_row() = std::move(*row);
-    }
+    if (Response* response = sender.Admit(unique)) *response->mutable_row() = row;
   }
   sender.Finish();
 }
 
 }  // namespace
 
+CampaignId LabQueries::Find(const std::string& campaign) const {
+  Database snapshot = thread_->Snapshot();
+  return store::FindCampaign(snapshot, campaign);
+}
+
+CampaignId LabQueries::Find(const std::string& campaign, Page& page) const {
+  return Find(page.Pin([&] { return std::to_string(Find(campaign)); }));
+}
+
+v1::CampaignSummary LabQueries::Summary(CampaignId campaign) const {
+  Database snapshot = thread_->Snapshot();
+  v1::CampaignSummary summary = store::SummariseCampaign(snapshot, campaign);
+  thread_->Ask([&](LabState& lab) { lab.status.UpdateState(summary); });
+  return summary;
+}
+
+v1::GetAttemptResponse LabQueries::Answer(const v1::GetAttemptRequest& request) const {
+  return ResultQueries(thread_->Snapshot()).Attempt(request.attempt_id());
+}
+
 v1::GetCampaignResponse LabQueries::Answer(const v1::GetCampaignRequest& request) const {
-  Database snapshot = lab_->thread().Snapshot();
+  Database snapshot = thread_->Snapshot();
   const CampaignId id = store::FindCampaign(snapshot, request.campaign());
   v1::GetCampaignResponse response;
   *response.mutable_campaign() = store::LoadCampaign(snapshot, id);
   for (v1::CampaignDevice& device : store::DevicesOfCampaign(snapshot, id)) {
     *response.add_devices() = std::move(device);
   }
-  lab_->thread().Ask(
-      [&](LabState& lab) { *response.mutable_progress() = lab.status.Progress(id); });
+  thread_->Ask([&](LabState& lab) { *response.mutable_progress() = lab.status.Progress(id); });
   // Read last, so that a campaign that has finished is never summed up as running.
-  Database later = lab_->thread().Snapshot();
+  Database later = thread_->Snapshot();
   v1::CampaignSummary& summary = *response.mutable_summary() = store::SummariseCampaign(later, id);
-  if (summary.state() == "stopped" && !response.progress().finished()) {
+  if (CampaignStatusOf(summary) == CampaignStatus::kStopped && !response.progress().finished()) {
     summary.set_state(response.progress().state());
   }
   return response;
@@ -95,11 +107,9 @@ v1::GetCampaignResponse LabQueries::Answer(const v1::GetCampaignRequest& request
 
 v1::ListCampaignsResponse LabQueries::Answer(const v1::ListCampaignsRequest& request) const {
   const AnyOf names(request.names());
-  const AnyOf states(
-      request.states(), "states",
-      {"running", "paused", "stopped", "ending", "finished", "cancelled", "expired", "imported"});
-  Page page = PageOf(*lab_, request);
-  Database snapshot = lab_->thread().Snapshot();
+  const AnyOf states(request.states(), "states", WireNames<CampaignStatus>());
+  Page page(lab_pin_, request);
+  Database snapshot = thread_->Snapshot();
   std::vector<std::pair<CampaignId, std::string>> campaigns = store::CampaignNames(snapshot);
   if (request.newest_first()) std::ranges::reverse(campaigns);
 
@@ -109,8 +119,8 @@ v1::ListCampaignsResponse LabQueries::Answer(const v1::ListCampaignsRequest& req
     if (key <= page.after() || !names.Allows(name)) continue;
     check_();
     v1::CampaignSummary summary = store::SummariseCampaign(snapshot, id);
-    if (summary.state() == "stopped") {
-      lab_->thread().Ask([&](LabState& lab) { lab.status.UpdateState(summary); });
+    if (CampaignStatusOf(summary) == CampaignStatus::kStopped) {
+      thread_->Ask([&](LabState& lab) { lab.status.UpdateState(summary); });
     }
     if (!states.Allows(summary.state())) continue;
     if (!page.Admit(key)) break;
@@ -123,12 +133,12 @@ v1::ListCampaignsResponse LabQueries::Answer(const v1::ListCampaignsRequest& req
 v1::GetDeviceResponse LabQueries::Answer(const v1::GetDeviceRequest& request) const {
   v1::GetDeviceResponse response;
   DeviceId device = 0;
-  lab_->thread().Ask([&](LabState& lab) {
+  thread_->Ask([&](LabState& lab) {
     device = lab.devices.Named(request.device());
     response = lab.status.Show(device);
   });
   for (v1::DeviceAttempt& attempt :
-       ResultQueries(lab_->thread().Snapshot(), check_).LastAttempts(device)) {
+       ResultQueries(thread_->Snapshot(), check_).LastAttempts(device)) {
     *response.add_attempts() = std::move(attempt);
   }
   return response;
@@ -136,12 +146,11 @@ v1::GetDeviceResponse LabQueries::Answer(const v1::GetDeviceRequest& request) co
 
 v1::ListDevicesResponse LabQueries::Answer(const v1::ListDevicesRequest& request) const {
   const AnyOf classes(request.device_classes());
-  const AnyOf states(request.states(), "states",
-                     {"revoked", "drained", "quarantined", "offline", "busy", "idle"});
+  const AnyOf states(request.states(), "states", WireNames<DeviceState>());
   const std::set<std::string> labels(request.labels().begin(), request.labels().end());
-  const Page start = PageOf(*lab_, request);
+  const Page start(lab_pin_, request);
   v1::ListDevicesResponse response;
-  lab_->thread().Ask([&](LabState& lab) {
+  thread_->Ask([&](LabState& lab) {
     Page page = start;
     response.Clear();
     const auto& by_name = lab.devices.by_name();
@@ -167,7 +176,7 @@ v1::GetDefaultBaselineResponse LabQueries::Answer(
   v1::StreamResultsRequest table;
   *table.mutable_filter()->mutable_device_classes() = request.device_classes();
   const v1::Campaign campaign = [&] {
-    Database snapshot = lab_->thread().Snapshot();
+    Database snapshot = thread_->Snapshot();
     const CampaignId id = store::FindCampaign(snapshot, request.campaign());
     table.set_campaign(std::to_string(id));
     return store::LoadCampaign(snapshot, id);
@@ -182,28 +191,23 @@ v1::GetDefaultBaselineResponse LabQueries::Answer(
 void LabQueries::Stream(const v1::StreamResultsRequest& request,
                         const Send<v1::StreamResultsResponse>& send) const {
   const RowPicker picker(request.filter(), *v1::ResultRow::descriptor());
-  Page page = PageOf(*lab_, request);
-  const std::string campaign = [&] {
-    Database snapshot = lab_->thread().Snapshot();
-    return PinCampaign(page, snapshot, request.campaign());
-  }();
-  SendTable(lab_->tables().Rows(campaign, lab_->thread(), check_, picker.device_classes()), picker,
-            page, send);
+  Page page(lab_pin_, request);
+  const CampaignId campaign = Find(request.campaign(), page);
+  SendTable(results_->Results(campaign, picker.device_classes(), check_), picker, page, send);
 }
 
 void LabQueries::Stream(const v1::StreamRunsRequest& request,
                         const Send<v1::StreamRunsResponse>& send) const {
   const RowPicker picker(request.filter(), *v1::RunRecord::descriptor());
-  Page page = PageOf(*lab_, request);
-  Database snapshot = lab_->thread().Snapshot();
-  const std::string campaign = PinCampaign(page, snapshot, request.campaign());
+  Page page(lab_pin_, request);
+  const CampaignId campaign = Find(request.campaign(), page);
   PageSender sender(page, send);
-  ResultQueries(std::move(snapshot), check_)
-      .Walk(campaign,
+  ResultQueries(thread_->Snapshot(), check_)
+      .Walk(std::to_string(campaign),
             {.classes = picker.device_classes(), .devices = picker.devices(), .from = page.after()},
-            [&](RowKey key, v1::RunRecord& record) {
+            [&](const RowKey& key, v1::RunRecord& record) {
               if (!picker.Picks(record)) return true;
-              if (auto* response = sender.Admit(std::move(key))) {
+              if (auto* response = sender.Admit(key)) {
                 *response->mutable_record() = std::move(record);
               }
               return !page.ended();
@@ -214,32 +218,35 @@ void LabQueries::Stream(const v1::StreamRunsRequest& request,
 void LabQueries::Stream(const v1::StreamFailuresRequest& request,
                         const Send<v1::StreamFailuresResponse>& send) const {
   const RowPicker picker(request.filter(), *v1::FailureRow::descriptor());
-  Page page = PageOf(*lab_, request);
-  Database snapshot = lab_->thread().Snapshot();
-  const std::string campaign = PinCampaign(page, snapshot, request.campaign());
-  auto rows =
-      ResultQueries(std::move(snapshot), check_).Failures(campaign, picker.device_classes());
-  SendTable(std::move(rows), picker, page, send);
+  Page page(lab_pin_, request);
+  const CampaignId campaign = Find(request.campaign(), page);
+  SendTable(results_->Failures(campaign, picker.device_classes(), check_), picker, page, send);
 }
 
 void LabQueries::Stream(const v1::StreamComparisonsRequest& request,
                         const Send<v1::StreamComparisonsResponse>& send) const {
   const RowPicker picker(request.filter(), *v1::Comparison::descriptor());
-  Page page = PageOf(*lab_, request);
-  Database snapshot = lab_->thread().Snapshot();
-  v1::StreamComparisonsRequest pinned = request;
-  pinned.set_campaign(PinCampaign(page, snapshot, request.campaign()));
-  if (!request.against().empty()) {
-    pinned.set_against(PinCampaign(page, snapshot, request.against()));
+  Page page(lab_pin_, request);
+  const CampaignId campaign = Find(request.campaign(), page);
+  const CampaignId against = request.against().empty() ? campaign : Find(request.against(), page);
+  const double threshold = ThresholdOf(request);
+  if (request.against().empty() && request.baseline().empty()) {
+    throw Error(ErrorCode::kInvalidArgument,
+                "name a baseline: --baseline ARM, --baseline KEY=VALUE or --against CAMPAIGN");
   }
-  auto rows = ResultQueries(std::move(snapshot), check_).Comparisons(pinned);
-  SendTable(std::move(rows), picker, page, send);
+  if (!request.against().empty() && against == campaign) {
+    throw Error(ErrorCode::kInvalidArgument,
+                "those are one campaign; NAME~1 is the one before the newest of that name");
+  }
+  SendTable(results_->Comparisons(campaign, against, request.baseline(), threshold,
+                                  picker.device_classes(), check_),
+            picker, page, send);
 }
 
 void LabQueries::Stream(const v1::StreamAuditLogRequest& request,
                         const Send<v1::StreamAuditLogResponse>& send) const {
-  Page page = PageOf(*lab_, request);
-  Database snapshot = lab_->thread().Snapshot();
+  Page page(lab_pin_, request);
+  Database snapshot = thread_->Snapshot();
   PageSender sender(page, send);
   const std::int64_t after = page.after().empty() ? 0 : NumberIn(page.after()[0]);
   store::WalkAuditLog(snapshot, after, [&](std::int64_t id, const v1::AuditEntry& entry) {

@@ -34,7 +34,7 @@ class Page {
   // The last key of the page before. Empty, which sorts first, on the first page.
   [[nodiscard]] const RowKey& after() const { return after_; }
   // Whether the row goes on this page. The first that finds no room ends the page.
-  bool Admit(RowKey key);
+  bool Admit(const RowKey& key);
   [[nodiscard]] bool ended() const { return ended_; }
   // Empty unless a row found no room.
   [[nodiscard]] std::string NextToken() const;
@@ -48,6 +48,7 @@ class Page {
   RowKey pins_;
   std::size_t pins_used_ = 0;
   RowKey after_;
+  // Of a page that is full.
   RowKey last_;
   std::uint32_t admitted_ = 0;
   bool ended_ = false;

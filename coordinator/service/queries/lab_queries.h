@@ -2,9 +2,12 @@
 #pragma once
 
 #include <functional>
+#include <string>
 #include <utility>
 
-#include "coordinator/service/lab.h"
+#include "coordinator/service/queries/page.h"
+#include "coordinator/service/queries/result_cache.h"
+#include "coordinator/service/transactions/lab_thread.h"
 #include "paddock/v1/lab.pb.h"
 
 namespace paddock {
@@ -15,9 +18,19 @@ class LabQueries {
   template <typename Response>
   using Send = std::function<void(const Response&)>;
 
-  // `check` is called all along, and may throw.
-  LabQueries(Lab& lab, std::function<void()> check) : lab_(&lab), check_(std::move(check)) {}
+  // `lab_pin` is anything that no other lab has. `check` is called all along, and may throw.
+  LabQueries(LabThread& thread, ResultCache& results, std::string lab_pin,
+             std::function<void()> check)
+      : thread_(&thread),
+        results_(&results),
+        lab_pin_(std::move(lab_pin)),
+        check_(std::move(check)) {}
 
+  // `campaign` is as LabService takes it.
+  [[nodiscard]] CampaignId Find(const std::string& campaign) const;
+  [[nodiscard]] v1::CampaignSummary Summary(CampaignId campaign) const;
+
+  [[nodiscard]] v1::GetAttemptResponse Answer(const v1::GetAttemptRequest& request) const;
   [[nodiscard]] v1::GetCampaignResponse Answer(const v1::GetCampaignRequest& request) const;
   [[nodiscard]] v1::ListCampaignsResponse Answer(const v1::ListCampaignsRequest& request) const;
   [[nodiscard]] v1::GetDeviceResponse Answer(const v1::GetDeviceRequest& request) const;
@@ -36,7 +49,12 @@ class LabQueries {
               const Send<v1::StreamAuditLogResponse>& send) const;
 
  private:
-  Lab* lab_;
+  // Gives what the listing's first page found.
+  CampaignId Find(const std::string& campaign, Page& page) const;
+
+  LabThread* thread_;
+  ResultCache* results_;
+  std::string lab_pin_;
   std::function<void()> check_;
 };
 
