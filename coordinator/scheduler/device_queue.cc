@@ -203,7 +203,7 @@ void DeviceQueue::Refill(const Save& save) {
   for (Job& repeat : RepeatsDue()) save(jobs_.emplace_back(std::move(repeat)));
   ExplainOrphans(save);
   if (!has_queued() && !closed() && !state_.rounds_ended && next_rounds_) {
-    for (Job& job : next_rounds_(*this)) save(jobs_.emplace_back(std::move(job)));
+    for (Job& job : next_rounds_()) save(jobs_.emplace_back(std::move(job)));
     SkipToQueued();
     state_.rounds_ended = !has_queued();
   }

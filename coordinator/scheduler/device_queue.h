@@ -38,7 +38,7 @@ class DeviceQueue {
   using Save = std::function<void(const Job&)>;
   // Called when all jobs that were queued have run, and their repeats. Gives the jobs to add, or
   // none to end the rounds. Only then are the deferred jobs queued.
-  using NextRounds = std::function<std::vector<Job>(const DeviceQueue&)>;
+  using NextRounds = std::function<std::vector<Job>()>;
 
   explicit DeviceQueue(std::vector<Job> jobs, QueueState state = {});
 

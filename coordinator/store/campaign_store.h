@@ -40,7 +40,7 @@ void AddQueue(Database& database, CampaignId campaign, DeviceId device,
 
 void MarkReplacement(Database& database, CampaignId campaign, DeviceId replacement,
                      DeviceId given_up);
-// Of a device and its stand-ins, all but the one that has measured most.
+// Of a device and its replacements, all but the one that has measured most.
 std::set<DeviceId> ReplacedDevices(Database& database, CampaignId campaign);
 
 // Takes an id, NAME, NAME~N, or nothing for the newest. Throws kNotFound.

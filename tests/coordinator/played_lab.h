@@ -126,6 +126,16 @@ class PlayedLab : public testing::Test {
 
   LabReader Read() { return LabReader(folder_.path() / "lab.sqlite"); }
 
+  // The names of those that a campaign with this [devices] table would take.
+  std::vector<std::string> Included(const std::string& devices) {
+    std::vector<std::string> names;
+    for (const Placement& placement :
+         PlaceCampaign(SampleCampaign(1, "[devices]\n" + devices), lab_->candidates.All())) {
+      if (!placement.jobs.empty()) names.push_back(placement.device.name);
+    }
+    return names;
+  }
+
   // How many of campaign 1's records have each cause or reason for not counting.
   std::map<std::string, int> Tally() {
     std::map<std::string, int> tally;

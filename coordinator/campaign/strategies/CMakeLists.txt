@@ -1,2 +1,2 @@
 paddock_folder(
-  USES coordinator/campaign/spec)
+  USES coordinator/results/compare)

@@ -9,13 +9,13 @@ void AddFixedRounds(JobList& jobs) {
   for (std::uint32_t workload = 0; workload < jobs.workloads(); ++workload) {
     jobs.AddRoundsUpTo(jobs.campaign().rounds(), workload, jobs.AllArms());
   }
-  if (jobs.is_first()) jobs.AddFinalChecks();
+  jobs.AddFinalChecks();
 }
 
 }  // namespace
 
 Strategy FixedRounds() {
-  return {.takes = [](const v1::Campaign&) { return true; }, .add_jobs = AddFixedRounds};
+  return {.takes = [](const v1::Campaign&) { return true; }, .start = AddFixedRounds};
 }
 
 }  // namespace paddock

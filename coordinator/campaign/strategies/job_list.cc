@@ -1,7 +1,6 @@
 #include "coordinator/campaign/strategies/job_list.h"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 #include "coordinator/campaign/spec/check_plan.h"
@@ -25,14 +24,14 @@ JobList::JobList(const v1::Campaign& campaign, const v1::DeviceDescription& devi
   }
 }
 
-std::vector<std::uint32_t> JobList::AllArms() const {
-  std::vector<std::uint32_t> arms(campaign_.arms_size());
-  std::iota(arms.begin(), arms.end(), 0);
+std::set<std::uint32_t> JobList::AllArms() const {
+  std::set<std::uint32_t> arms;
+  for (int arm = 0; arm < campaign_.arms_size(); ++arm) arms.insert(arm);
   return arms;
 }
 
 void JobList::AddRoundsUpTo(std::uint32_t last, std::uint32_t workload,
-                            const std::vector<std::uint32_t>& arms) {
+                            const std::set<std::uint32_t>& arms) {
   if (last <= RoundsOf(workload)) return;
   std::vector<std::uint32_t> runnable;
   std::vector<std::uint32_t> blocked;
@@ -62,8 +61,9 @@ void JobList::AddTimed(std::uint32_t block, std::uint32_t round, std::uint32_t w
              .round = round,
              .reason = why_not_(workload, arm)};
   if (!job.reason.empty()) {
+    // Such a failure is stored with a report, which is made when the queue is.
     const bool fails = job.reason == not_run::kModelUnusable || job.reason == not_run::kNoGpu;
-    job.state = fails && is_first() && round == 1 ? JobState::kArmFailed : JobState::kNotRun;
+    job.state = fails && earlier_ == 0 && round == 1 ? JobState::kArmFailed : JobState::kNotRun;
   }
   jobs_.push_back(std::move(job));
   rounds_by_workload_.at(workload) = std::max(RoundsOf(workload), round);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -24,10 +25,8 @@ class JobList {
           std::span<const Job> earlier, WhyNot why_not);
 
   [[nodiscard]] const v1::Campaign& campaign() const { return campaign_; }
-  // Whether the device has had no jobs of this campaign before.
-  [[nodiscard]] bool is_first() const { return earlier_ == 0; }
   [[nodiscard]] std::uint32_t workloads() const { return rounds_by_workload_.size(); }
-  [[nodiscard]] std::vector<std::uint32_t> AllArms() const;
+  [[nodiscard]] std::set<std::uint32_t> AllArms() const;
   // With those that were just added.
   [[nodiscard]] std::uint32_t RoundsOf(std::uint32_t workload) const {
     return rounds_by_workload_.at(workload);
@@ -38,7 +37,7 @@ class JobList {
 
   // Adds interleaved rounds of these arms, until the workload has `last` rounds.
   void AddRoundsUpTo(std::uint32_t last, std::uint32_t workload,
-                     const std::vector<std::uint32_t>& arms);
+                     const std::set<std::uint32_t>& arms);
   // One that is repeated alone, and that another campaign's jobs may follow.
   void AddLoneJob(std::uint32_t round, std::uint32_t workload, std::uint32_t arm);
   // The arm's consistency check, to run at this point.

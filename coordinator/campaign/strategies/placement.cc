@@ -50,7 +50,7 @@ void PlaceJobs(const v1::Campaign& campaign, std::uint32_t turn, Placement& plac
                         FormatCount(campaign.arms_size(), "arm"), fmt::join(explanations, "; "));
   JobList jobs(campaign, placement.device.description, turn, /*earlier=*/{},
                [&](std::uint32_t /*workload*/, std::uint32_t arm) { return obstacles.at(arm); });
-  StrategyOf(campaign).add_jobs(jobs);
+  StrategyOf(campaign).start(jobs);
   placement.turn = turn;
   placement.jobs = std::move(jobs).Take();
 }

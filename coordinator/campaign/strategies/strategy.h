@@ -4,16 +4,28 @@
 #include <vector>
 
 #include "coordinator/campaign/strategies/job_list.h"
+#include "coordinator/results/compare/device_results.h"
 
 namespace paddock {
+
+// What the jobs that have ended show. Nothing is read or derived until a strategy asks for it.
+class ResultsSoFar {
+ public:
+  virtual ~ResultsSoFar() = default;
+  virtual DeviceResults& OfDevice() = 0;
+  // Of each device of its class that has not been given up, with itself.
+  virtual std::vector<DeviceResults*> OfClass() = 0;
+};
 
 // It keeps nothing between calls, so a restart changes none of its decisions.
 struct Strategy {
   bool (*takes)(const v1::Campaign& campaign);
-  // Called when a device is given to the campaign, and then each time that the device has run all
-  // of its jobs and their repeats. The rounds end once it adds no job that can run. Rounds that are
-  // known in advance are best added at once, since plans and progress count only what was added.
-  void (*add_jobs)(JobList& jobs);
+  // A device's first jobs. Plans and progress count only the jobs that have been added, so rounds
+  // that are known in advance belong here.
+  void (*start)(JobList& jobs);
+  // Called each time that the device has run all of its jobs and their repeats, until it adds none
+  // that can run. The final checks follow. Null where there are never more.
+  void (*go_on)(JobList& jobs, ResultsSoFar& results) = nullptr;
 };
 
 // A campaign has the first that takes it. The list must not change while a lab is open.

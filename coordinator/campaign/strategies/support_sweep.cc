@@ -11,9 +11,9 @@ namespace paddock {
 namespace {
 
 void AddSweep(JobList& jobs) {
-  if (!jobs.is_first()) return;
   const v1::Campaign& campaign = jobs.campaign();
-  std::vector<std::uint32_t> arms = jobs.AllArms();
+  const std::set<std::uint32_t> all = jobs.AllArms();
+  std::vector arms(all.begin(), all.end());
   std::ranges::stable_sort(arms, {}, [&](std::uint32_t index) {
     const v1::Arm& arm = ArmAt(campaign, index);
     return std::tuple(ModelBytes(ModelOf(campaign, arm)), arm.model(), !jobs.CanRun(0, index));
@@ -35,7 +35,7 @@ Strategy SupportSweep() {
               [](const v1::Campaign& campaign) {
                 return campaign.mode() == v1::Campaign::MODE_SUPPORT;
               },
-          .add_jobs = AddSweep};
+          .start = AddSweep};
 }
 
 }  // namespace paddock

@@ -35,7 +35,7 @@ OpenCampaigns::OpenCampaigns(Database& database, const ProcessState& process,
       process_(process),
       devices_(devices),
       scheduler_(scheduler),
-      strategies_(devices) {
+      strategies_(database, devices, scheduler) {
   for (const CampaignId id : store::UnfinishedCampaigns(database)) {
     Load(id);
     if (process.serves_all || process.dispatched.contains(id)) {
@@ -144,6 +144,7 @@ void OpenCampaigns::Committed() {
     if (scheduler_.QueuesOf(id) != nullptr) return false;
     process_.environment.log(fmt::format("campaign {} ({}) has ended", id, campaign.pinned.name()));
     process_.environment.on_end(id);
+    strategies_.Forget(id);
     return true;
   });
 }
@@ -180,9 +181,8 @@ void OpenCampaigns::StoreQueue(CampaignId id, const v1::Campaign& campaign, Plac
 }
 
 void OpenCampaigns::GiveStrategy(QueueId id, DeviceQueue& queue) {
-  queue.set_next_rounds([this, id](const DeviceQueue& ended) {
-    return strategies_.NextRounds(id, at(id.campaign), ended);
-  });
+  if (StrategyOf(at(id.campaign).pinned).go_on == nullptr) return;
+  queue.set_next_rounds([this, id] { return strategies_.NextRounds(id, at(id.campaign)); });
 }
 
 }  // namespace paddock

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 
-#include "coordinator/results/states.h"
 #include "proto/base/quantities.h"
 
 namespace paddock {

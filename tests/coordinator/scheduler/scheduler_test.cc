@@ -97,6 +97,16 @@ TEST(LeaseTest, HeartbeatsAloneDontKeepIt) {
             25min);
 }
 
+TEST(LeaseTest, ItOutlastsTheWaitForQuiet) {
+  Lease lease("attempt", 1, 1, 0, {.cooldown = 1h, .timeout = 1min}, {});
+  lease.Renew(v1::PHASE_COOLDOWN, 0, Instant());
+  lease.Renew(v1::PHASE_QUIET_GATE, 0, Instant(65min));
+  lease.Renew(v1::PHASE_QUIET_GATE, 0, Instant(125min));
+  EXPECT_FALSE(lease.Lapse(Instant(125min)));
+  lease.Renew(v1::PHASE_QUIET_GATE, 0, Instant(140min));
+  EXPECT_TRUE(lease.Lapse(Instant(140min)));
+}
+
 TEST(LeaseTest, AFetchLastsAsLongAsItMovesBytes) {
   EXPECT_EQ(
       LapsesAfter([](int second) { return std::pair(v1::PHASE_FETCH, std::min(second, 36'000)); }),

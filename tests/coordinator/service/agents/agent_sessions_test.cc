@@ -6,9 +6,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-using DispatcherTest = PlayedLab;
+using AgentSessionsTest = PlayedLab;
 
-TEST_F(DispatcherTest, RepeatedSubmissionsAndReportsCountOnce) {
+TEST_F(AgentSessionsTest, RepeatedSubmissionsAndReportsCountOnce) {
   const Link agent = Connect("a");
   EXPECT_EQ(Submit(campaign_), 1);
   EXPECT_EQ(Submit(campaign_), 1);
@@ -18,7 +18,7 @@ TEST_F(DispatcherTest, RepeatedSubmissionsAndReportsCountOnce) {
   EXPECT_EQ(Tally(), (std::map<std::string, int>{{"counted", 4}, {"pending", 1}}));
 }
 
-TEST_F(DispatcherTest, ALateReportIsKeptAndNeverCounted) {
+TEST_F(AgentSessionsTest, ALateReportIsKeptAndNeverCounted) {
   const Link agent = Connect("a");
   Submit(campaign_);
   const std::string lost = AskForJob(agent);
@@ -37,7 +37,7 @@ TEST_F(DispatcherTest, ALateReportIsKeptAndNeverCounted) {
                          {"agent_lost", 1}, {"counted", 8}, {"late", 4}, {"superseded", 4}}));
 }
 
-TEST_F(DispatcherTest, ARoundThatAnOutageSplitIsRepeatedAndKeepsItsFirstEverFigures) {
+TEST_F(AgentSessionsTest, ARoundThatAnOutageSplitIsRepeatedAndKeepsItsFirstEverFigures) {
   const Link agent = Connect("a");
   Submit(campaign_);
   WallTime now = WallNow();
@@ -52,7 +52,7 @@ TEST_F(DispatcherTest, ARoundThatAnOutageSplitIsRepeatedAndKeepsItsFirstEverFigu
   EXPECT_EQ(Tally(), (std::map<std::string, int>{{"counted", 10}, {"superseded", 6}}));
 }
 
-TEST_F(DispatcherTest, AClockThatWasSetBackHidesNoOutageInARound) {
+TEST_F(AgentSessionsTest, AClockThatWasSetBackHidesNoOutageInARound) {
   const Link agent = Connect("a");
   Submit(campaign_);
   for (const WallTime now : {started_, started_ - 1h}) {
@@ -65,7 +65,7 @@ TEST_F(DispatcherTest, AClockThatWasSetBackHidesNoOutageInARound) {
   EXPECT_EQ(Tally(), (std::map<std::string, int>{{"counted", 8}, {"superseded", 8}}));
 }
 
-TEST_F(DispatcherTest, AnInterruptedRoundsOtherJobsArePendingUntilItsRepeat) {
+TEST_F(AgentSessionsTest, AnInterruptedRoundsOtherJobsArePendingUntilItsRepeat) {
   const Link agent = Connect("a");
   Submit(SampleCampaign(2, "rounds = 2"));
   Report("a", AskForJob(agent), FailedReport(v1::ENDING_INTERRUPTED));
@@ -74,7 +74,7 @@ TEST_F(DispatcherTest, AnInterruptedRoundsOtherJobsArePendingUntilItsRepeat) {
   EXPECT_EQ(Tally(), (std::map<std::string, int>{{"cancelled", 1}, {"counted", 16}}));
 }
 
-TEST_F(DispatcherTest, ALeaseOutlivesARestart) {
+TEST_F(AgentSessionsTest, ALeaseOutlivesARestart) {
   const Link before = Connect("a");
   Submit(campaign_);
   const std::string attempt = AskForJob(before);
@@ -86,7 +86,7 @@ TEST_F(DispatcherTest, ALeaseOutlivesARestart) {
   EXPECT_EQ(Tally()["counted"], 4);
 }
 
-TEST_F(DispatcherTest, AnAgentThatComesBackWithoutItsJobLosesItAtOnce) {
+TEST_F(AgentSessionsTest, AnAgentThatComesBackWithoutItsJobLosesItAtOnce) {
   const Link before = Connect("a");
   Submit(campaign_);
   AskForJob(before);
@@ -96,7 +96,7 @@ TEST_F(DispatcherTest, AnAgentThatComesBackWithoutItsJobLosesItAtOnce) {
   EXPECT_NE(AskForJob(after), "");
 }
 
-TEST_F(DispatcherTest, OnlyServeDispatchesOldCampaignsUnasked) {
+TEST_F(AgentSessionsTest, OnlyServeDispatchesOldCampaignsUnasked) {
   Connect("a");
   Submit(campaign_);
   Restart(/*serves_all=*/false);
@@ -107,7 +107,7 @@ TEST_F(DispatcherTest, OnlyServeDispatchesOldCampaignsUnasked) {
   EXPECT_EQ(agent->jobs.size(), 1);
 }
 
-TEST_F(DispatcherTest, WhileNothingCanBeStoredNothingIsSentOrLost) {
+TEST_F(AgentSessionsTest, WhileNothingCanBeStoredNothingIsSentOrLost) {
   const Link busy = Connect("a");
   const Link idle = Connect("b");
   Submit(campaign_);
@@ -139,7 +139,7 @@ TEST_F(DispatcherTest, WhileNothingCanBeStoredNothingIsSentOrLost) {
   EXPECT_EQ(Tally(), (std::map<std::string, int>{{"counted", 4}, {"pending", 3}}));
 }
 
-TEST_F(DispatcherTest, TheNextJobComesWithTheAnswerHoweverOftenThatIsLost) {
+TEST_F(AgentSessionsTest, TheNextJobComesWithTheAnswerHoweverOftenThatIsLost) {
   const Link agent = Connect("a");
   Submit(campaign_);
   const std::string first = AskForJob(agent);
@@ -152,7 +152,7 @@ TEST_F(DispatcherTest, TheNextJobComesWithTheAnswerHoweverOftenThatIsLost) {
   EXPECT_EQ(Tally(), (std::map<std::string, int>{{"counted", 8}}));
 }
 
-TEST_F(DispatcherTest, AnAbandonedStreamCantOustItsSuccessor) {
+TEST_F(AgentSessionsTest, AnAbandonedStreamCantOustItsSuccessor) {
   const auto abandoned = std::make_shared<RecordingLink>("a");
   const Link current = Connect("a");
   v1::AttendRequest inventory;
@@ -161,7 +161,25 @@ TEST_F(DispatcherTest, AnAbandonedStreamCantOustItsSuccessor) {
   EXPECT_FALSE(current->closed);
 }
 
-TEST_F(DispatcherTest, AnAgentsDevicesRunSideBySideUnderNamesOfTheirOwn) {
+TEST_F(AgentSessionsTest, ACopyOfARunningAgentIsRefusedButItsSuccessorIsNot) {
+  Connect("a");
+  v1::AttendRequest inventory;
+  *inventory.mutable_inventory()->add_devices() = description_;
+  Elapse(1min);
+  const auto original = std::make_shared<RecordingLink>("a", "original");
+  Send(original, inventory);
+  const auto copy = std::make_shared<RecordingLink>("a", "copy");
+  EXPECT_THAT(ErrorOf([&] { Send(copy, inventory); }).what(),
+              testing::HasSubstr("a copy of that one"));
+  AskForJob(original);
+  EXPECT_THAT(Status().Show(1).events().rbegin()->what(), testing::HasSubstr("a cloned disk"));
+
+  Elapse(11s);
+  Send(copy, inventory);
+  EXPECT_TRUE(original->closed);
+}
+
+TEST_F(AgentSessionsTest, AnAgentsDevicesRunSideBySideUnderNamesOfTheirOwn) {
   const Link agent = Connect("a", {}, {"host", "phone"});
   Submit(campaign_);
   EXPECT_NE(AskForJob(agent, "host"), "");
@@ -170,7 +188,7 @@ TEST_F(DispatcherTest, AnAgentsDevicesRunSideBySideUnderNamesOfTheirOwn) {
   EXPECT_EQ(lab_->candidates.All().at(1).name, "device-1-2");
 }
 
-TEST_F(DispatcherTest, AnAgentReachesOnlyItsOwnJobsAndTheirFiles) {
+TEST_F(AgentSessionsTest, AnAgentReachesOnlyItsOwnJobsAndTheirFiles) {
   const Link agent = Connect("a");
   Submit(campaign_);
   Connect("b");
@@ -186,7 +204,7 @@ TEST_F(DispatcherTest, AnAgentReachesOnlyItsOwnJobsAndTheirFiles) {
             lab_->agents.Needs("a", Sha256Hex("B.gguf")));
 }
 
-TEST_F(DispatcherTest, ARoundsFirstJobFetchesTheRestOfItsFiles) {
+TEST_F(AgentSessionsTest, ARoundsFirstJobFetchesTheRestOfItsFiles) {
   const Link agent = Connect("a");
   Submit(campaign_);
   Report("a", AskForJob(agent));
@@ -218,14 +236,14 @@ TEST_F(Rule_stored_report, EveryFigureLeadsToItsReportWhichNeverChanges) {
   EXPECT_THROW(database_->Script("UPDATE reports SET report = x''"), StoreError);
 }
 
-TEST_F(DispatcherTest, ACampaignThatNoDeviceCanRunIsNotStored) {
+TEST_F(AgentSessionsTest, ACampaignThatNoDeviceCanRunIsNotStored) {
   lab_->agents.Disconnect(*Connect("a"));
   EXPECT_THAT(ErrorOf([&] { Submit(campaign_); }).what(),
               testing::HasSubstr("device-1: its agent is not connected"));
   EXPECT_TRUE(store::CampaignNames(*database_).empty());
 }
 
-TEST_F(DispatcherTest, CampaignsAreFoundByIdNameOrAge) {
+TEST_F(AgentSessionsTest, CampaignsAreFoundByIdNameOrAge) {
   Connect("a");
   for (const char* name : {"x", "x", "y"}) {
     Submit(SampleCampaign(1, fmt::format("name = '{}'", name)));
@@ -239,7 +257,7 @@ TEST_F(DispatcherTest, CampaignsAreFoundByIdNameOrAge) {
   }
 }
 
-TEST_F(DispatcherTest, TheStoreIsDurableAndRefusesANewerSchema) {
+TEST_F(AgentSessionsTest, TheStoreIsDurableAndRefusesANewerSchema) {
   {
     Rows settings = database_->Query("SELECT * FROM pragma_journal_mode, pragma_synchronous");
     ASSERT_TRUE(settings.Next());
