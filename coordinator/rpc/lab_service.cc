@@ -27,12 +27,10 @@ void RequireCaller(bool listening) {
   if (!listening) throw Error(ErrorCode::kCancelled, "the caller has gone");
 }
 
-// Rows go out many at a time, and the last with the call's status.
+// Never with a buffer hint: gRPC may then wait for a next row before it ends this write.
 template <typename Response>
 LabQueries::Send<Response> SenderTo(ServerWriter<Response>* writer) {
-  return [writer](const Response& response) {
-    RequireCaller(writer->Write(response, grpc::WriteOptions().set_buffer_hint()));
-  };
+  return [writer](const Response& response) { RequireCaller(writer->Write(response)); };
 }
 
 // For a call that has no answer before its last.
