@@ -27,10 +27,14 @@ void RequireCaller(bool listening) {
   if (!listening) throw Error(ErrorCode::kCancelled, "the caller has gone");
 }
 
-// Never with a buffer hint: gRPC may then wait for a next row before it ends this write.
+// Rows go out many at a time, and the last with the call's status. But the first carries the call's
+// headers, and with a buffer hint gRPC would wait for good for those to be sent.
 template <typename Response>
 LabQueries::Send<Response> SenderTo(ServerWriter<Response>* writer) {
-  return [writer](const Response& response) { RequireCaller(writer->Write(response)); };
+  return [writer, options = grpc::WriteOptions()](const Response& response) mutable {
+    RequireCaller(writer->Write(response, options));
+    options.set_buffer_hint();
+  };
 }
 
 // For a call that has no answer before its last.
