@@ -61,7 +61,7 @@ const versionOf = (summary?: CampaignSummary, jobsDone = 0): unknown[] => [
 const campaignMemo = { version: "", memo: new Memo() };
 const trendMemo = new Memo();
 
-/** Until a campaign ends its table is derived at each reading, which takes too long past this. */
+/** Past this, the rows of all classes take too long to derive for the first time. */
 const MANY_JOBS = 5000;
 
 export function sourceOf(about: GetCampaignResponse, wantedClass = ""): CampaignSource {
