@@ -7,7 +7,8 @@ source "$(dirname "${BASH_SOURCE[0]}")/setup/conda.sh"
 
 usage() {
   cat <<'USAGE'
-Usage: deploy/build.sh [--all-engines | --tests]
+Usage: deploy/build.sh [--demo | --all-engines | --tests]
+  --demo         of the engine's builds, only the one that the demo needs
   --all-engines  what other computers may need too, and no browser for this one
   --tests        also build the Asyncify engine and the unit tests
 CMAKE_BUILD_PARALLEL_LEVEL sets how many compilers run at once. PADDOCK_ENGINES names a folder of
@@ -15,35 +16,27 @@ engine bundles that were built elsewhere, and then Emscripten is not needed.
 USAGE
 }
 
-meanwhile=(true)
+cmake_options=()
+targets=(paddock paddock-agent)
 case $* in
-  '')
-    package_sets=(build browser)
-    variants=(jspi simd)
-    cmake_options=()
-    targets=(paddock paddock-agent)
-    ;;
-  --all-engines)
-    package_sets=(build)
-    variants=()
-    cmake_options=()
-    targets=(paddock paddock-agent)
-    ;;
+  '') package_sets=(build browser) variants=(jspi simd) ;;
+  --demo) package_sets=(build browser) variants=(jspi) ;;
+  --all-engines) package_sets=(build) variants=() ;;
   --tests)
-    package_sets=(build test)
-    variants=(jspi simd asyncify)
+    package_sets=(build test) variants=(jspi simd asyncify)
     cmake_options=(-DPADDOCK_TESTS=ON)
-    # Each compiler has false alarms of its own, and only these are known to have none here.
-    if [[ $(uname -sm) == 'Linux x86_64' ]] && grep -qsx ID=debian /etc/os-release; then
-      cmake_options+=(-DPADDOCK_WERROR=ON)
-    fi
     targets=(all)
-    # Its links take minutes on one core.
-    [[ -n ${PADDOCK_ENGINES:-} ]] || meanwhile=(wasm/build.sh asyncify)
     ;;
   -h | --help) usage && exit ;;
   *) usage >&2 && exit 2 ;;
 esac
+
+# Each compiler has false alarms of its own, and only these are known to have none here. Every kind
+# of build has the same flags, so that none compiles again what another has.
+if [[ $(uname -sm) == 'Linux x86_64' && -z ${CXX:-}${CXXFLAGS:-} ]] &&
+  grep -Eqsx 'VERSION_CODENAME=(bookworm|trixie)' /etc/os-release; then
+  cmake_options+=(-DPADDOCK_WERROR=ON)
+fi
 
 if on_mac; then
   # Safari before 27 has no JSPI.
@@ -90,7 +83,7 @@ fi
 
 steps_begun=0
 way_round=
-step() { say "Step $((++steps_begun)) of 4, at $(elapsed): $*"; }
+step() { say "Step $((++steps_begun)) of 2, at $(elapsed): $*"; }
 trap '(($? == 0)) || say "The build stopped in step $steps_begun; see the error above.$way_round"' EXIT
 
 cd "$PADDOCK_ROOT"
@@ -107,20 +100,23 @@ if [[ -z ${PADDOCK_ENGINES:-} ]]; then
   way_round=
 fi
 
-step "the pages that run in browsers"
-harness/build.sh
-coordinator/dashboard/page/build.sh
+build_engine() {
+  if [[ -z ${PADDOCK_ENGINES:-} ]]; then
+    wasm/build.sh "${variants[@]}"
+  else
+    install_folder "$PADDOCK_ENGINES" build/share/paddock/engines/llama.cpp
+  fi
+}
 
-step "paddock and paddock-agent, $CMAKE_BUILD_PARALLEL_LEVEL files at a time"
-cmake -S . -B build -G Ninja --log-level=WARNING "${cmake_options[@]}"
-# The two overlap. In a pipeline, unlike with `&`, Ctrl-C reaches both.
-"${meanwhile[@]}" | cmake --build build --target "${targets[@]}"
+build_programs() {
+  harness/build.sh
+  coordinator/dashboard/page/build.sh
+  cmake -S . -B build -G Ninja --log-level=WARNING "${cmake_options[@]}"
+  cmake --build build --target "${targets[@]}"
+}
 
-step "the WebAssembly engine (${variants[*]:-every variant})"
-if [[ -z ${PADDOCK_ENGINES:-} ]]; then
-  wasm/build.sh "${variants[@]}"
-else
-  install_folder "$PADDOCK_ENGINES" build/share/paddock/engines/llama.cpp
-fi
+step "the pages, paddock and paddock-agent, beside the WebAssembly engine (${variants[*]:-every variant})"
+# Each has steps that leave a core idle. In a pipeline, unlike with `&`, Ctrl-C reaches both.
+build_engine | build_programs
 
 say "Built in $(elapsed)"

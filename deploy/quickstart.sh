@@ -11,7 +11,7 @@ fi
 source "$(dirname "${BASH_SOURCE[0]}")/setup/common.sh"
 
 # Stdout is kept for the table.
-"$PADDOCK_ROOT/deploy/build.sh" >&2
+"$PADDOCK_ROOT/deploy/build.sh" --demo >&2
 
 paddock=("$PADDOCK_ROOT/build/bin/paddock" "$@")
 say "Running the demo campaign"
@@ -19,4 +19,7 @@ say "Running the demo campaign"
 
 command_line=$(printf '%q ' "${paddock[@]}")
 say "To see the table again: ${command_line}results"
+if [[ ! -d $PADDOCK_ROOT/build/share/paddock/engines/llama.cpp/simd ]]; then
+  say "To add the engine's faster build for CPUs, which can also use threads: deploy/build.sh"
+fi
 say "To measure your own models, write a file as in docs/campaigns.md: ${command_line}run FILE"

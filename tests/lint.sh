@@ -53,12 +53,12 @@ while IFS= read -r -d '' file; do
     deploy/completion/_*) zsh+=("$file") ;;
     *.fish) fish+=("$file") ;;
     */package-lock.json) ;;
-    *.ts | *.js | *.mjs | *.json | *.jsonc | *.css) web+=("$file") ;;
+    *.ts | *.tsx | *.js | *.mjs | *.json | *.jsonc | *.css) web+=("$file") ;;
     *.sh | *.bash | .ci/run) shell+=("$file") ;;
     *.proto) proto+=("$file") ;;
     *.py) python+=("$file") ;;
   esac
-  [[ $file != harness/*.ts && $file != coordinator/*.ts ]] || typed_source+=("$file")
+  [[ $file != harness/*.ts && $file != coordinator/*.ts?(x) ]] || typed_source+=("$file")
 done <"$scratch/files"
 
 clang_tool_folder() {

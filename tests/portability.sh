@@ -38,10 +38,10 @@ openssl=$(conda_env newest-openssl 'openssl>=4')
 cmake=$(conda_env newest-cmake cmake)/bin
 
 build=$PWD/build/portability-$1
-# conda-forge has no libcsv. The system's other headers stay out of sight.
-mkdir -p "$build"/libcsv/{include,lib}
-ln -sf /usr/include/csv.h "$build/libcsv/include"
-ln -sf "$(gcc -print-file-name=libcsv.so)" "$build/libcsv/lib"
+# conda-forge has neither libcsv nor libplist. The system's other headers stay out of sight.
+mkdir -p "$build"/system/{include,lib}
+ln -sf /usr/include/{csv.h,plist} "$build/system/include"
+ln -sf "$(gcc -print-file-name=libcsv.so)" "$(gcc -print-file-name=libplist-2.0.so)" "$build/system/lib"
 
 flags=-stdlib=libstdc++
 if [[ $1 == libc++ ]]; then
@@ -61,7 +61,7 @@ fi
   -DPADDOCK_TESTS=ON -DCMAKE_BUILD_TYPE=None -DCMAKE_MAKE_PROGRAM="$(command -v ninja)" \
   -DCMAKE_C_COMPILER="$libraries/bin/clang" -DCMAKE_CXX_COMPILER="$libraries/bin/clang++" \
   -DCMAKE_CXX_FLAGS="$flags -DNDEBUG -I$openssl/include" -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld \
-  -DCMAKE_PREFIX_PATH="$openssl;$libraries;$build/libcsv"
+  -DCMAKE_PREFIX_PATH="$openssl;$libraries;$build/system"
 
 if [[ $1 == libraries ]]; then
   ninja -C "$build" -j "$jobs" -k 0

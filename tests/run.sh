@@ -42,7 +42,8 @@ print_summary() {
 
 # Node reports success when a pattern matches no file.
 node_tests() {
-  local files=("$1"/*.test.ts)
+  shopt -s globstar
+  local files=("$1"/**/*.test.ts)
   [[ -e ${files[0]} ]] || {
     echo "error: $1 has no tests" >&2
     return 1

@@ -5,14 +5,13 @@ project(paddock_engine C CXX)
 # For manifest.json.in. A variant changes what differs for it.
 set(backends [["BACKEND_CPU", "BACKEND_WEBGPU"]])
 set(max_threads 1)
-# An earlier harness would ask the engine for a chat template, and so must refuse it.
-set(needs [["formatted-prompt"]])
+set(needs "")
 set(tuned_kernels false)
 set(caveats [["WebGPU needs shader-f16", "4 GiB wasm heap", "one CPU thread"]])
 
 if(PADDOCK_VARIANT STREQUAL "jspi")
   set(preference 1)
-  string(APPEND needs [[, "jspi"]])
+  set(needs [["jspi"]])
   set(GGML_WEBGPU ON CACHE BOOL "")
   set(GGML_WEBGPU_JSPI ON CACHE BOOL "")
   set(code_options -fwasm-exceptions)
@@ -27,7 +26,7 @@ elseif(PADDOCK_VARIANT STREQUAL "asyncify")
     -sASYNCIFY -sASYNCIFY_STACK_SIZE=262144 -Wl,--wrap=ggml_backend_webgpu_reg)
 elseif(PADDOCK_VARIANT STREQUAL "simd")
   set(preference 2)
-  string(APPEND needs [[, "shared-memory"]])
+  set(needs [["shared-memory"]])
   set(backends [["BACKEND_CPU"]])
   set(max_threads 256)
   set(tuned_kernels true)
@@ -56,6 +55,10 @@ set(LLAMA_BUILD_COMMON OFF CACHE BOOL "")
 set(LLAMA_OPENSSL OFF CACHE BOOL "")
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 add_subdirectory("${LLAMA_CPP_DIR}" llama.cpp EXCLUDE_FROM_ALL)
+
+# Parsing these takes a third of the time that most of its files need.
+target_precompile_headers(llama PRIVATE
+  <algorithm> <functional> <map> <memory> <regex> <set> <sstream> <string> <unordered_map> <vector>)
 
 # What an older llama.cpp needs for today's Dawn.
 if(GGML_WEBGPU)

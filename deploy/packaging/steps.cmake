@@ -46,7 +46,7 @@ endmacro()
 
 # All that wasm/build.sh reads, for `paddock engines build`.
 macro(install_engine_sources)
-  foreach(folder IN ITEMS deploy/setup harness/src/engines wasm)
+  foreach(folder IN ITEMS deploy/setup harness/src/engines/llama.cpp wasm)
     install_files(${source_folder}/${folder} share/paddock/source/${folder})
   endforeach()
   set(link ${CMAKE_INSTALL_PREFIX}/share/paddock/build-engine)

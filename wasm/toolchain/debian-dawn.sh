@@ -57,10 +57,11 @@ fetch_debian_dawn() {
   need xz
   local version
   version=$(download_chromium_source)
-  say "Extracting Dawn from it (about a minute)"
+  say "Extracting Dawn from it"
   mkdir dawn
-  xz --decompress --stdout --threads=0 "chromium_$version.orig.tar.xz" |
-    tar -x -C dawn --no-same-owner --strip-components=3 --wildcards --no-wildcards-match-slash \
-      '*/third_party/dawn/'{generator,include,'src/dawn/*.json',{src,third_party}/emdawnwebgpu}
+  # tar stops once it has these, less than half way through.
+  tar -x -C dawn --no-same-owner --strip-components=3 --occurrence \
+    "chromium-$version/third_party/dawn/"{generator,include,src/dawn,{src,third_party}/emdawnwebgpu} \
+    < <(xz --decompress --stdout --threads=0 "chromium_$version.orig.tar.xz")
   echo "chromium-$version"
 }

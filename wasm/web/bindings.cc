@@ -1,4 +1,4 @@
-// The engine as JavaScript sees it. harness/src/engines/llama-cpp-module.ts has the types.
+// The engine as JavaScript sees it. harness/src/engines/llama.cpp/module.ts has the types.
 // An instance of the module holds one model, and ends with its worker.
 
 #include <emscripten/bind.h>
