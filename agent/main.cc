@@ -16,6 +16,7 @@
 #include "agent/runtimes/webdriver/session_note.h"
 #include "proto/base/completion.h"
 #include "proto/base/error.h"
+#include "proto/base/output_format.h"
 #include "proto/base/quantities.h"
 #include "proto/base/text.h"
 #include "proto/base/token_input.h"

@@ -22,4 +22,4 @@ say "To see the table again: ${command_line}results"
 if [[ ! -d $PADDOCK_ROOT/build/share/paddock/engines/llama.cpp/simd ]]; then
   say "To add the engine's faster build for CPUs, which can also use threads: deploy/build.sh"
 fi
-say "To measure your own models, write a file as in docs/campaigns.md: ${command_line}run FILE"
+say "To measure your own models, write a file as in docs/guide/first-figure.md: ${command_line}run FILE"

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "agent/base/log.h"
-#include "agent/base/sysfs.h"
+#include "agent/base/read_files.h"
 #include "proto/base/files.h"
 
 namespace paddock::agent {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "agent/base/log.h"
-#include "agent/base/sysfs.h"
+#include "agent/base/read_files.h"
 #include "proto/base/error.h"
 #include "proto/base/quantities.h"
 #include "proto/wire/digest.h"

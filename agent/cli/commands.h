@@ -6,8 +6,8 @@
 #include <optional>
 #include <string>
 
-#include "proto/base/files.h"
-#include "proto/base/output.h"
+#include "proto/base/output_format.h"
+#include "proto/base/paths.h"
 
 namespace paddock::agent {
 

@@ -8,6 +8,8 @@
 #include "agent/os/posix/shutdown.h"
 #include "agent/probe/findings_view.h"
 #include "proto/base/files.h"
+#include "proto/base/output.h"
+#include "proto/base/output_format.h"
 #include "proto/base/random_id.h"
 #include "proto/machine/machine_lock.h"
 

@@ -3,6 +3,7 @@
 #include "agent/cli/commands.h"
 #include "agent/cli/providers.h"
 #include "proto/base/files.h"
+#include "proto/base/paths.h"
 
 namespace paddock::agent {
 

@@ -11,6 +11,7 @@
 #include "agent/connection/refusal.h"
 #include "proto/base/files.h"
 #include "proto/base/json_file.h"
+#include "proto/base/paths.h"
 #include "proto/base/random_id.h"
 #include "proto/wire/invite_token.h"
 #include "proto/wire/openssl.h"

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "agent/base/log.h"
-#include "agent/base/sysfs.h"
+#include "agent/base/read_files.h"
 #include "agent/devices/class_key.h"
 #include "proto/base/error.h"
 #include "proto/base/json_file.h"

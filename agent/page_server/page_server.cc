@@ -6,7 +6,8 @@
 #include <utility>
 
 #include "agent/base/log.h"
-#include "agent/base/sysfs.h"
+#include "agent/base/parse_text.h"
+#include "agent/base/read_files.h"
 #include "proto/base/error.h"
 #include "proto/base/files.h"
 

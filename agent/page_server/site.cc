@@ -69,7 +69,7 @@ WebResponse ServeFile(const Publication::ServedFile& file, const WebRequest& req
 
 std::shared_ptr<const Publication> Site::Publish(const v1::Job& job,
                                                  const ArtifactFolder& artifacts,
-                                                 std::weak_ptr<PageListener> listener) {
+                                                 std::weak_ptr<WebSocketListener> listener) {
   // Other users can read the token in the browser's command line, so models get another secret.
   const std::string token = RandomId();
   const std::string model_secret = RandomId();

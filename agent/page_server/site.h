@@ -18,8 +18,6 @@ namespace paddock::agent {
 // Of the empty page at "/", by which a browser can show that it reaches the site.
 inline constexpr const char* kFrontPageTitle = "Paddock agent";
 
-using PageListener = WebSocketListener;
-
 // One job's presence on a site, which lasts as long as this object.
 struct Publication {
   struct ServedFile {
@@ -49,7 +47,7 @@ class Site {
 
   // `job` has passed CheckJob(), and its files are in `artifacts`.
   std::shared_ptr<const Publication> Publish(const v1::Job& job, const ArtifactFolder& artifacts,
-                                             std::weak_ptr<PageListener> listener);
+                                             std::weak_ptr<WebSocketListener> listener);
 
   WebResponse Answer(const WebRequest& request) const;
   // For a request to open a WebSocket. Each job's page is admitted once.

@@ -8,7 +8,10 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "proto/base/csv_cell.h"
+#include "proto/base/output.h"
 #include "proto/base/text.h"
+#include "proto/base/text_table.h"
 #include "proto/wire/gpu_overrides.h"
 
 namespace paddock::agent {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "agent/probe/findings.h"
-#include "proto/base/output.h"
+#include "proto/base/output_format.h"
 
 namespace paddock::agent {
 

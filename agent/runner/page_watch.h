@@ -24,7 +24,7 @@ struct PageLimits {
 
 // Follows one browser and its page, from the launch to the attempt's ending. The On… methods may
 // be called on any thread.
-class PageWatch final : public PageListener {
+class PageWatch final : public WebSocketListener {
  public:
   PageWatch(const PageLimits& limits, Clock::duration timeout)
       : limits_(limits), timeout_(timeout) {}

@@ -70,7 +70,7 @@ look().then(
 )js";
 
 // Hands a page's JSON on as the binary messages that the harness would send.
-class JsonListener final : public PageListener {
+class JsonListener final : public WebSocketListener {
  public:
   explicit JsonListener(std::shared_ptr<PageWatch> watch) : watch_(std::move(watch)) {}
 

@@ -9,9 +9,10 @@
 #include <utility>
 
 #include "agent/base/log.h"
-#include "agent/base/sysfs.h"
+#include "agent/base/read_files.h"
 #include "agent/os/posix/environment.h"
 #include "proto/base/files.h"
+#include "proto/base/process.h"
 #include "proto/base/text.h"
 #include "proto/wire/digest.h"
 

@@ -6,7 +6,7 @@
 
 #include <utility>
 
-#include "agent/base/sysfs.h"
+#include "agent/base/parse_text.h"
 #include "agent/os/macos/tools.h"
 
 namespace paddock::agent {

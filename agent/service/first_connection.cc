@@ -6,7 +6,7 @@
 #include <sstream>
 #include <utility>
 
-#include "agent/base/sysfs.h"
+#include "agent/base/read_files.h"
 #include "proto/base/files.h"
 
 namespace paddock::agent {

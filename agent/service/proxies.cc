@@ -9,7 +9,7 @@
 #include <sstream>
 #include <string_view>
 
-#include "agent/base/sysfs.h"
+#include "agent/base/read_files.h"
 #include "proto/base/files.h"
 
 namespace paddock::agent {

@@ -23,6 +23,7 @@
 #include "coordinator/service/lab.h"
 #include "coordinator/service/watchdog.h"
 #include "proto/base/json_file.h"
+#include "proto/base/paths.h"
 #include "proto/base/text.h"
 #include "proto/client/channel.h"
 

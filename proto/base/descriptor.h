@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "proto/base/error.h"  // IWYU pragma: export
+#include "proto/base/error.h"
 
 namespace paddock {
 

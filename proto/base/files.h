@@ -7,7 +7,6 @@
 #include <string_view>
 
 #include "proto/base/descriptor.h"
-#include "proto/base/paths.h"  // IWYU pragma: export
 
 namespace paddock {
 

@@ -4,8 +4,6 @@
 #include <filesystem>
 #include <string>
 
-#include "proto/base/paths.h"  // IWYU pragma: export
-
 namespace google::protobuf {
 class Message;
 }  // namespace google::protobuf

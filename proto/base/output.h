@@ -5,10 +5,6 @@
 #include <string>
 #include <string_view>
 
-#include "proto/base/csv_cell.h"       // IWYU pragma: export
-#include "proto/base/output_format.h"  // IWYU pragma: export
-#include "proto/base/text_table.h"     // IWYU pragma: export
-
 namespace paddock {
 
 // Throws once `out` can't be written, or ends the program if its reader has had enough.

@@ -4,6 +4,7 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
+#include "proto/base/error.h"
 #include "proto/base/platform.h"
 #include "proto/base/waiting.h"
 

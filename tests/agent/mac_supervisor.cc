@@ -4,7 +4,8 @@
 #include <sstream>
 #include <string>
 
-#include "agent/base/sysfs.h"
+#include "agent/base/parse_text.h"
+#include "agent/base/read_files.h"
 #include "agent/os/macos/process_table.h"
 #include "agent/os/posix/supervisor.h"
 #include "agent/runtimes/webdriver/session_note.h"

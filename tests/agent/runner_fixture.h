@@ -40,7 +40,7 @@ struct StandInPage {
 
   Site& site;
   Launch launch;
-  std::shared_ptr<PageListener> socket;
+  std::shared_ptr<WebSocketListener> socket;
 };
 
 struct StandInBrowser final : Browser {

@@ -9,7 +9,7 @@
 #include <cstdlib>
 #include <iostream>
 
-#include "proto/base/files.h"
+#include "proto/base/paths.h"
 
 namespace paddock::simulation {
 namespace {

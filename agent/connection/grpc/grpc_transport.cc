@@ -9,6 +9,7 @@
 
 #include "agent/connection/refusal.h"
 #include "paddock/v1/agent.grpc.pb.h"
+#include "proto/base/csv_cell.h"
 #include "proto/base/proto_time.h"
 #include "proto/base/random_id.h"
 #include "proto/client/channel.h"

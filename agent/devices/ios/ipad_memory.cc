@@ -7,7 +7,7 @@
 #include <array>
 #include <utility>
 
-#include "agent/base/sysfs.h"
+#include "agent/base/parse_text.h"
 
 namespace paddock::agent {
 namespace {

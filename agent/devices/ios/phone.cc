@@ -5,7 +5,8 @@
 #include <utility>
 
 #include "agent/base/log.h"
-#include "agent/base/sysfs.h"
+#include "agent/base/parse_text.h"
+#include "agent/base/read_files.h"
 #include "agent/devices/class_key.h"
 #include "agent/devices/ios/ipad_memory.h"
 #include "agent/devices/ios/phone_state.h"

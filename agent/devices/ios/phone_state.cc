@@ -10,8 +10,8 @@
 #include <optional>
 #include <vector>
 
+#include "agent/base/parse_text.h"
 #include "agent/base/plist.h"
-#include "agent/base/sysfs.h"
 
 namespace paddock::agent {
 namespace {

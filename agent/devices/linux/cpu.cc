@@ -12,7 +12,7 @@
 #include <sstream>
 #include <vector>
 
-#include "agent/base/sysfs.h"
+#include "agent/base/parse_text.h"
 #include "proto/wire/hardware_match.h"
 
 namespace paddock::agent {

@@ -8,7 +8,8 @@
 #include <string_view>
 
 #include "agent/base/log.h"
-#include "agent/base/sysfs.h"
+#include "agent/base/parse_text.h"
+#include "agent/base/read_files.h"
 #include "agent/devices/class_key.h"
 #include "agent/devices/linux/cpu.h"
 #include "agent/devices/linux/measured_gpu.h"

@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "agent/base/sysfs.h"
+#include "agent/base/parse_text.h"
+#include "agent/base/read_files.h"
 #include "agent/devices/linux/measured_gpu.h"
 #include "agent/devices/linux/readers.h"
 #include "proto/base/waiting.h"

@@ -12,7 +12,8 @@
 #include <cerrno>
 #include <string_view>
 
-#include "agent/base/sysfs.h"
+#include "agent/base/parse_text.h"
+#include "agent/base/read_files.h"
 #include "proto/base/error.h"
 
 namespace paddock::agent {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "agent/base/sysfs.h"
+#include "agent/base/read_files.h"
 #include "agent/devices/linux/measured_gpu.h"
 #include "agent/devices/linux/readers.h"
 #include "agent/os/linux/load.h"

@@ -6,7 +6,8 @@
 #include <array>
 #include <cstdint>
 
-#include "agent/base/sysfs.h"
+#include "agent/base/parse_text.h"
+#include "agent/base/read_files.h"
 #include "proto/wire/hardware_match.h"
 
 namespace paddock::agent {

@@ -6,7 +6,8 @@
 #include <limits>
 #include <utility>
 
-#include "agent/base/sysfs.h"
+#include "agent/base/parse_text.h"
+#include "agent/base/read_files.h"
 #include "agent/devices/readings.h"
 
 namespace paddock::agent {

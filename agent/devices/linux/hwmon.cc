@@ -6,7 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "agent/base/sysfs.h"
+#include "agent/base/parse_text.h"
+#include "agent/base/read_files.h"
 #include "agent/devices/linux/gpu_sensors.h"
 #include "agent/devices/linux/heat.h"
 

@@ -6,7 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "agent/base/sysfs.h"
+#include "agent/base/parse_text.h"
+#include "agent/base/read_files.h"
 #include "agent/devices/linux/heat.h"
 #include "agent/devices/linux/measured_gpu.h"
 #include "agent/devices/linux/readers.h"

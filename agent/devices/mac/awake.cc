@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "agent/base/log.h"
+#include "proto/base/process.h"
 
 namespace paddock::agent {
 namespace {

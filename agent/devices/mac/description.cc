@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "agent/base/sysfs.h"
+#include "agent/base/parse_text.h"
 #include "agent/devices/class_key.h"
 #include "proto/wire/hardware_match.h"
 

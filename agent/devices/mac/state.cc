@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "agent/base/sysfs.h"
+#include "agent/base/parse_text.h"
 #include "agent/devices/readings.h"
 
 namespace paddock::agent {

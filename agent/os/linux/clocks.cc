@@ -5,7 +5,7 @@
 #include <sstream>
 #include <string>
 
-#include "agent/base/sysfs.h"
+#include "agent/base/read_files.h"
 #include "agent/os/linux/load.h"
 
 namespace paddock::agent {

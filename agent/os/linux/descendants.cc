@@ -6,8 +6,10 @@
 #include <csignal>
 #include <string>
 
-#include "agent/base/sysfs.h"
+#include "agent/base/parse_text.h"
+#include "agent/base/read_files.h"
 #include "proto/base/descriptor.h"
+#include "proto/base/error.h"
 
 namespace paddock::agent {
 

@@ -9,7 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "agent/base/sysfs.h"
+#include "agent/base/parse_text.h"
+#include "agent/base/read_files.h"
 
 namespace paddock::agent {
 namespace {

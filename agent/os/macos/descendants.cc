@@ -6,7 +6,8 @@
 #include <algorithm>
 #include <set>
 
-#include "agent/base/sysfs.h"
+#include "agent/base/parse_text.h"
+#include "agent/base/read_files.h"
 #include "agent/os/macos/process_table.h"
 
 namespace paddock::agent {

@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "proto/base/descriptor.h"
+#include "proto/base/error.h"
 
 namespace paddock::agent {
 

@@ -15,6 +15,7 @@
 
 #include "agent/os/descendants.h"
 #include "proto/base/descriptor.h"
+#include "proto/base/error.h"
 
 namespace paddock::agent {
 namespace {

@@ -7,7 +7,7 @@
 #include <sstream>
 
 #include "agent/os/posix/environment.h"
-#include "proto/base/files.h"
+#include "proto/base/paths.h"
 #include "proto/base/text.h"
 
 namespace paddock::agent {

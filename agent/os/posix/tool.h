@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "agent/os/posix/process_tree.h"
+#include "proto/base/process.h"
 
 namespace paddock::agent {
 

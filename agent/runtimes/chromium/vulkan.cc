@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "agent/base/sysfs.h"
+#include "agent/base/parse_text.h"
 
 namespace paddock::agent {
 namespace {

@@ -9,6 +9,7 @@
 #include <utility>
 #include <variant>
 
+#include "proto/base/process.h"
 #include "proto/base/text.h"
 #include "proto/client/channel.h"
 

@@ -5,10 +5,10 @@
 #include <string>
 
 #include "agent/base/log.h"
-#include "agent/base/sysfs.h"
+#include "agent/base/read_files.h"
 #include "proto/base/error.h"
-#include "proto/base/files.h"
 #include "proto/base/json_file.h"
+#include "proto/base/paths.h"
 #include "proto/wire/bundle.h"
 #include "proto/wire/digest.h"
 

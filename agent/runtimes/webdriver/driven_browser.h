@@ -6,6 +6,7 @@
 
 #include "agent/runtimes/browser.h"
 #include "agent/runtimes/webdriver/driver_session.h"
+#include "proto/base/process.h"
 
 namespace paddock::agent {
 

@@ -12,6 +12,7 @@
 #include "agent/os/posix/process_tree.h"
 #include "agent/runtimes/webdriver/webdriver_client.h"
 #include "paddock/v1/report.pb.h"
+#include "proto/base/process.h"
 
 namespace paddock::agent {
 

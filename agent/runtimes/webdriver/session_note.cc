@@ -6,7 +6,7 @@
 #include <sstream>
 
 #include "agent/base/log.h"
-#include "agent/base/sysfs.h"
+#include "agent/base/read_files.h"
 #include "agent/runtimes/webdriver/webdriver_client.h"
 #include "proto/base/files.h"
 

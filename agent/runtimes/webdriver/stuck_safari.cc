@@ -10,7 +10,7 @@
 #include <sstream>
 
 #include "agent/base/log.h"
-#include "agent/base/sysfs.h"
+#include "agent/base/parse_text.h"
 #include "agent/os/macos/launchd_plist.h"
 #include "agent/os/macos/tools.h"
 

@@ -6,7 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "agent/base/sysfs.h"
+#include "agent/base/parse_text.h"
+#include "agent/base/read_files.h"
 #include "agent/os/posix/environment.h"
 #include "agent/os/posix/tool.h"
 #include "agent/runtimes/webdriver/driven_browser.h"

@@ -9,6 +9,7 @@
 #include "agent/service/settings.h"
 #include "agent/service/tool.h"
 #include "proto/base/files.h"
+#include "proto/base/paths.h"
 #include "proto/base/random_id.h"
 #include "proto/base/text.h"
 

@@ -9,6 +9,7 @@
 
 #include "agent/os/posix/acting_as.h"
 #include "agent/service/tool.h"
+#include "proto/base/error.h"
 #include "proto/base/files.h"
 
 namespace paddock::agent {

@@ -6,12 +6,13 @@
 
 #include <utility>
 
-#include "agent/base/sysfs.h"
+#include "agent/base/read_files.h"
 #include "agent/service/settings.h"
 #include "agent/service/systemd/account.h"
 #include "agent/service/systemd/unit.h"
 #include "agent/service/tool.h"
 #include "proto/base/files.h"
+#include "proto/base/paths.h"
 #include "proto/base/random_id.h"
 #include "proto/base/text.h"
 

@@ -1,4 +1,4 @@
-// What one campaign may hold. docs/campaigns.md states the same figures.
+// What one campaign may hold. docs/reference/campaigns.md states the same figures.
 #pragma once
 
 #include <chrono>

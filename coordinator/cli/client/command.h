@@ -10,6 +10,7 @@
 
 #include "coordinator/cli/client/lab_folder.h"
 #include "coordinator/cli/views/listing.h"
+#include "proto/base/output_format.h"
 
 namespace paddock {
 

@@ -7,7 +7,7 @@
 
 #include "coordinator/cli/client/login.h"
 #include "coordinator/store/lab_files.h"
-#include "proto/base/files.h"
+#include "proto/base/paths.h"
 #include "proto/base/text.h"
 
 namespace paddock {

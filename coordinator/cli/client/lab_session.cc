@@ -11,6 +11,7 @@
 #include "coordinator/cli/views/terminal.h"
 #include "coordinator/rpc/coordinator.h"
 #include "proto/base/json_file.h"
+#include "proto/base/paths.h"
 #include "proto/client/join.h"
 #include "proto/machine/machine_lock.h"
 

@@ -11,6 +11,8 @@
 #include "coordinator/results/flags.h"
 #include "coordinator/results/verdicts.h"
 #include "proto/base/error.h"
+#include "proto/base/output.h"
+#include "proto/base/output_format.h"
 
 namespace paddock {
 namespace {

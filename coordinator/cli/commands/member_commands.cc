@@ -11,7 +11,10 @@
 #include "coordinator/cli/views/phrases.h"
 #include "coordinator/cli/views/terminal.h"
 #include "proto/base/json_file.h"
+#include "proto/base/output.h"
+#include "proto/base/output_format.h"
 #include "proto/base/quantities.h"
+#include "proto/base/text_table.h"
 #include "proto/wire/roles.h"
 
 namespace paddock {

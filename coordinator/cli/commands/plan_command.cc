@@ -8,7 +8,10 @@
 #include "coordinator/cli/commands/commands.h"
 #include "coordinator/cli/views/plan_view.h"
 #include "coordinator/cli/views/terminal.h"
+#include "proto/base/output.h"
+#include "proto/base/output_format.h"
 #include "proto/base/quantities.h"
+#include "proto/base/text_table.h"
 
 namespace paddock {
 namespace {

@@ -16,7 +16,10 @@
 #include "coordinator/cli/views/terminal.h"
 #include "coordinator/report/report_page.h"
 #include "coordinator/results/run_kinds.h"
+#include "proto/base/output.h"
+#include "proto/base/output_format.h"
 #include "proto/base/quantities.h"
+#include "proto/base/text_table.h"
 
 namespace paddock {
 namespace {

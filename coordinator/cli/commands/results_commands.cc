@@ -8,6 +8,7 @@
 #include "coordinator/cli/views/phrases.h"
 #include "coordinator/cli/views/results_view.h"
 #include "proto/base/json_file.h"
+#include "proto/base/output.h"
 
 namespace paddock {
 namespace {

@@ -15,6 +15,8 @@
 #include "coordinator/cli/views/progress_view.h"
 #include "coordinator/cli/views/results_view.h"
 #include "proto/base/error.h"
+#include "proto/base/output.h"
+#include "proto/base/output_format.h"
 #include "proto/base/proto_time.h"
 #include "proto/base/random_id.h"
 

@@ -9,6 +9,7 @@
 #include "coordinator/cli/commands/commands.h"
 #include "coordinator/cli/views/terminal.h"
 #include "coordinator/dashboard/server/dashboard.h"
+#include "proto/base/output.h"
 #include "proto/base/text.h"
 
 namespace paddock {

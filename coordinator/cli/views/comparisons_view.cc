@@ -9,6 +9,7 @@
 #include "coordinator/cli/views/table_parts.h"
 #include "coordinator/results/flags.h"
 #include "coordinator/results/metrics.h"
+#include "proto/base/text_table.h"
 
 namespace paddock {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "paddock/v1/results.pb.h"
-#include "proto/base/output.h"
+#include "proto/base/output_format.h"
 
 namespace paddock {
 

@@ -4,6 +4,8 @@
 #include <fmt/core.h>
 
 #include "coordinator/cli/views/phrases.h"
+#include "proto/base/output.h"
+#include "proto/base/text_table.h"
 
 namespace paddock {
 namespace {

@@ -2,6 +2,7 @@
 
 #include "coordinator/cli/views/listing.h"
 #include "paddock/v1/fleet.pb.h"
+#include "proto/base/output_format.h"
 
 namespace paddock {
 

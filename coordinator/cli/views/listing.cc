@@ -6,6 +6,8 @@
 
 #include "coordinator/cli/views/flat_json.h"
 #include "proto/base/controls.h"
+#include "proto/base/csv_cell.h"
+#include "proto/base/output.h"
 
 namespace paddock {
 namespace {

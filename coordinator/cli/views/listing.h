@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "proto/base/output.h"
+#include "proto/base/output_format.h"
+#include "proto/base/text_table.h"
 
 namespace google::protobuf {
 class Descriptor;

@@ -3,6 +3,7 @@
 #include <system_error>
 
 #include "proto/base/files.h"
+#include "proto/base/output.h"
 
 namespace paddock {
 

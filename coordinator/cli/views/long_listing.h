@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "coordinator/cli/views/listing.h"
+#include "proto/base/output_format.h"
 
 namespace paddock {
 

@@ -14,7 +14,9 @@
 #include "coordinator/cli/views/table_parts.h"
 #include "coordinator/results/run_kinds.h"
 #include "proto/base/joined.h"
+#include "proto/base/output.h"
 #include "proto/base/quantities.h"
+#include "proto/base/text_table.h"
 
 namespace paddock {
 namespace {

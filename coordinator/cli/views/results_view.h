@@ -5,6 +5,7 @@
 
 #include "coordinator/cli/views/listing.h"
 #include "paddock/v1/results.pb.h"
+#include "proto/base/output_format.h"
 
 namespace paddock {
 

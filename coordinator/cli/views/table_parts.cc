@@ -5,6 +5,7 @@
 
 #include "coordinator/results/flags.h"
 #include "proto/base/quantities.h"
+#include "proto/base/text_table.h"
 
 namespace paddock {
 

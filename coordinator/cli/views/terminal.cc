@@ -9,8 +9,8 @@
 #include <cstdlib>
 #include <utility>
 
-#include "proto/base/output.h"
 #include "proto/base/text.h"
+#include "proto/base/text_table.h"
 
 namespace paddock {
 namespace {

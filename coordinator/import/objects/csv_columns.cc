@@ -11,7 +11,7 @@
 #include <set>
 
 #include "paddock/v1/results.pb.h"
-#include "proto/base/csv_guard.h"
+#include "proto/base/csv_cell.h"
 #include "proto/base/text.h"
 
 namespace paddock {

@@ -1,6 +1,6 @@
 // Six rounds can't tell which disturbance a device had. So each account of them is fitted by
 // generalised least squares, and the fits are averaged by how well each explains the rounds.
-// docs/comparing.md describes the accounts, and how the constants do on real and simulated noise.
+// docs/reference/comparing.md describes the method, and docs/benchmarks.md how well it does.
 #include "coordinator/results/compare/interleaved_fit.h"
 
 #include <Eigen/Cholesky>

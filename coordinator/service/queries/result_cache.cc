@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "coordinator/store/table_store.h"
-#include "proto/base/files.h"
+#include "proto/base/paths.h"
 
 namespace paddock {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "agent/base/sysfs.h"
+#include "agent/base/read_files.h"
 #include "tests/agent/fake_lab.h"
 #include "tests/support/scratch_folder.h"
 

@@ -12,6 +12,7 @@
 #include "agent/cli/pasted_invite.h"
 #include "agent/connection/renewer.h"
 #include "proto/base/json_file.h"
+#include "proto/base/paths.h"
 #include "proto/base/proto_time.h"
 #include "proto/wire/invite_token.h"
 #include "proto/wire/openssl.h"

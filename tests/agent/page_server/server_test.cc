@@ -23,7 +23,7 @@ using WebSocket = beast::websocket::stream<Tcp::socket, /*deflateSupported=*/fal
 
 constexpr std::uint64_t kModelBytes = std::uint64_t{5} << 30;
 
-struct RecordingListener final : PageListener {
+struct RecordingListener final : WebSocketListener {
   void OnOpen() override { heard.Push("open"); }
   void OnMessage(std::string message) override { heard.Push(std::move(message)); }
   void OnClose(std::string reason) override { heard.Push(std::move(reason)); }

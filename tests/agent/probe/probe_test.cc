@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "agent/probe/findings_view.h"
+#include "proto/base/output_format.h"
 #include "tests/agent/runner_fixture.h"
 
 namespace paddock::agent {

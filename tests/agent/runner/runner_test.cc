@@ -162,7 +162,7 @@ TEST_F(RunnerTest, StopKeepsTheRunsMade) {
 }
 
 TEST_F(RunnerTest, PageThatNeverFallsSilentCannotPutOffAStop) {
-  std::shared_ptr<PageListener> socket;
+  std::shared_ptr<WebSocketListener> socket;
   v1::PageEvent event;
   event.mutable_phase_start()->set_phase(v1::PHASE_DECODE);
   on_phase_ = [&](v1::Phase phase) {

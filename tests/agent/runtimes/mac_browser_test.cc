@@ -7,7 +7,7 @@
 
 #include <csignal>
 
-#include "agent/base/sysfs.h"
+#include "agent/base/read_files.h"
 #include "agent/devices/mac/awake.h"
 #include "agent/devices/mac/mac_system.h"
 #include "agent/runtimes/discovery.h"

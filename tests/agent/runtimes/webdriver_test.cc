@@ -7,7 +7,8 @@
 #include <deque>
 #include <list>
 
-#include "agent/base/sysfs.h"
+#include "agent/base/parse_text.h"
+#include "agent/base/read_files.h"
 #include "agent/runtimes/webdriver/driver_session.h"
 #include "agent/runtimes/webdriver/safari_faults.h"
 #include "tests/support/fixtures.h"

@@ -16,6 +16,8 @@
 #include "agent/service/proxies.h"
 #include "agent/service/systemd/account.h"
 #include "agent/service/systemd/unit.h"
+#include "proto/base/paths.h"
+#include "proto/base/process.h"
 #include "proto/base/random_id.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/scratch_folder.h"

@@ -8,6 +8,7 @@
 #include "paddock/v1/enrolment.grpc.pb.h"
 #include "paddock/v1/lab.grpc.pb.h"
 #include "proto/base/json_file.h"
+#include "proto/base/paths.h"
 #include "proto/client/channel.h"
 #include "proto/wire/invite_token.h"
 #include "proto/wire/openssl.h"

@@ -3,6 +3,8 @@
 #include <gmock/gmock.h>
 
 #include "paddock/v1/results.pb.h"
+#include "proto/base/output_format.h"
+#include "proto/base/text_table.h"
 
 namespace paddock {
 namespace {

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "coordinator/cli/views/listing.h"
+#include "proto/base/output_format.h"
 #include "proto/base/user_file.h"
 #include "tests/coordinator/property.h"
 #include "tests/coordinator/record_reading.h"

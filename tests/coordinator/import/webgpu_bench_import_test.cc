@@ -3,6 +3,7 @@
 
 #include "coordinator/cli/views/flat_json.h"
 #include "coordinator/cli/views/results_view.h"
+#include "proto/base/output_format.h"
 #include "tests/coordinator/importing.h"
 #include "tests/coordinator/played_lab.h"
 #include "tests/support/fixtures.h"

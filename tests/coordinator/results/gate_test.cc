@@ -1,5 +1,6 @@
 // What `compare --check` passes, fails, and leaves undecided.
 #include "coordinator/cli/views/comparisons_view.h"
+#include "proto/base/output_format.h"
 #include "tests/coordinator/noisy_campaign.h"
 
 namespace paddock {

@@ -1,5 +1,6 @@
 // What a row says of what ran.
 #include "coordinator/cli/views/results_view.h"
+#include "proto/base/output_format.h"
 #include "tests/coordinator/noisy_campaign.h"
 
 namespace paddock {

@@ -1,4 +1,4 @@
-// How often verdicts are right. docs/comparing.md has the figures that these print.
+// How often verdicts are right. docs/benchmarks.md has the figures that these print.
 #include <iostream>
 #include <sstream>
 

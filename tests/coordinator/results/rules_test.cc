@@ -9,6 +9,7 @@
 #include "coordinator/results/compare/comparison.h"
 #include "coordinator/results/table/failure_table.h"
 #include "coordinator/service/jobs/job_message.h"
+#include "proto/base/output_format.h"
 #include "tests/coordinator/played_campaign.h"
 #include "tests/support/scratch_folder.h"
 

@@ -1,4 +1,4 @@
-"""What must hold of the frames that the examples of docs/api.md make."""
+"""What must hold of the frames that the examples of docs/reference/api.md make."""
 
 import pandas as pd
 

@@ -1,4 +1,4 @@
-"""What must hold of the exports of exports.test.ts, loaded as docs/results.md shows."""
+"""What must hold of the exports of exports.test.ts, loaded as docs/reference/results.md shows."""
 
 import json
 from collections.abc import Callable

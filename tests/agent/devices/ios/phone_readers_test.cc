@@ -5,6 +5,7 @@
 
 #include "agent/devices/ios/lockdown.h"
 #include "agent/devices/ios/phone_state.h"
+#include "proto/base/process.h"
 #include "tests/support/fixtures.h"
 
 namespace paddock::agent {

@@ -10,6 +10,7 @@
 #include "coordinator/models/chat/chat_renderer.h"
 #include "coordinator/models/formats/gguf.h"
 #include "coordinator/service/prompt_upgrade.h"
+#include "proto/base/paths.h"
 #include "proto/wire/artifact_folder.h"
 #include "tests/coordinator/played_lab.h"
 #include "tests/support/fixtures.h"

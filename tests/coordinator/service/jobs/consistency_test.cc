@@ -3,6 +3,7 @@
 #include "coordinator/campaign/spec/formatted_prompt.h"
 #include "coordinator/cli/views/results_view.h"
 #include "coordinator/results/compare/comparison.h"
+#include "proto/base/output_format.h"
 #include "tests/coordinator/played_campaign.h"
 #include "tests/coordinator/played_lab.h"
 

@@ -1,18 +1,11 @@
-#include "agent/base/sysfs.h"
+#include "agent/base/parse_text.h"
 
 #include <absl/strings/ascii.h>
 
-#include <algorithm>
 #include <charconv>
-#include <fstream>
 #include <sstream>
 
-#include "proto/base/text.h"
-
 namespace paddock::agent {
-
-namespace fs = std::filesystem;
-
 namespace {
 
 std::string Trimmed(const std::string& text) {
@@ -20,14 +13,6 @@ std::string Trimmed(const std::string& text) {
 }
 
 }  // namespace
-
-std::string ReadText(const fs::path& path) {
-  // These files misstate their size, so they are read to the end.
-  std::ifstream file(path);
-  std::string text;
-  std::getline(file, text, '\0');
-  return Trimmed(ValidUtf8(text));
-}
 
 std::optional<std::int64_t> ParseNumber(std::string_view text, int base) {
   if (base == 16 && text.starts_with("0x")) text.remove_prefix(2);
@@ -52,16 +37,6 @@ std::vector<std::string> ValuesOf(const std::string& text, std::string_view key)
 std::string ValueOf(const std::string& text, std::string_view key) {
   const std::vector<std::string> values = ValuesOf(text, key);
   return values.empty() ? "" : values.front();
-}
-
-std::vector<fs::path> ListFolder(const fs::path& folder, std::string_view prefix) {
-  std::vector<fs::path> entries;
-  std::error_code error;
-  for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
-    if (entry->path().filename().string().starts_with(prefix)) entries.push_back(entry->path());
-  }
-  std::ranges::sort(entries);
-  return entries;
 }
 
 }  // namespace paddock::agent

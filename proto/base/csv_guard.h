@@ -1,3 +1,0 @@
-#pragma once
-
-#include "proto/base/csv_cell.h"  // IWYU pragma: export
