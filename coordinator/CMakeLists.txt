@@ -54,8 +54,8 @@ foreach(folder
     models/chat
     models
     engines
-    identity
     store
+    identity
     store/backup
     service/base
     service/devices
@@ -71,6 +71,7 @@ foreach(folder
     report
     dashboard/server
     rpc
+    server
     cli/views
     cli/client
     cli/commands

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds the llama.cpp engine into one bundle per variant. See docs/llama-cpp.md.
+# Builds the llama.cpp engine into one bundle per variant. See docs/reference/llama-cpp.md.
 set -euo pipefail
 
 # shellcheck source=deploy/setup/conda.sh

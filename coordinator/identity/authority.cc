@@ -47,13 +47,6 @@ Member Member::FromCommonName(std::string_view name) {
   return {.role = std::string(name.substr(0, colon)), .id = std::string(name.substr(colon + 1))};
 }
 
-std::string MemberIdOf(const EVP_PKEY& key) {
-  std::vector<unsigned char> der(std::max(0, i2d_PUBKEY(&key, nullptr)));
-  unsigned char* end = der.data();
-  CheckOpenSsl(!der.empty() && i2d_PUBKEY(&key, &end) > 0, "encode a public key");
-  return Sha256Hex(std::string(der.begin(), der.end())).substr(0, 32);
-}
-
 Authority::Authority(const std::filesystem::path& file) : Authority(ReadOrMakeAuthority(file)) {}
 
 Authority::Authority(const std::string& pem)

@@ -21,9 +21,6 @@ struct Member {
   static Member FromCommonName(std::string_view name);
 };
 
-// The same key always gives the same id.
-std::string MemberIdOf(const EVP_PKEY& key);
-
 // A lab's certificate authority. Certificates are in PEM. Thread-safe.
 class Authority {
  public:

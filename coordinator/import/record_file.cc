@@ -150,13 +150,6 @@ class FileRecords {
 
 }  // namespace
 
-void RequireImportSize(std::size_t bytes) {
-  if (bytes > kMaxImportBytes) {
-    throw Error(ErrorCode::kInvalidArgument,
-                "one import takes at most 256 MiB; split the files, and import them in turn");
-  }
-}
-
 bool IsFromWebgpuBench(std::string_view identity) { return identity.starts_with(kWebgpuBench); }
 
 std::string NamesakeKey(const std::string& name, int number) {

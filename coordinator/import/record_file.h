@@ -15,10 +15,6 @@
 
 namespace paddock {
 
-// For all the files of one import together.
-inline constexpr std::size_t kMaxImportBytes = std::size_t{256} << 20;
-void RequireImportSize(std::size_t bytes);
-
 // A record that has been checked, and is ready to be stored.
 struct FileRecord {
   Place place;

@@ -1,3 +1,3 @@
 paddock_folder(GRPC
-  USES coordinator/service coordinator/dashboard/server
-  LINKS gRPC::grpc++_reflection prometheus-cpp::pull spdlog::spdlog)
+  USES coordinator/service
+  LINKS prometheus-cpp::pull)

@@ -6,12 +6,12 @@
 #include "coordinator/results/glossary.h"
 #include "coordinator/rpc/access.h"
 #include "coordinator/rpc/services.h"
-#include "coordinator/rpc/waiting_header.h"
 #include "coordinator/service/lab.h"
 #include "coordinator/service/queries/lab_queries.h"
 #include "coordinator/service/watchdog.h"
 #include "paddock/v1/lab.grpc.pb.h"
 #include "proto/base/text.h"
+#include "proto/client/waiting_header.h"
 
 namespace paddock {
 namespace {

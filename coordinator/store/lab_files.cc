@@ -42,15 +42,11 @@ bool HasAuthority(const fs::path& folder) {
   }
 }
 
-void RequireDatabase(const fs::path& folder) {
+void RequireLabFiles(const fs::path& folder) {
   // SQLite deletes the log of an empty database, and that may be all that is left.
   if (!HasDatabase(folder)) {
     RefuseDatabase(folder, fs::exists(folder / kDatabaseFile) ? "empty" : "missing");
   }
-}
-
-void RequireLabFiles(const fs::path& folder) {
-  RequireDatabase(folder);
   if (HasAuthority(folder)) return;
   const fs::path file = folder / kAuthorityFile;
   throw Error(ErrorCode::kFailedPrecondition,

@@ -22,7 +22,6 @@ bool HasDatabase(const std::filesystem::path& folder);
 bool HasAuthority(const std::filesystem::path& folder);
 
 // These throw kFailedPrecondition, with the way back. They don't open the database.
-void RequireDatabase(const std::filesystem::path& folder);
 void RequireLabFiles(const std::filesystem::path& folder);
 void RequireSchema(const std::filesystem::path& folder, std::size_t version);
 

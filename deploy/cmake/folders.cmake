@@ -2,11 +2,13 @@
 # coordinator_results_compare. A folder may include only what it USES, directly or not, and may use
 # only folders that were added before it.
 
-# The sources of the current folder, or those of SOURCES, are compiled as one file. GRPC is for a
-# folder that includes gRPC's headers. A FACADE keeps what it uses from its own users.
-# LINKS are other libraries than Paddock's.
+# The folder's sources are compiled as one file. Those named darwin_* are only for a Mac.
+#   USES    Paddock's folders
+#   LINKS   other libraries
+#   GRPC    it includes gRPC's headers
+#   FACADE  its users may not include what it uses
 function(paddock_folder)
-  cmake_parse_arguments(PARSE_ARGV 0 arg "GRPC;FACADE" "" "SOURCES;USES;LINKS")
+  cmake_parse_arguments(PARSE_ARGV 0 arg "GRPC;FACADE" "" "USES;LINKS")
   file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
   string(REPLACE / _ name ${folder})
   string(REPLACE / _ used "${arg_USES}")
@@ -20,11 +22,12 @@ function(paddock_folder)
   endforeach()
   list(REMOVE_DUPLICATES beneath)
 
-  if(NOT arg_SOURCES)
-    file(GLOB arg_SOURCES CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cc)
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cc)
+  if(NOT APPLE)
+    list(FILTER sources EXCLUDE REGEX "^darwin_")
   endif()
-  if(arg_SOURCES)
-    paddock_unity_file(unity ${arg_SOURCES})
+  if(sources)
+    paddock_unity_file(unity ${sources})
     add_library(${name} STATIC ${unity})
     target_link_libraries(${name} PUBLIC paddock_options ${used} ${arg_LINKS})
     # GCC takes an included source file for a header, which two objects might share.

@@ -6,9 +6,12 @@
 #include <openssl/pem.h>
 #include <openssl/x509.h>
 
+#include <algorithm>
 #include <array>
+#include <vector>
 
 #include "proto/base/error.h"
+#include "proto/wire/digest.h"
 
 namespace paddock {
 namespace {
@@ -91,6 +94,13 @@ std::string PinOf(const X509& certificate) {
   CheckOpenSsl(X509_digest(&certificate, EVP_sha256(), digest.data(), nullptr) == 1,
                "hash a certificate");
   return {digest.begin(), digest.end()};
+}
+
+std::string MemberIdOf(const EVP_PKEY& key) {
+  std::vector<unsigned char> der(std::max(0, i2d_PUBKEY(&key, nullptr)));
+  unsigned char* end = der.data();
+  CheckOpenSsl(!der.empty() && i2d_PUBKEY(&key, &end) > 0, "encode a public key");
+  return Sha256Hex(std::string(der.begin(), der.end())).substr(0, 32);
 }
 
 }  // namespace paddock

@@ -35,4 +35,7 @@ Key KeyOfCertificateRequest(std::string_view pem);
 // The 32 bytes of the SHA-256 of the certificate in DER.
 std::string PinOf(const X509& certificate);
 
+// The same key always gives the same id.
+std::string MemberIdOf(const EVP_PKEY& key);
+
 }  // namespace paddock

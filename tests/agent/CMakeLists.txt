@@ -2,7 +2,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cc)
 paddock_test(agent_tests SOURCES ${sources} LINKS agent_cli agent_devices_mac)
 
 # The supervisor as a Mac has it, with /proc in place of Apple's process table.
-add_executable(mac_supervisor mac_supervisor.cc ${PROJECT_SOURCE_DIR}/agent/os/macos/descendants.cc)
+add_executable(mac_supervisor mac_supervisor.cc ${PROJECT_SOURCE_DIR}/agent/os/macos/darwin_descendants.cc)
 target_link_libraries(mac_supervisor PRIVATE agent_runtimes_webdriver)
 target_compile_options(mac_supervisor PRIVATE -O0)
 set_target_properties(mac_supervisor PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

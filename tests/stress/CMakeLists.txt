@@ -8,7 +8,7 @@ if(PADDOCK_SANITIZE)
 endif()
 
 add_executable(rpc_stress EXCLUDE_FROM_ALL rpc_test.cc)
-target_link_libraries(rpc_stress PRIVATE agent_connection_grpc coordinator_rpc GTest::gmock_main)
+target_link_libraries(rpc_stress PRIVATE agent_connection_grpc coordinator_server GTest::gmock_main)
 
 set_target_properties(thread_stress rpc_stress PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

@@ -7,7 +7,7 @@
 
 #include "agent/connection/grpc/lab_connection.h"
 #include "coordinator/identity/authority.h"
-#include "coordinator/rpc/coordinator.h"
+#include "coordinator/server/coordinator.h"
 #include "coordinator/service/queries/result_queries.h"
 #include "paddock/v1/agent.grpc.pb.h"
 #include "paddock/v1/lab.grpc.pb.h"

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Builds the `native` engine, and installs it where the agent looks. See docs/native.md.
+# Builds the `native` engine, and installs it where the agent looks.
+# See docs/reference/engines.md.
 set -euo pipefail
 
 # shellcheck source=deploy/setup/conda.sh

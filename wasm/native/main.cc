@@ -1,5 +1,5 @@
 // The engine as the agent sees it: `engine JOB MODEL_FILE...` does what a page does for one job.
-// JOB is a file with a paddock.v1.PageJob, in protobuf's JSON. See docs/native.md.
+// JOB is a file with a paddock.v1.PageJob, in protobuf's JSON. See docs/reference/engines.md.
 
 #include <array>
 #include <chrono>

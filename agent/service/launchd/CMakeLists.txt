@@ -1,9 +1,4 @@
-set(sources mac_service.cc)
-if(APPLE)
-  list(APPEND sources darwin_service.cc)
-endif()
 paddock_folder(
-  SOURCES ${sources}
   USES agent/os/macos agent/service)
 if(APPLE)
   # It defines PrepareService.

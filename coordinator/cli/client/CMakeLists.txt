@@ -1,2 +1,4 @@
+# The server only to start one. All else goes through LabService.
 paddock_folder(GRPC
-  USES coordinator/rpc coordinator/cli/views)
+  USES proto/client coordinator/server coordinator/cli/views)
+target_compile_options(coordinator_cli_client PRIVATE $<$<CONFIG:Release>:-O1>)

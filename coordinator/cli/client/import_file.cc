@@ -2,10 +2,10 @@
 
 #include <utility>
 
-#include "coordinator/import/record_file.h"
 #include "proto/base/files.h"
 #include "proto/base/text.h"
 #include "proto/base/user_file.h"
+#include "proto/wire/import_limit.h"
 
 namespace paddock {
 

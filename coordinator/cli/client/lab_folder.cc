@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "coordinator/cli/client/login.h"
-#include "coordinator/store/lab_files.h"
+#include "coordinator/server/coordinator.h"
 #include "proto/base/paths.h"
 #include "proto/base/text.h"
 
@@ -21,7 +21,7 @@ LabFolder LabFolder::Choose(const std::string& data, const std::string& program)
   return folder;
 }
 
-bool LabFolder::HoldsLab() const { return paddock::HoldsLab(path); }
+bool LabFolder::HoldsLab() const { return Coordinator::FindsLabIn(path); }
 
 std::string LabFolder::Where() const {
   return remote ? Login(path).Load().address() : path.string();

@@ -9,7 +9,7 @@
 #include "coordinator/cli/client/interrupt.h"
 #include "coordinator/cli/client/login.h"
 #include "coordinator/cli/views/terminal.h"
-#include "coordinator/rpc/coordinator.h"
+#include "coordinator/server/coordinator.h"
 #include "proto/base/json_file.h"
 #include "proto/base/paths.h"
 #include "proto/client/join.h"

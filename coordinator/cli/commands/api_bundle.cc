@@ -8,7 +8,6 @@
 #include "coordinator/campaign/spec/limits.h"
 #include "coordinator/cli/client/interrupt.h"
 #include "coordinator/cli/client/lab_session.h"
-#include "coordinator/identity/authority.h"
 #include "proto/base/files.h"
 #include "proto/base/proto_time.h"
 #include "proto/base/text.h"

@@ -10,7 +10,6 @@
 #include "coordinator/store/backup/backup.h"
 #include "coordinator/store/backup/restore.h"
 #include "coordinator/store/backup/verify.h"
-#include "coordinator/store/migrations.h"
 #include "proto/base/quantities.h"
 #include "proto/base/text.h"
 
@@ -41,7 +40,7 @@ backup::Observer ObserverFor(Chore& chore) {
 void Record(const LabFolder& folder, const backup::Manifest& manifest,
             const fs::path& destination) {
   // Starting a coordinator would migrate the database, and a backup often precedes an upgrade.
-  const Need need = manifest.schema == LatestSchema() ? Need::kExistingData : Need::kServe;
+  const Need need = manifest.HasLatestSchema() ? Need::kExistingData : Need::kServe;
   try {
     WithLab(folder, need, [&](LabSession& session) {
       session.client().RecordBackup(ValidUtf8(Printable(destination.string())));

@@ -7,9 +7,9 @@
 #include "coordinator/cli/client/lab_session.h"
 #include "coordinator/cli/commands/commands.h"
 #include "coordinator/cli/views/terminal.h"
-#include "coordinator/import/record_file.h"
 #include "proto/base/quantities.h"
 #include "proto/base/text.h"
+#include "proto/wire/import_limit.h"
 
 namespace paddock {
 namespace {

@@ -6,7 +6,7 @@
 #include "coordinator/cli/client/lab_session.h"
 #include "coordinator/cli/commands/commands.h"
 #include "coordinator/cli/views/terminal.h"
-#include "coordinator/rpc/coordinator.h"
+#include "coordinator/server/coordinator.h"
 #include "proto/machine/machine_lock.h"
 
 namespace paddock {

@@ -14,6 +14,7 @@
 #include "proto/base/files.h"
 #include "proto/base/quantities.h"
 #include "proto/base/random_id.h"
+#include "proto/wire/import_limit.h"
 
 namespace paddock {
 namespace {

@@ -1,2 +1,2 @@
-paddock_folder(
+paddock_folder(FACADE
   USES coordinator/identity coordinator/store)

@@ -46,6 +46,8 @@ std::uint64_t Manifest::Bytes() const {
   return bytes;
 }
 
+bool Manifest::HasLatestSchema() const { return schema == LatestSchema(); }
+
 bool IsBackedUp(const fs::path& path) {
   const fs::path folder = path.parent_path();
   const fs::path name = path.filename();

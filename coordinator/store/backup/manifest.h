@@ -32,6 +32,7 @@ struct Manifest {
   std::vector<Entry> files;
 
   [[nodiscard]] std::uint64_t Bytes() const;
+  [[nodiscard]] bool HasLatestSchema() const;
 };
 
 // Whether a backup holds the file that has this path in a lab's folder, the database apart.

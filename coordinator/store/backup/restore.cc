@@ -124,7 +124,6 @@ Restored ReplaceAuthority(const fs::path& lab) {
                             kAuthorityFile, lab.string()));
   }
   const File lock = LockFolder(lab);
-  RequireDatabase(lab);
   Restored restored = VoidInvitesAndRecord(lab / kDatabaseFile, "lab.new_authority", "", "");
   fs::remove(lab / kAuthorityFile);
   const Authority authority(lab / kAuthorityFile);

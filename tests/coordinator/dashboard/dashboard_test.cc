@@ -4,7 +4,7 @@
 
 #include "coordinator/cli/client/lab_client.h"
 #include "coordinator/dashboard/server/sign_ins.h"
-#include "coordinator/rpc/coordinator.h"
+#include "coordinator/server/coordinator.h"
 #include "proto/client/join.h"
 #include "proto/wire/invite_token.h"
 #include "proto/wire/openssl.h"

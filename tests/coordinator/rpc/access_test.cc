@@ -5,7 +5,7 @@
 
 #include "coordinator/identity/authority.h"
 #include "coordinator/identity/rate_limit.h"
-#include "coordinator/rpc/coordinator.h"
+#include "coordinator/server/coordinator.h"
 #include "paddock/v1/agent.grpc.pb.h"
 #include "paddock/v1/lab.grpc.pb.h"
 #include "proto/client/channel.h"

@@ -50,6 +50,8 @@ struct CoordinatorOptions {
 // Serves a lab over mutual TLS, and publishes its endpoint in the lab's folder meanwhile.
 class Coordinator {
  public:
+  // Whether a lab was made there, whole or not.
+  static bool FindsLabIn(const std::filesystem::path& folder);
   // Null while another process holds the folder.
   static std::unique_ptr<Coordinator> TryStart(const CoordinatorOptions& options);
 

@@ -1,11 +1,11 @@
-#include "coordinator/rpc/addresses.h"
+#include "coordinator/server/addresses.h"
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
 
 #include <algorithm>
 
-#include "coordinator/rpc/coordinator.h"
+#include "coordinator/server/coordinator.h"
 #include "proto/base/error.h"
 #include "proto/machine/computer.h"
 

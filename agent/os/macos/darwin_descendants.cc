@@ -1,6 +1,4 @@
 // macOS gives every orphan to launchd, so a descendant is known by what it inherited.
-#include "agent/os/descendants.h"
-
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,6 +6,7 @@
 
 #include "agent/base/parse_text.h"
 #include "agent/base/read_files.h"
+#include "agent/os/descendants.h"
 #include "agent/os/macos/process_table.h"
 
 namespace paddock::agent {

@@ -1,4 +1,4 @@
-#include "coordinator/rpc/coordinator.h"
+#include "coordinator/server/coordinator.h"
 
 #include <absl/strings/escaping.h>
 #include <fmt/core.h>
@@ -17,11 +17,12 @@
 
 #include "coordinator/dashboard/server/dashboard.h"
 #include "coordinator/rpc/access.h"
-#include "coordinator/rpc/addresses.h"
 #include "coordinator/rpc/metrics.h"
 #include "coordinator/rpc/services.h"
+#include "coordinator/server/addresses.h"
 #include "coordinator/service/lab.h"
 #include "coordinator/service/watchdog.h"
+#include "coordinator/store/lab_files.h"
 #include "proto/base/json_file.h"
 #include "proto/base/paths.h"
 #include "proto/base/text.h"
@@ -100,6 +101,8 @@ LabOptions LabOptionsOf(const CoordinatorOptions& options) {
 }
 
 }  // namespace
+
+bool Coordinator::FindsLabIn(const std::filesystem::path& folder) { return HoldsLab(folder); }
 
 std::unique_ptr<Coordinator> Coordinator::TryStart(const CoordinatorOptions& options) {
   AddressesOf(options);

@@ -1,0 +1,3 @@
+paddock_folder(GRPC FACADE
+  USES coordinator/dashboard/server coordinator/rpc
+  LINKS gRPC::grpc++_reflection spdlog::spdlog)
