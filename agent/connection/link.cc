@@ -87,9 +87,10 @@ void Link::KeepTime() {
 
 void Link::End(const Error& error) {
   const bool was_connected = std::exchange(connected_, false);
-  refused_ = IsRefusedIdentity(error);
+  const bool refusal = IsRefusedIdentity(error);
+  if (session_->HasCredentials()) refused_ = refusal;
   // A stream can outlive its certificate, and then the renewed one may well be let in.
-  const bool shut_out = refused_ && !(was_connected && session_->HasFaultyCertificate());
+  const bool shut_out = refusal && !(was_connected && session_->HasFaultyCertificate());
   const std::string failure = was_connected && !shut_out
                                   ? fmt::format("lost the coordinator: {}", error.what())
                                   : session_->Explain(error);

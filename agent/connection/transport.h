@@ -31,6 +31,8 @@ class Session {
   // Only once a message has come.
   virtual void Submit(const v1::SubmitReportRequest& request, OnAnswer on_answer) = 0;
 
+  // False where it ended before it could load any, and so never reached the lab.
+  [[nodiscard]] virtual bool HasCredentials() const { return true; }
   // Whether the certificate that it connected with is no longer good.
   [[nodiscard]] virtual bool HasFaultyCertificate() const { return false; }
   // Why it was refused or never got its welcome, and the fix.

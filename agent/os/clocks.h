@@ -17,4 +17,15 @@ struct ClockReading {
 
 ClockReading ReadClocks();
 
+// Being held up between two parts of a reading would look like a sleep, so that one is made again.
+template <typename Read>
+ClockReading ReadUndisturbed(const Read& read) {
+  constexpr std::chrono::milliseconds kLongestReading{50};
+  for (;;) {
+    const auto start = std::chrono::steady_clock::now();
+    const ClockReading reading = read();
+    if (std::chrono::steady_clock::now() - start < kLongestReading) return reading;
+  }
+}
+
 }  // namespace paddock::agent

@@ -17,11 +17,14 @@ namespace {
 // Anyone on the network may connect over HTTPS, and a Mac allows a process 256 file descriptors.
 constexpr StrangerLimits kStrangersOnTheNetwork = {.connections = 64,
                                                    .stay = std::chrono::seconds(20)};
+// No body is used, but a request that has one is still answered.
+constexpr std::size_t kMaxBodyBytes = std::size_t{1} << 20;
 // The longest run, or the longest prompt with its tokens, is well below this.
 constexpr std::size_t kMaxPageMessageBytes = std::size_t{8} << 20;
 
 HttpServerOptions OptionsFor(const std::optional<SecureHost>& host) {
   HttpServerOptions options = {.name = "the page",
+                               .max_body_bytes = kMaxBodyBytes,
                                .max_socket_message_bytes = kMaxPageMessageBytes};
   if (!host) return options;
   if (in_addr address = {}; inet_pton(AF_INET, host->name.c_str(), &address) == 1) {

@@ -155,13 +155,17 @@ void PinBundles(const std::filesystem::path& share_folder, const std::vector<v1:
   }
 }
 
-void CheckHostEngine(const v1::HostEngine& engine, const ParsedCampaign& parsed) {
+void CheckHostEngines(const std::vector<v1::HostEngine>& builds, const ParsedCampaign& parsed) {
   const v1::Campaign& campaign = parsed.campaign;
   for (int index = 0; index < campaign.arms_size(); ++index) {
     const v1::Arm& arm = campaign.arms(index);
     const v1::Engine& asked = EngineOf(campaign, arm);
-    if (asked.on_host() && asked.name() == engine.name() &&
-        !TakesFormat(engine.manifest(), FormatOf(ModelOf(campaign, arm)))) {
+    const auto is_asked = [&](const v1::HostEngine& build) { return build.name() == asked.name(); };
+    const auto fits = [&](const v1::HostEngine& build) {
+      return is_asked(build) && TakesFormat(build.manifest(), FormatOf(ModelOf(campaign, arm)));
+    };
+    if (asked.on_host() && std::ranges::any_of(builds, is_asked) &&
+        std::ranges::none_of(builds, fits)) {
       RefuseFormat(campaign, arm, parsed.arm_places.at(index));
     }
   }

@@ -14,7 +14,7 @@ namespace paddock {
 void PinBundles(const std::filesystem::path& share_folder, const std::vector<v1::Engine>& uploaded,
                 ArtifactFolder* artifacts, ParsedCampaign& parsed);
 
-// Refuses an arm on that engine of a device, unless it takes the format of the arm's model.
-void CheckHostEngine(const v1::HostEngine& engine, const ParsedCampaign& parsed);
+// Refuses an arm on an engine of the devices, if no build of it takes the format of its model.
+void CheckHostEngines(const std::vector<v1::HostEngine>& builds, const ParsedCampaign& parsed);
 
 }  // namespace paddock

@@ -15,6 +15,7 @@
 #include <unordered_set>
 
 #include "coordinator/results/metrics.h"
+#include "coordinator/results/records/rules.h"
 #include "coordinator/results/run_kinds.h"
 #include "coordinator/results/subject.h"
 
@@ -172,7 +173,9 @@ bool SaysNothingNew(const FileRecord& record, const FileRecord& earlier) {
 
 // For two records of one job that are not of one run.
 bool MayBeOneLaunch(const v1::RunRecord& one, const v1::RunRecord& other) {
-  if (one.excluded_reason() == "pending" || other.excluded_reason() == "pending") return true;
+  if (one.excluded_reason() == exclusion::kPending ||
+      other.excluded_reason() == exclusion::kPending)
+    return true;
   return (ShareAttemptId(one, other) || (one.has_run() && other.has_run())) &&
          TimeBetween(one, other) < kLongPause && Compatible(one.subject(), other.subject());
 }

@@ -18,6 +18,7 @@
 #include "coordinator/import/objects/lenient_object.h"
 #include "coordinator/import/run_record.h"
 #include "coordinator/import/timed_test.h"
+#include "coordinator/models/formats/formats.h"
 #include "coordinator/results/records/rules.h"
 #include "coordinator/results/run_kinds.h"
 #include "proto/base/joined.h"
@@ -114,7 +115,8 @@ void DescribeTestedModel(const LenientObject& test, v1::Subject& subject) {
   // As in "llama 7B mostly Q4_K - Medium". It is what the file declares.
   static const RE2 kType(R"(\s((?:[IT]?Q\d|B?F\d+\b|F8_|[A-Z]{2}FP\d).*))");
   subject.set_model(AsciiText(test, "model_filename"));
-  if (absl::EndsWithIgnoreCase(subject.model(), ".gguf")) subject.set_format("gguf");
+  if (const ModelFormat* format = FindFormat(subject.model()))
+    subject.set_format(std::string(format->names().id));
   RE2::PartialMatch(test.Text("model_type"), kType, subject.mutable_quant_tag());
   const auto size = test.Find("model_size");
   if (!size || size->Number() == 0) return;

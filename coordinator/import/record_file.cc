@@ -15,6 +15,7 @@
 #include "coordinator/import/run_record.h"
 #include "coordinator/import/webgpu_bench_file.h"
 #include "coordinator/import/webgpu_bench_runs.h"
+#include "coordinator/results/records/rules.h"
 #include "coordinator/results/run_kinds.h"
 #include "proto/base/error.h"
 #include "proto/wire/digest.h"
@@ -209,10 +210,10 @@ std::vector<std::uint64_t> DropOutdatedRecords(std::vector<v1::RunRecord>& recor
   };
   std::set<decltype(job_of(records.front()))> settled;
   for (const v1::RunRecord& record : records) {
-    if (record.excluded_reason() != "pending") settled.insert(job_of(record));
+    if (record.excluded_reason() != exclusion::kPending) settled.insert(job_of(record));
   }
   const auto outdated = [&](const v1::RunRecord& record) {
-    return record.excluded_reason() == "pending" && settled.contains(job_of(record));
+    return record.excluded_reason() == exclusion::kPending && settled.contains(job_of(record));
   };
   std::vector<std::uint64_t> kept;
   for (std::size_t index = 0; index < records.size(); ++index) {

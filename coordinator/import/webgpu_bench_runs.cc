@@ -1,6 +1,5 @@
 #include "coordinator/import/webgpu_bench_runs.h"
 
-#include <absl/strings/match.h>
 #include <fmt/core.h>
 #include <re2/re2.h>
 
@@ -13,6 +12,7 @@
 #include "coordinator/import/run_record.h"
 #include "coordinator/import/timed_test.h"
 #include "coordinator/import/webgpu_bench_machine.h"
+#include "coordinator/models/formats/formats.h"
 #include "coordinator/results/records/rules.h"
 #include "coordinator/results/run_kinds.h"
 #include "proto/base/joined.h"
@@ -47,7 +47,8 @@ void DescribeModel(const LenientObject& record, v1::Subject& subject) {
   if (name.empty())
     record.place.Refuse("`filename` and `model` are missing, and a record needs one");
   subject.set_model(repository.empty() ? name : fmt::format("hf:{}/{}", repository, name));
-  if (absl::EndsWithIgnoreCase(file, ".gguf")) subject.set_format("gguf");
+  if (const ModelFormat* format = FindFormat(file))
+    subject.set_format(std::string(format->names().id));
   // Its first sizes were whole MB, and later ones are MiB to two places.
   if (const auto size = record.Positive("sizeMB"); size && *size < 1e9) {
     subject.set_model_bytes(std::llround(*size * (*size == std::floor(*size) ? 1e6 : 0x1p20)));

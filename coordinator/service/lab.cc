@@ -40,7 +40,7 @@ Lab::Lab(LabOptions options)
                [this](const std::function<void(Database&)>& write) {
                  thread_.PostWrite([write](LabState&, Database& database) { write(database); });
                }),
-      result_follower_(results_),
+      result_follower_(results_, options_.lock_folder),
       thread_(options_.folder / kDatabaseFile,
               {.log = options_.log,
                .on_end = [this](CampaignId id) { result_follower_.StoreTable(id); }},

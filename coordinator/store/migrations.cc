@@ -219,10 +219,6 @@ CREATE VIEW newest_records AS SELECT * FROM published_records AS record
 WHERE NOT EXISTS (SELECT 1 FROM published_records AS later
   WHERE campaign = record.campaign AND identity = record.identity AND id > record.id);
 
--- store/campaign_store.h and scheduler/device_queue.h explain the columns.
-ALTER TABLE lanes ADD COLUMN turn INTEGER NOT NULL DEFAULT 0;
-ALTER TABLE lanes ADD COLUMN rounds_ended INTEGER NOT NULL DEFAULT 0;
-
 -- store/table_store.h explains the columns.
 DROP TABLE cached_rows;
 CREATE TABLE cached_tables (
@@ -234,6 +230,10 @@ CREATE TABLE cached_tables (
 ) STRICT;
 )sql",
     R"sql(
+-- store/campaign_store.h and scheduler/device_queue.h explain the columns.
+ALTER TABLE lanes ADD COLUMN turn INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE lanes ADD COLUMN rounds_ended INTEGER NOT NULL DEFAULT 0;
+
 -- store/job_changes.h explains it.
 CREATE TABLE job_changes (
   id INTEGER PRIMARY KEY,

@@ -192,6 +192,9 @@ class GrpcTransport::GrpcSession final : public Session {
   void Submit(const v1::SubmitReportRequest& request, OnAnswer on_answer) override {
     connection_->Submit(request, std::move(on_answer));
   }
+  [[nodiscard]] bool HasCredentials() const override {
+    return connection_->credentials().has_value();
+  }
   [[nodiscard]] bool HasFaultyCertificate() const override {
     return connection_->credentials() && FaultOf(*connection_->credentials());
   }

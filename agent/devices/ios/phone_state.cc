@@ -12,6 +12,7 @@
 
 #include "agent/base/parse_text.h"
 #include "agent/base/plist.h"
+#include "proto/machine/thermal.h"
 
 namespace paddock::agent {
 namespace {
@@ -99,9 +100,12 @@ v1::HardwareState ReadPhoneState(const std::string& udid, const std::string& sys
   // Side by side, so that tools which hang cost one limit and not four.
   auto temperature = std::async(std::launch::async, [&] { return ReadTemperature(udid, run); });
   auto thermal = std::async(std::launch::async, [&] {
+    const char* fair = WireName(Thermal::kFair);
+    const char* critical = WireName(Thermal::kCritical);
     return ReadNotification(
         udid, system_version, kThermalName,
-        {{10, "fair"}, {20, "fair"}, {30, "serious"}, {40, "critical"}, {50, "critical"}}, run);
+        {{10, fair}, {20, fair}, {30, WireName(Thermal::kSerious)}, {40, critical}, {50, critical}},
+        run);
   });
   auto low_power = std::async(std::launch::async, [&] {
     return ReadNotification(udid, system_version, kLowPowerName, {{1, "yes"}}, run);

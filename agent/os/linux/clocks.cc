@@ -34,15 +34,12 @@ nanoseconds StalledForMemory() {
 }  // namespace
 
 ClockReading ReadClocks() {
-  // Being held up between two of these readings would look like a sleep.
-  constexpr std::chrono::milliseconds kLongestReading{50};
-  for (;;) {
+  return ReadUndisturbed([] {
     const nanoseconds awake = Read(CLOCK_MONOTONIC);
-    const ClockReading reading = {.awake = awake,
-                                  .asleep = Read(CLOCK_BOOTTIME) - awake,
-                                  .held_up = WaitedForCpu() + StalledForMemory()};
-    if (Read(CLOCK_MONOTONIC) - awake < kLongestReading) return reading;
-  }
+    return ClockReading{.awake = awake,
+                        .asleep = Read(CLOCK_BOOTTIME) - awake,
+                        .held_up = WaitedForCpu() + StalledForMemory()};
+  });
 }
 
 }  // namespace paddock::agent

@@ -23,16 +23,13 @@ nanoseconds StalledForMemory(nanoseconds awake) {
 }  // namespace
 
 ClockReading ReadClocks() {
-  // Being held up between two of these readings would look like a sleep.
-  constexpr std::chrono::milliseconds kLongestReading{50};
-  for (;;) {
+  return ReadUndisturbed([] {
     // Unlike Linux's, the monotonic clocks go on through a sleep.
     const nanoseconds awake = Read(CLOCK_UPTIME_RAW);
-    const ClockReading reading = {.awake = awake,
-                                  .asleep = Read(CLOCK_MONOTONIC_RAW) - awake,
-                                  .held_up = StalledForMemory(awake)};
-    if (Read(CLOCK_UPTIME_RAW) - awake < kLongestReading) return reading;
-  }
+    return ClockReading{.awake = awake,
+                        .asleep = Read(CLOCK_MONOTONIC_RAW) - awake,
+                        .held_up = StalledForMemory(awake)};
+  });
 }
 
 }  // namespace paddock::agent

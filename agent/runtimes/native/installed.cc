@@ -24,9 +24,13 @@ v1::HostEngine ReadHostEngine(const fs::path& folder) {
   v1::HostEngine engine;
   engine.set_name(folder.filename());
   ReadJsonFile(folder / "manifest.json", *engine.mutable_manifest());
-  if (engine.name() == "native" && engine.manifest().glue_version() != kGlueVersion) {
+  const std::uint32_t glue = engine.manifest().glue_version();
+  // Another maker's engine states none.
+  const bool is_ours = glue != 0 || engine.name() == "native" || engine.name() == "native-local";
+  if (is_ours && glue != kGlueVersion) {
     throw Error(ErrorCode::kFailedPrecondition,
-                "it was built by another version of Paddock; run `wasm/native/build.sh`");
+                "it was built by another version of Paddock; run `wasm/native/build.sh`, "
+                "and start the agent again");
   }
   v1::Bundle bundle;
   for (const fs::path& path : ListFolder(folder)) {

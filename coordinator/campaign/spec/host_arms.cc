@@ -5,6 +5,7 @@
 #include "coordinator/campaign/spec/families.h"
 #include "coordinator/campaign/spec/lookup.h"
 #include "coordinator/campaign/spec/not_run.h"
+#include "coordinator/models/formats/formats.h"
 
 namespace paddock {
 
@@ -25,7 +26,10 @@ std::string HostObstacle(const v1::Campaign& campaign, const v1::Arm& arm,
                          const v1::DeviceDescription& device) {
   const auto engine = std::ranges::find(device.host_engines(), EngineOf(campaign, arm).name(),
                                         &v1::HostEngine::name);
-  if (engine == device.host_engines().end()) return not_run::kEngineMissing;
+  if (engine == device.host_engines().end() ||
+      !TakesFormat(engine->manifest(), FormatOf(ModelOf(campaign, arm)))) {
+    return not_run::kEngineMissing;
+  }
   const int backend = BackendOn(campaign, arm, device);
   return std::ranges::count(engine->manifest().backends(), backend) > 0 ? ""
                                                                         : not_run::kBackendMissing;

@@ -167,7 +167,8 @@ bool LabSession::WasCutOff(const Error& error) const {
 Error LabSession::Explain(const Error& error, bool cut_off) const {
   // gRPC has no words for a call that the server lacks.
   if (std::string_view(error.what()).empty()) {
-    return {error.code(), "the coordinator gave no reason; it may be an older Paddock than this"};
+    return {error.code(),
+            "the coordinator does not have this call; upgrade it to the version of this command"};
   }
   if (!folder_.remote) {
     if (!cut_off) return error;

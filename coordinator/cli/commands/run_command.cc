@@ -14,6 +14,7 @@
 #include "coordinator/cli/views/plan_view.h"
 #include "coordinator/cli/views/progress_view.h"
 #include "coordinator/cli/views/results_view.h"
+#include "coordinator/results/states.h"
 #include "proto/base/error.h"
 #include "proto/base/output.h"
 #include "proto/base/output_format.h"
@@ -96,7 +97,7 @@ v1::CampaignSummary Follow(LabSession& session, const std::string& id) {
   const auto show = [&](const v1::WatchCampaignResponse& progress) {
     session.KeepAlive();
     // The `run` that dispatched it has ended. A campaign that somebody paused stays so.
-    if (progress.state() == "stopped") {
+    if (progress.state() == WireName(CampaignStatus::kStopped)) {
       session.client().Resume(id);
     } else {
       view.Show(progress);

@@ -7,6 +7,7 @@
 #include "coordinator/campaign/spec/not_run.h"
 #include "coordinator/campaign/spec/pass.h"
 #include "coordinator/results/records/rules.h"
+#include "coordinator/results/states.h"
 #include "coordinator/results/statistics.h"
 #include "proto/base/proto_time.h"
 
@@ -59,8 +60,11 @@ void NoteFailure(const std::string& device, const v1::RunRecord& record, ArmResu
 }
 
 bool EngineWasAtWork(const std::string& phase) {
-  static const std::set<std::string> kEarlier = {"wait",       "fetch",  "cooldown", "thermal_gate",
-                                                 "quiet_gate", "launch", "probe"};
+  static const std::set<std::string> kEarlier = {
+      WireName(v1::PHASE_WAIT),       WireName(v1::PHASE_FETCH),
+      WireName(v1::PHASE_COOLDOWN),   WireName(v1::PHASE_THERMAL_GATE),
+      WireName(v1::PHASE_QUIET_GATE), WireName(v1::PHASE_LAUNCH),
+      WireName(v1::PHASE_PROBE)};
   return !kEarlier.contains(phase);
 }
 

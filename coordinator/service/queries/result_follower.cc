@@ -8,6 +8,7 @@
 #include "coordinator/identity/access_list.h"
 #include "coordinator/store/campaign_store.h"
 #include "coordinator/store/job_changes.h"
+#include "proto/machine/machine_lock.h"
 
 namespace paddock {
 namespace {
@@ -57,6 +58,7 @@ void ResultFollower::Loop(const std::stop_token& stop) {
 
 void ResultFollower::Follow(Instant now, const ResultCache::Check& check) {
   std::vector<CampaignId> to_refresh;
+  std::optional<MachineLock> turn;
   {
     Database snapshot = cache_->Snapshot();
     const std::vector<CampaignId> unfinished = store::UnfinishedCampaigns(snapshot);
@@ -67,9 +69,13 @@ void ResultFollower::Follow(Instant now, const ResultCache::Check& check) {
     }
 
     const std::int64_t change = store::LastJobChange(snapshot);
-    const std::optional<std::int64_t> seen = std::exchange(seen_change_, change);
-    if (!seen) followed_change_ = change;
-    if (change == followed_change_ || change - *seen > kMostChangesToFollow) return;
+    const std::int64_t seen = std::exchange(seen_change_, change).value_or(change);
+    if (change == followed_change_ || change - seen > kMostChangesToFollow) return;
+    if (!running.empty() && lock_folder_ &&
+        MachineLock::IsWithinReach(*lock_folder_, DoingChores())) {
+      turn = MachineLock::Try(*lock_folder_, DoingChores());
+      if (!turn) return;
+    }
     followed_change_ = change;
     const std::set<CampaignId> considered = std::exchange(considered_, running);
     for (const CampaignId campaign : running) {

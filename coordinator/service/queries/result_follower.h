@@ -2,10 +2,12 @@
 
 #include <condition_variable>
 #include <cstdint>
+#include <filesystem>
 #include <mutex>
 #include <optional>
 #include <set>
 #include <thread>
+#include <utility>
 
 #include "coordinator/service/queries/result_cache.h"
 
@@ -15,7 +17,9 @@ namespace paddock {
 // reports come, and the table of each campaign that ends.
 class ResultFollower {
  public:
-  explicit ResultFollower(ResultCache& cache) : cache_(&cache) {}
+  // With the folder of the computer's MachineLock, it follows nothing while a job measures it.
+  explicit ResultFollower(ResultCache& cache, std::optional<std::filesystem::path> lock_folder = {})
+      : cache_(&cache), lock_folder_(std::move(lock_folder)) {}
 
   void Start();
   void Stop() { thread_ = {}; }
@@ -30,9 +34,10 @@ class ResultFollower {
   void Loop(const std::stop_token& stop);
 
   ResultCache* cache_;
+  std::optional<std::filesystem::path> lock_folder_;
   // The last change of a job, when Follow was last called and when it last went to work.
   std::optional<std::int64_t> seen_change_;
-  std::int64_t followed_change_ = 0;
+  std::optional<std::int64_t> followed_change_;
   // A running campaign that nobody has read is taken up only once, in case it doesn't fit.
   std::set<CampaignId> considered_;
 

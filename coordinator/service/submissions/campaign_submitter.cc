@@ -81,16 +81,19 @@ void CampaignSubmitter::PrepareHealthCheck() {
 v1::Campaign CampaignSubmitter::Prepare(const v1::CampaignFile& file, bool submitting,
                                         const Repositories& hub) {
   const std::vector<v1::Engine> uploaded = engines_.Uploaded();
-  const auto host_engines = HostEnginesOf(Devices());
+  std::vector<v1::HostEngine> host_engines;
   std::set<std::string> on_host;
-  for (const auto& [build, engine] : host_engines) on_host.insert(engine.name());
+  for (const auto& [build, engine] : HostEnginesOf(Devices())) {
+    host_engines.push_back(engine);
+    on_host.insert(engine.name());
+  }
   // No device's engine can take the name of one of the lab's own.
   for (const std::string& name : InstalledEngineNames(engines_.share_folder())) on_host.erase(name);
   for (const v1::Engine& engine : uploaded) on_host.erase(engine.name());
 
   ParsedCampaign parsed = ParseCampaign(file.name(), file.content(), hub, on_host);
   AttachLocalModels(file, submitting ? &artifacts_ : nullptr, parsed);
-  for (const auto& [build, engine] : host_engines) CheckHostEngine(engine, parsed);
+  CheckHostEngines(host_engines, parsed);
   PinBundles(engines_.share_folder(), uploaded, submitting ? &artifacts_ : nullptr, parsed);
   return std::move(parsed.campaign);
 }

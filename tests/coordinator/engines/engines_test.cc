@@ -110,12 +110,12 @@ TEST(HostEngine, MustTakeTheFormatOfItsArmsModel) {
       ParseCampaign("c.toml", "matrix = { model = 'a.gguf', engine = 'mine' }", {}, {"mine"});
   v1::HostEngine engine;
   engine.set_name("mine");
-  EXPECT_NO_THROW(CheckHostEngine(engine, parsed));
+  EXPECT_NO_THROW(CheckHostEngines({engine}, parsed));
   engine.mutable_manifest()->add_formats("onnx");
-  EXPECT_THAT([&] { CheckHostEngine(engine, parsed); },
+  EXPECT_THAT([&] { CheckHostEngines({engine}, parsed); },
               ThrowsMessage<Error>(HasSubstr("takes no GGUF model")));
   engine.set_name("another");
-  EXPECT_NO_THROW(CheckHostEngine(engine, parsed));
+  EXPECT_NO_THROW(CheckHostEngines({engine}, parsed));
 }
 
 TEST_F(EnginesTest, ABuildOfAnEarlierPaddockIsRefusedWhereItIsUsed) {

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "coordinator/service/queries/result_follower.h"
+#include "proto/machine/machine_lock.h"
 #include "tests/coordinator/played_lab.h"
 
 namespace paddock {
@@ -79,6 +80,21 @@ TEST_F(ResultCacheTest, AnEndedCampaignsTableOutlastsTheProcess) {
   EXPECT_EQ(DevicesRead(first), 2);
   ResultCache second = Cache();
   EXPECT_EQ(DevicesRead(second), 0);
+}
+
+TEST_F(ResultCacheTest, NothingIsFollowedWhileThisComputerIsMeasured) {
+  Submit(campaign_);
+  Report("one", AskForJob(one_));
+  ResultCache cache = Cache();
+  ResultFollower follower(cache, folder_.path());
+  const Instant now = std::chrono::steady_clock::now();
+  {
+    const MachineLock job(folder_.path(), [] {}, {});
+    follower.Follow(now, [] {});
+    EXPECT_THAT(cache.Held(), IsEmpty());
+  }
+  follower.Follow(now, [] {});
+  EXPECT_EQ(DevicesRead(cache), 0);
 }
 
 TEST_F(ResultCacheTest, ARunningCampaignIsFollowedAndAnEndedOneIsLetGo) {
