@@ -59,9 +59,13 @@ fetch_debian_dawn() {
   version=$(download_chromium_source)
   say "Extracting Dawn from it"
   mkdir dawn
-  # tar stops once it has these, less than half way through.
-  tar -x -C dawn --no-same-owner --strip-components=3 --occurrence \
-    "chromium-$version/third_party/dawn/"{generator,include,src/dawn,{src,third_party}/emdawnwebgpu} \
+  local parts=(generator include src/dawn {src,third_party}/emdawnwebgpu) stop_early=()
+  if [[ $version == "$CHROMIUM_VERSION" ]]; then
+    # tar stops on reaching the last part. In this archive, tools follows the rest, before half way.
+    parts+=(tools) stop_early=(--occurrence)
+  fi
+  tar -x -C dawn --no-same-owner --strip-components=3 "${stop_early[@]}" \
+    "${parts[@]/#/chromium-$version/third_party/dawn/}" \
     < <(xz --decompress --stdout --threads=0 "chromium_$version.orig.tar.xz")
   echo "chromium-$version"
 }
