@@ -24,6 +24,8 @@ elseif(NOT CMAKE_BUILD_TYPE)
 endif()
 # -O3 only makes gRPC's and Asio's templates slower to compile.
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+# GCC otherwise spends a tenth of its time freeing memory that it would soon take again.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=800000>)
 if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   # Fused multiply-adds round differently, which would give a synthetic model other bytes here.
   add_compile_options(-ffp-contract=off)

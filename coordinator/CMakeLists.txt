@@ -45,6 +45,7 @@ foreach(folder
     results/table
     results/compare
     campaign/strategies
+    bisect
     scheduler
     import/objects
     import

@@ -13,7 +13,10 @@ source "$PADDOCK_ROOT/wasm/toolchain/emscripten.sh"
 # shellcheck source=wasm/toolchain/emdawnwebgpu.sh
 source "$PADDOCK_ROOT/wasm/toolchain/emdawnwebgpu.sh"
 
-USAGE="usage: [LLAMA_CPP_DIR=DIR] wasm/build.sh [jspi] [asyncify] [simd] [--out DIR]"
+USAGE="usage: [LLAMA_CPP_DIR=DIR] wasm/build.sh [jspi] [asyncify] [simd] [--out DIR] [--commit HASH [--key]]
+  --commit  build that commit of LLAMA_CPP_DIR, whatever is checked out there
+  --key     build nothing, and print a hash of all that would go into the build
+It exits 3 if the commit itself does not build."
 
 # As with LLAMA_CPP_INPUTS, the compiler sees only copies of these.
 ENGINE_INPUTS=(CMakeLists.txt manifest.json.in engine web)
@@ -73,6 +76,8 @@ publish() (
 
 variants=()
 out=$PADDOCK_ROOT/build/share/paddock/engines/llama.cpp
+commit=
+only_key=false
 while (($#)); do
   case $1 in
     jspi | asyncify | simd) variants+=("$1") ;;
@@ -81,29 +86,28 @@ while (($#)); do
       out=$2
       shift
       ;;
+    --commit)
+      [[ ${2:-} =~ ^[0-9a-f]{40,}$ && -n ${LLAMA_CPP_DIR:-} ]] ||
+        usage_error "--commit needs a whole hash, and LLAMA_CPP_DIR" "$USAGE"
+      commit=$2
+      shift
+      ;;
+    --key) only_key=true ;;
     -h | --help) echo "$USAGE" && exit ;;
     *) usage_error "unknown argument $1" "$USAGE" ;;
   esac
   shift
 done
 ((${#variants[@]})) || variants=(jspi asyncify simd)
+[[ -n $commit ]] || ! $only_key || usage_error "--key needs --commit" "$USAGE"
 
 need cmake ninja git
-take_turns
+$only_key || take_turns
 # Inside a git hook, these would point git at the caller's repository.
 unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE
 llama_cpp=${LLAMA_CPP_DIR:-$("$PADDOCK_ROOT/wasm/llama-cpp-source.sh")}
-check_checkout "$llama_cpp"
+[[ -n $commit ]] || check_checkout "$llama_cpp"
 llama_cpp=$(cd "$llama_cpp" && pwd -P)
-llama_cpp_hash=$(hash_files "$llama_cpp" "${LLAMA_CPP_INPUTS[@]}")
-# Only the untouched pinned copy gets the release's version.
-if [[ -n ${LLAMA_CPP_DIR:-} ]]; then
-  version=$(checkout_version "$llama_cpp" "$llama_cpp_hash")
-else
-  [[ -z $(checkout_changes "$llama_cpp") ]] ||
-    die "$llama_cpp was edited; delete it, or build it as your own with LLAMA_CPP_DIR"
-  version=$LLAMA_CPP_VERSION
-fi
 # Before use_emscripten, which forgets CMake's variables.
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 
@@ -113,6 +117,31 @@ dawn=$(<"$emdawnwebgpu/dawn-version")
 toolchain_hash=$(short_hash <<<"$EMSCRIPTEN_ID $(hash_files "$emdawnwebgpu" dawn-version webgpu{,_cpp})")
 engine_hash=$(hash_files "$PADDOCK_ROOT/wasm" "${ENGINE_INPUTS[@]}")
 recipe_hash=$(hash_files "$PADDOCK_ROOT/wasm" build.sh checkout.sh toolchain/emscripten.sh)
+if $only_key; then
+  inputs=$(inputs_in_commit "$llama_cpp" "$commit")
+  short_hash <<<"$toolchain_hash $recipe_hash $engine_hash ${variants[*]} $inputs"
+  exit
+fi
+
+if [[ -n $commit ]]; then
+  # All commits take turns in one folder, so that each compiles only what differs from the last.
+  take_lock "$PADDOCK_CACHE/engine/commit.lock"
+  export_commit "$llama_cpp" "$commit" "$PADDOCK_CACHE/engine/commit"
+  llama_cpp=$PADDOCK_CACHE/engine/commit
+  trap '(($? == 0)) || exit 3' EXIT
+  check_checkout "$llama_cpp"
+fi
+llama_cpp_hash=$(hash_files "$llama_cpp" "${LLAMA_CPP_INPUTS[@]}")
+# Only the untouched pinned copy gets the release's version.
+if [[ -n $commit ]]; then
+  version=local-${commit:0:12}+${llama_cpp_hash:0:8}
+elif [[ -n ${LLAMA_CPP_DIR:-} ]]; then
+  version=$(checkout_version "$llama_cpp" "$llama_cpp_hash")
+else
+  [[ -z $(checkout_changes "$llama_cpp") ]] ||
+    die "$llama_cpp was edited; delete it, or build it as your own with LLAMA_CPP_DIR"
+  version=$LLAMA_CPP_VERSION
+fi
 key=$(short_hash <<<"$toolchain_hash $recipe_hash $engine_hash $llama_cpp_hash $version")
 
 for variant in "${variants[@]}"; do

@@ -32,6 +32,18 @@ checkout_version() {
   fi
 }
 
+# inputs_in_commit REPOSITORY COMMIT [OPTION]: lists them, each with git's hash of its content.
+inputs_in_commit() { git -C "$1" ls-tree "${@:3}" "$2" -- "${LLAMA_CPP_INPUTS[@]}"; }
+
+# export_commit REPOSITORY COMMIT TO: it only reads the repository.
+export_commit() {
+  local inputs
+  rm -rf "$3"
+  mkdir -p "$3"
+  mapfile -t inputs < <(inputs_in_commit "$1" "$2" --name-only)
+  git -C "$1" archive "$2" -- "${inputs[@]}" | tar -x -C "$3"
+}
+
 # mirror FROM TO HASH PATH...: copies what differs in content, so that Ninja is not misled by a
 # file's date. Prints what it changed.
 mirror() {

@@ -20,6 +20,10 @@ namespace paddock::agent {
 struct Sensors {
   // Never fails.
   std::function<v1::HardwareState()> read_state = [] { return v1::HardwareState(); };
+  // Whether its temperature is a graphics card's, which tells nothing of the CPU.
+  std::function<bool()> temperature_is_of_card = [] { return false; };
+  // A temperature that is known to slow it not at all, if there is one.
+  double cool_celsius = 0;
   // Processes killed for lack of memory, as a running total.
   std::function<std::uint64_t()> count_oom_kills = [] { return std::uint64_t{0}; };
   // Best first.

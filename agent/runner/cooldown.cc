@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <string>
 #include <utility>
@@ -29,6 +30,12 @@ std::string Describe(const Device& device, const v1::HostLoad& load) {
       "is short {:.0f}% of the time",
       device.description().key(), load.other_cpu_seconds() / load.seconds(), load.cpus(),
       load.steal_seconds() / load.seconds(), 100 * load.memory_pressure_seconds() / load.seconds());
+}
+
+std::optional<double> CelsiusFor(v1::Backend backend, const Sensors& sensors) {
+  if (backend == v1::BACKEND_CPU && sensors.temperature_is_of_card()) return std::nullopt;
+  const v1::Gauge gauge = sensors.read_state().temperature_c();
+  return gauge.has_value() ? std::optional(gauge.value()) : std::nullopt;
 }
 
 }  // namespace
@@ -68,7 +75,7 @@ class Cooldown::Sleeper {
   v1::HostLoad load_;
 };
 
-void Cooldown::Rest(const v1::Job& job, ReportBuilder& builder, const std::stop_token& stop) const {
+void Cooldown::Rest(const v1::Job& job, ReportBuilder& builder, const std::stop_token& stop) {
   v1::Report& report = builder.report();
   builder.StartPhase(v1::PHASE_COOLDOWN);
   const Clock::time_point start = Clock::now();
@@ -76,13 +83,48 @@ void Cooldown::Rest(const v1::Job& job, ReportBuilder& builder, const std::stop_
     *report.mutable_cooldown() = ToProto(std::chrono::floor<Duration>(Clock::now() - start));
   };
   Sleeper sleeper(job, device_.sensors(), stop);
-  sleeper.Sleep(FromProto(job.cooldown()));
+  if (job.auto_cooldown()) {
+    const Sensors& sensors = device_.sensors();
+    const RestingDevice device = {
+        .sleep = [&](Clock::duration length) { sleeper.Sleep(length); },
+        .read_celsius = [&] { return CelsiusFor(job.page_job().backend(), sensors); },
+        .cool_celsius = sensors.cool_celsius};
+    report.set_rest_reason(auto_rest_.Rest(device, FromProto(job.cooldown())));
+  } else {
+    sleeper.Sleep(FromProto(job.cooldown()));
+  }
 
   *report.mutable_state_before() = device_.sensors().read_state();
   if (IsHot(ThermalOf(report.state_before()))) {
     AwaitCool(FromProto(job.thermal_patience()), sleeper, builder);
   }
   if (IsBusy(sleeper.load())) AwaitQuiet(FromProto(job.quiet_patience()), sleeper, builder);
+}
+
+void Cooldown::NoteWork(const v1::Job& job, const v1::Report& report) {
+  const auto launch = std::ranges::find(report.phases(), v1::PHASE_LAUNCH, &v1::PhaseRecord::phase);
+  if (launch == report.phases().end()) return;
+  const Duration whole = std::max(WallNow() - FromProto(launch->started_at()), Duration::zero());
+  FinishedJob finished = {
+      .campaign = job.campaign_key(),
+      .kind = fmt::format("{} {}", job.arm_index(), job.page_job().workload().name()),
+      .work = whole,
+      .ended_at = Clock::now()};
+  double run_ms = 0;
+  for (int index = 0; index < report.runs_size(); ++index) {
+    const v1::Run& run = report.runs(index);
+    run_ms += run.t_p_eval_ms() + run.t_eval_ms();
+    if (const double rate = run.n_eval() / run.t_eval_ms();
+        index > 0 && std::isnormal(rate) && rate > 0) {
+      finished.rates.push_back(rate);
+    }
+  }
+  // Starting a browser is little work, but filling the context is as hard as any.
+  if (job.page_job().workload().depth() == 0 && run_ms > 0 &&
+      run_ms < static_cast<double>(whole.count())) {
+    finished.work = Duration(std::llround(run_ms));
+  }
+  auto_rest_.Note(finished);
 }
 
 void Cooldown::AwaitCool(Clock::duration patience, Sleeper& sleeper, ReportBuilder& builder) const {

@@ -5,6 +5,7 @@
 
 #include "agent/devices/device.h"
 #include "agent/report/report_builder.h"
+#include "agent/runner/auto_rest.h"
 #include "paddock/v1/agent.pb.h"
 #include "proto/base/waiting.h"
 
@@ -18,10 +19,12 @@ class Cooldown {
                     Clock::duration reading_interval = std::chrono::seconds(5))
       : device_(device), reading_interval_(reading_interval) {}
 
-  // Sleeps for the job's cooldown, then while the device is known to be hot, and then while it is
-  // known to be busy, within the job's patience for each. Sets the report's `cooldown` and
-  // `state_before`. Throws if stopped.
-  void Rest(const v1::Job& job, ReportBuilder& builder, const std::stop_token& stop) const;
+  // Sleeps for the job's cooldown, or for as much of it as the device needs, then while the device
+  // is known to be hot, and then while it is known to be busy, within the job's patience for each.
+  // Sets the report's `cooldown` and `state_before`. Throws if stopped.
+  void Rest(const v1::Job& job, ReportBuilder& builder, const std::stop_token& stop);
+  // After every job, for the automatic cooldowns that follow.
+  void NoteWork(const v1::Job& job, const v1::Report& report);
 
  private:
   class Sleeper;
@@ -32,6 +35,7 @@ class Cooldown {
 
   const Device& device_;
   Clock::duration reading_interval_;
+  AutoRest auto_rest_;
 };
 
 }  // namespace paddock::agent

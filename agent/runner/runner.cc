@@ -94,6 +94,7 @@ v1::Report Runner::Run(const v1::Job& job, const PhaseCallback& on_phase,
       builder.End(ending_on_error, error.what());
     }
   }
+  cooldown_.NoteWork(job, report);
   return builder.Finish();
 }
 

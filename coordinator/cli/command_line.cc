@@ -16,6 +16,7 @@ namespace {
 constexpr const char* kExamples =
     "Examples:\n"
     "  paddock run                       # run the demo on this computer\n"
+    "  paddock bench model.gguf          # a quick look at one model\n"
     "  paddock plan quants.toml          # check a campaign file\n"
     "  paddock run quants.toml\n"
     "  paddock results quants --format csv\n"
@@ -24,9 +25,11 @@ constexpr const char* kExamples =
 
 void Describe(const Parameter& parameter, CLI::App& app) {
   const bool is_option = parameter.name.starts_with('-');
+  const std::string names =
+      parameter.letter.empty() ? parameter.name : parameter.letter + "," + parameter.name;
   CLI::Option* option = is_option && parameter.value.empty() && parameter.choices.empty()
-                            ? app.add_flag(parameter.name, parameter.about)
-                            : app.add_option(parameter.name, CLI::callback_t(), parameter.about);
+                            ? app.add_flag(names, parameter.about)
+                            : app.add_option(names, CLI::callback_t(), parameter.about);
   option->type_name(parameter.value)->default_str(parameter.usual)->required(parameter.required);
   if (parameter.repeats) option->expected(1, -1)->take_all()->allow_extra_args(!is_option);
   if (!parameter.choices.empty()) {

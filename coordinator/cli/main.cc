@@ -14,11 +14,12 @@ namespace {
 
 // In the order of the help.
 std::vector<Command> Commands() {
-  return {RunCommand(),     PlanCommand(),      ResultsCommand(), RunsCommand(),  FailuresCommand(),
-          CompareCommand(), AttemptCommand(),   ReportCommand(),  UiCommand(),    ImportCommand(),
-          EnginesCommand(), CampaignsCommand(), DevicesCommand(), ServeCommand(), InviteCommand(),
-          LoginCommand(),   LogoutCommand(),    MembersCommand(), AuditCommand(), BackupCommand(),
-          RestoreCommand(), HealthCommand()};
+  return {RunCommand(),       BenchCommand(),   CheckCommand(), BisectCommand(),   BisectsCommand(),
+          PlanCommand(),      ResultsCommand(), RunsCommand(),  FailuresCommand(), CompareCommand(),
+          AttemptCommand(),   ReportCommand(),  UiCommand(),    ImportCommand(),   EnginesCommand(),
+          CampaignsCommand(), DevicesCommand(), ServeCommand(), InviteCommand(),   LoginCommand(),
+          LogoutCommand(),    MembersCommand(), AuditCommand(), BackupCommand(),   RestoreCommand(),
+          HealthCommand()};
 }
 
 }  // namespace

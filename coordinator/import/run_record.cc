@@ -81,8 +81,8 @@ bool IsAbsent(const Json& json, const FieldDescriptor& field) {
 // One that is no number is unknown: it spoils no run, and -1 could pass for a reading.
 bool IsGauge(const FieldDescriptor& field) {
   static const std::set<std::string_view> kGauges = {
-      "temperature_c", "temperature_after_c", "battery_percent", "other_cpus",
-      "stolen_cpus",   "memory_pressure",     "empty_wait_ms",   "inter_token_max_ms"};
+      "temperature_c",   "temperature_after_c", "battery_percent",    "other_cpus", "stolen_cpus",
+      "memory_pressure", "empty_wait_ms",       "inter_token_max_ms", "rest_s"};
   return kGauges.contains(field.name());
 }
 
@@ -133,6 +133,7 @@ void ChooseWords(v1::RunRecord& record, const Place& place) {
          place);
   Choose("check", *record.mutable_check(), {"baseline", "forced"}, "", place);
   Choose("error_fault", *record.mutable_error_fault(), WireNames<Fault>(), "", place);
+  Choose("rest_reason", *record.mutable_rest_reason(), WireNames<v1::RestReason>(), "", place);
   for (const auto& [key, text] : {std::pair{"charging", record.mutable_charging()},
                                   {"charging_after", record.mutable_charging_after()},
                                   {"low_power", record.mutable_low_power()},

@@ -40,18 +40,21 @@ constexpr auto kListings = std::to_array<Listing>({
      "id state submitted_at measured failed not_run pending imported_records"},
     {"CampaignSummary", kName, "name"},
     {"CampaignSummary", kNever, "priority deadline not_run_reasons"},
-    {"Campaign", kAlways, "mode rounds runs cooldown arms workloads stock_browser"},
+    {"Campaign", kAlways,
+     "mode rounds runs cooldown arms workloads stock_browser auto_rounds auto_cooldown extended"},
     {"Campaign", kNever,
      "name timeout consistency consistency_tokens allow_software_gpu browser_fetch devices models "
      "engines order_seed harness key priority deadline deadline_after reference_engine "
-     "passed_over"},
+     "passed_over baseline threshold precision max_time placed_devices"},
     {"Arm", kArm, "name"},
     {"Arm", kNever, "model engine browser backend variant threads"},
     {"Workload", kAlways, "prompt_tokens depth max_tokens"},
     {"Workload", kName, "name"},
     {"Workload", kOnRequest, "prompt"},
     {"WatchCampaignResponse", kAlways, "jobs_done jobs_left"},
-    {"WatchCampaignResponse", kNever, "finished time_left devices other_devices state summary"},
+    {"WatchCampaignResponse", kNever,
+     "finished time_left devices other_devices state summary comparisons figures failures "
+     "auto_rounds"},
     {"CampaignDevice", kDevice, "device"},
     {"CampaignDevice", kClass, "device_class"},
 
@@ -65,14 +68,15 @@ constexpr auto kListings = std::to_array<Listing>({
     {"Subject", kModel, "model"},
     {"Subject", kHash, "engine_sha256 model_sha256 workload_sha256"},
 
-    // Import refuses a regime, state, status, check, cause or fault that is none of Paddock's.
+    // Import refuses a regime, state, status, check, cause, fault or reason for a rest that is none
+    // of Paddock's.
     {"RunRecord", kAlways,
      "round position attempt run regime started_at check subject t_eval_ms t_p_eval_ms n_eval "
      "n_p_eval wall_time_ms gpu_layers gpu_submissions energy_j agreement_rate first_disagreement "
      "disagreement_margins wrong_token_rate charging low_power thermal charging_after "
      "low_power_after thermal_after temperature_c temperature_after_c battery_percent status "
      "counted error_cause error_fault inter_token_max_ms other_cpus stolen_cpus memory_pressure "
-     "gpu_waits"},
+     "gpu_waits rest_reason"},
     {"RunRecord", kFact, "energy_meter checked_against gpu_throttle excluded_reason error_phase"},
     {"RunRecord", kName, "workload"},
     {"RunRecord", kArm, "arm"},
@@ -85,7 +89,8 @@ constexpr auto kListings = std::to_array<Listing>({
 
     {"ResultRow", kAlways,
      "regime n devices device_spread failures error_causes not_run subject charging low_power "
-     "thermal agreement_rate agreement started_at fewest_rounds wrong_token_rate"},
+     "thermal agreement_rate agreement started_at fewest_rounds wrong_token_rate rest_reasons "
+     "precision"},
     {"ResultRow", kFact, "energy_meter"},
     {"ResultRow", kName, "workload"},
     {"ResultRow", kArm, "arm"},
@@ -105,7 +110,8 @@ constexpr auto kListings = std::to_array<Listing>({
 
     {"Comparison", kAlways,
      "regime metric ratio ci_low ci_high verdict p_value n devices reason regression failures "
-     "baseline_failures error_causes outcome undecided_reason more_rounds by_device subject"},
+     "baseline_failures error_causes outcome undecided_reason more_rounds by_device subject "
+     "threshold"},
     {"Comparison", kName, "workload"},
     {"Comparison", kArm, "arm baseline"},
     {"Comparison", kClass, "device_class"},

@@ -22,6 +22,7 @@ std::string DefaultBaseline(const v1::Campaign& campaign, const std::vector<v1::
     }
   }
   if (arms.size() < 2 || !ModeOf(campaign).compares_speeds) return "";
+  if (!campaign.baseline().empty()) return campaign.baseline();
   for (const v1::Arm& arm : campaign.arms()) {
     if (comparable.contains(arm.name())) return arm.name();
   }

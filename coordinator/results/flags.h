@@ -26,6 +26,11 @@ inline constexpr Flag kAcrossCampaigns = {
     "across_campaigns",
     "weaker: the arms were not interleaved, and the interval leaves out drift between days, which "
     "can reach 25%"};
+inline constexpr Flag kAutoCooldown = {
+    "auto_cooldown", "the device rested only as long as it needed, and not 100 s, before each job"};
+inline constexpr Flag kAutoRounds = {
+    "auto_rounds",
+    "the results so far decided how many rounds each arm got; intervals allow for that"};
 inline constexpr Flag kBorrowedBaseline = {"borrowed_baseline",
                                            "the output was checked against another device's CPU"};
 inline constexpr Flag kBrowserFetch = {"browser_fetch", "the page downloaded the model itself"};
@@ -94,6 +99,8 @@ inline constexpr Flag kRepeatedRound = {
     .meaning = "a round was run again, after a lab fault, a hot start, a busy host or a pause",
     .of_omission = true};
 inline constexpr Flag kReplaced = {"replaced", "another device counts in this one's place"};
+inline constexpr Flag kSharedRounds = {
+    "shared_rounds", "the class's devices shared the rounds, so none is decided by itself"};
 inline constexpr Flag kShortConsistency = {"short_consistency",
                                            "the output was checked over fewer than 128 tokens"};
 inline constexpr Flag kShortCooldown = {"short_cooldown",
@@ -132,30 +139,31 @@ inline constexpr Flag kWrapper = {"wrapper",
                                   "the engine was driven through a third party's wrapper"};
 }  // namespace flag
 
-inline constexpr std::array kFlags = {&flag::kAcrossCampaigns,  &flag::kBorrowedBaseline,
-                                      &flag::kBrowserFetch,     &flag::kBusyHost,
-                                      &flag::kCombinedTest,     &flag::kConsistencyUnavailable,
-                                      &flag::kCpuFallback,      &flag::kCutShort,
-                                      &flag::kDebugBuild,       &flag::kDeploymentProfiles,
-                                      &flag::kDevicesDisagree,  &flag::kFewRuns,
-                                      &flag::kFirstPosition,    &flag::kGpuOverrides,
-                                      &flag::kGpuShared,        &flag::kGpuThrottled,
-                                      &flag::kGpuUnproven,      &flag::kHighSpread,
-                                      &flag::kHotEnd,           &flag::kHotStart,
-                                      &flag::kImported,         &flag::kInconsistent,
-                                      &flag::kInvalidRun,       &flag::kLateDownload,
-                                      &flag::kLowPower,         &flag::kOnBattery,
-                                      &flag::kPartialOffload,   &flag::kPastContext,
-                                      &flag::kPrefillOnly,      &flag::kRateMismatch,
-                                      &flag::kRepeatedRound,    &flag::kReplaced,
-                                      &flag::kShortConsistency, &flag::kShortCooldown,
-                                      &flag::kShortGeneration,  &flag::kSoftwareGpu,
-                                      &flag::kSplitRound,       &flag::kStalled,
-                                      &flag::kSupportOnly,      &flag::kSynthetic,
-                                      &flag::kTokenMismatch,    &flag::kTooFewRounds,
-                                      &flag::kUnevenDevices,    &flag::kUnfinished,
-                                      &flag::kVagueClass,       &flag::kWaitBound,
-                                      &flag::kWrapper};
+inline constexpr std::array kFlags = {&flag::kAcrossCampaigns, &flag::kAutoCooldown,
+                                      &flag::kAutoRounds,      &flag::kBorrowedBaseline,
+                                      &flag::kBrowserFetch,    &flag::kBusyHost,
+                                      &flag::kCombinedTest,    &flag::kConsistencyUnavailable,
+                                      &flag::kCpuFallback,     &flag::kCutShort,
+                                      &flag::kDebugBuild,      &flag::kDeploymentProfiles,
+                                      &flag::kDevicesDisagree, &flag::kFewRuns,
+                                      &flag::kFirstPosition,   &flag::kGpuOverrides,
+                                      &flag::kGpuShared,       &flag::kGpuThrottled,
+                                      &flag::kGpuUnproven,     &flag::kHighSpread,
+                                      &flag::kHotEnd,          &flag::kHotStart,
+                                      &flag::kImported,        &flag::kInconsistent,
+                                      &flag::kInvalidRun,      &flag::kLateDownload,
+                                      &flag::kLowPower,        &flag::kOnBattery,
+                                      &flag::kPartialOffload,  &flag::kPastContext,
+                                      &flag::kPrefillOnly,     &flag::kRateMismatch,
+                                      &flag::kRepeatedRound,   &flag::kReplaced,
+                                      &flag::kSharedRounds,    &flag::kShortConsistency,
+                                      &flag::kShortCooldown,   &flag::kShortGeneration,
+                                      &flag::kSoftwareGpu,     &flag::kSplitRound,
+                                      &flag::kStalled,         &flag::kSupportOnly,
+                                      &flag::kSynthetic,       &flag::kTokenMismatch,
+                                      &flag::kTooFewRounds,    &flag::kUnevenDevices,
+                                      &flag::kUnfinished,      &flag::kVagueClass,
+                                      &flag::kWaitBound,       &flag::kWrapper};
 
 // For a RunRecord, a ResultRow or a Comparison.
 template <typename Row>

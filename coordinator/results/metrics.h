@@ -66,6 +66,7 @@ inline constexpr auto kMetrics = std::to_array<Metric>({
     {"energy_per_token_j", "energy", "Energy a token", "J", Better::kLower,
      Combine::kMeteredMedian},
     {"empty_wait_ms", "wait", "Wait for an idle GPU", "ms"},
+    {"rest_s", "rest", "Rest before a job", "s"},
 });
 
 constexpr std::size_t Metric::index() const {

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 
+#include "paddock/v1/report.pb.h"
 #include "paddock/v1/results.pb.h"
 #include "proto/base/wire_name.h"
 
@@ -27,5 +28,9 @@ inline constexpr std::array kWireNames<RunStatus> = {"ok", "failed", "not_run"};
 inline RunStatus StatusOf(const v1::RunRecord& record) {
   return FromWireName<RunStatus>(record.status()).value_or(RunStatus::kNotRun);
 }
+
+template <>
+inline constexpr std::array kWireNames<v1::RestReason> = {"",     "idle", "temperature",
+                                                          "work", "sag",  "limit"};
 
 }  // namespace paddock

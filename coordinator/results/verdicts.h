@@ -4,13 +4,25 @@
 #include <array>
 #include <cstdint>
 
+#include "paddock/v1/campaign.pb.h"
 #include "paddock/v1/results.pb.h"
+#include "proto/base/error.h"
 #include "proto/base/wire_name.h"
 
 namespace paddock {
 
 // How much worse than its baseline an arm may be, where a request doesn't say.
 inline constexpr double kDefaultThreshold = 0.05;
+
+// For one that a request gives.
+inline double CheckedThreshold(double threshold) {
+  if (threshold >= 0 && threshold < 1) return threshold;
+  throw Error(ErrorCode::kInvalidArgument, "the threshold must be from 0 to under 100%");
+}
+
+inline double ThresholdOf(const v1::Campaign& campaign) {
+  return campaign.has_threshold() ? campaign.threshold() : kDefaultThreshold;
+}
 
 enum class Verdict : std::uint8_t { kFaster, kSlower, kSame, kInconclusive };
 template <>

@@ -1,6 +1,4 @@
 // LabService. Operators are few and their calls block, so each call has a thread.
-#include <thread>
-
 #include "coordinator/campaign/spec/limits.h"
 #include "coordinator/engines/engines.h"
 #include "coordinator/results/glossary.h"
@@ -20,7 +18,6 @@ using grpc::ServerContext;
 using grpc::ServerWriter;
 using grpc::Status;
 
-constexpr std::chrono::milliseconds kWatchInterval{500};
 constexpr std::chrono::milliseconds kTransferInterval{100};
 
 void RequireCaller(bool listening) {
@@ -166,20 +163,26 @@ class LabService : public v1::LabService::Service {
     });
   }
 
+  Status ExtendCampaign(ServerContext* context, const v1::ExtendCampaignRequest* request,
+                        v1::ExtendCampaignResponse* response) override {
+    return Reopen(context, "campaign.extend", *response->mutable_campaign(),
+                  [&](Database& snapshot) { return PlanExtension(snapshot, *request); });
+  }
+
+  Status RetryCampaign(ServerContext* context, const v1::RetryCampaignRequest* request,
+                       v1::RetryCampaignResponse* response) override {
+    return Reopen(context, "campaign.retry", *response->mutable_campaign(),
+                  [&](Database& snapshot) { return PlanRetry(snapshot, request->campaign()); });
+  }
+
   Status WatchCampaign(ServerContext* context, const v1::WatchCampaignRequest* request,
                        ServerWriter<v1::WatchCampaignResponse>* writer) override {
     return ForViewer(context, [&] {
-      const CampaignId id = Queries(context).Find(request->campaign());
-      v1::WatchCampaignResponse progress;
-      for (bool is_first = true;; is_first = false) {
-        CallerCheck(context)();
-        lab_->thread().Ask([&](LabState& lab) { progress = lab.status.Progress(id); });
-        if (is_first || progress.finished())
-          *progress.mutable_summary() = Queries(context).Summary(id);
-        RequireCaller(writer->Write(progress));
-        if (progress.finished()) return;
-        std::this_thread::sleep_for(kWatchInterval);
-      }
+      const LabQueries queries = Queries(context);
+      queries.Watch(queries.Find(request->campaign()),
+                    [&](const v1::WatchCampaignResponse& progress) {
+                      RequireCaller(writer->Write(progress));
+                    });
     });
   }
 
@@ -226,6 +229,31 @@ class LabService : public v1::LabService::Service {
   Status GetAttempt(ServerContext* context, const v1::GetAttemptRequest* request,
                     v1::GetAttemptResponse* response) override {
     return ForViewer(context, [&] { *response = Queries(context).Answer(*request); });
+  }
+
+  Status StartBisect(ServerContext* context, const v1::StartBisectRequest* request,
+                     v1::StartBisectResponse* response) override {
+    return ForOperator(context, [&](const Actor& actor) {
+      *response->mutable_bisect() = lab_->bisects().Start(actor, *request);
+    });
+  }
+
+  Status AdvanceBisect(ServerContext* context, const v1::AdvanceBisectRequest* request,
+                       v1::AdvanceBisectResponse* response) override {
+    return ForOperator(context, [&](const Actor&) {
+      *response = lab_->bisects().Advance(*request, Queries(context));
+    });
+  }
+
+  Status GetBisect(ServerContext* context, const v1::GetBisectRequest* request,
+                   v1::GetBisectResponse* response) override {
+    return ForViewer(context,
+                     [&] { *response->mutable_bisect() = lab_->bisects().Get(request->id()); });
+  }
+
+  Status ListBisects(ServerContext* context, const v1::ListBisectsRequest* /*request*/,
+                     v1::ListBisectsResponse* response) override {
+    return ForViewer(context, [&] { *response = lab_->bisects().List(); });
   }
 
   Status ImportRuns(ServerContext* context, grpc::ServerReader<v1::ImportRunsRequest>* reader,
@@ -381,6 +409,19 @@ class LabService : public v1::LabService::Service {
     CampaignId id = 0;
     lab_->thread().Call([&](LabState& lab) { id = change(lab.campaign_control); });
     return id;
+  }
+
+  Status Reopen(const ServerContext* context, const char* action, v1::CampaignSummary& summary,
+                const std::function<Reopening(Database&)>& plan) const {
+    return ForOperator(context, [&](const Actor& actor) {
+      const Reopening reopening = [&] {
+        Database snapshot = lab_->thread().Snapshot();
+        return plan(snapshot);
+      }();
+      lab_->thread().Call(
+          [&](LabState& lab) { lab.campaign_control.Reopen(actor, action, reopening); });
+      summary = Queries(context).Summary(reopening.id);
+    });
   }
 
   template <typename Request, typename Response>

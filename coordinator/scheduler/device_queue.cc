@@ -53,6 +53,7 @@ DeviceQueue::DeviceQueue(std::vector<Job> jobs, QueueState state)
   std::vector<const Job*> started;
   for (const Job& job : jobs_) {
     if (job.position > 0) started.push_back(&job);
+    if (IsOld(job)) continue;
     if (job.reason == not_run::kBrowserLost || job.reason == not_run::kDeviceQuarantined ||
         job.reason == not_run::kLabFileLost) {
       dropped_arms_[job.arm] = job.reason;
@@ -81,24 +82,19 @@ std::vector<const Job*> DeviceQueue::QueuedInBlock() const {
 
 std::vector<Job> DeviceQueue::RepeatsDue() const {
   if (closed()) return {};
+  const auto current = jobs_ | std::views::drop(state_.reopened_at);
   std::map<std::uint32_t, Block> blocks;
-  for (const Job& job : jobs_) blocks[job.block].Note(job, job.spoils_block() && Stopped(job));
+  for (const Job& job : current) blocks[job.block].Note(job, job.spoils_block() && Stopped(job));
 
   std::vector<Job> repeats;
-  for (const Job& job : jobs_) {
+  for (const Job& job : current) {
     const Block& block = blocks[job.block];
     const bool due =
         block.dropped || (block.spoiled && block.faulty_attempts.size() <= kMaxRepeats);
     const bool runnable =
         job.position > 0 || job.pending() || job.reason == not_run::kBlockInterrupted;
     if (due && job.attempt == block.last_attempt && runnable && !Stopped(job)) {
-      repeats.push_back({.sequence = static_cast<std::uint32_t>(jobs_.size() + repeats.size()),
-                         .block = job.block,
-                         .pass = job.pass,
-                         .workload = job.workload,
-                         .arm = job.arm,
-                         .round = job.round,
-                         .attempt = job.attempt + 1});
+      repeats.push_back(RepeatOf(job, jobs_.size() + repeats.size()));
     }
   }
   return repeats;
@@ -231,7 +227,7 @@ void DeviceQueue::NoteOutcome(const Job& job) {
   if (job.state == JobState::kMeasured) {
     last_measured_by_arm_[job.arm] = job.sequence;
     streak_by_workload_and_arm_.erase({job.workload, job.arm});
-  } else if (!job.reason.empty()) {
+  } else if (!job.reason.empty() && !IsOld(job)) {
     Streak& streak = streak_by_workload_and_arm_[{job.workload, job.arm}];
     const int length = streak.cause == job.reason ? streak.length + 1 : 1;
     const int limit =

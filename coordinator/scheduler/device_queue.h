@@ -28,6 +28,9 @@ struct QueueState {
   Duration waited{};
   // Its strategy has no more rounds, and is not asked again.
   bool rounds_ended = false;
+  // The jobs before this sequence are from before the campaign was last reopened. Their failures
+  // stop no arm, and lead to no more repeats.
+  std::uint32_t reopened_at = 0;
 };
 
 // One device's jobs in one campaign: which comes next, and what follows from a failure. All of it
@@ -85,6 +88,7 @@ class DeviceQueue {
   };
 
   void NoteLease(const Job& job);
+  [[nodiscard]] bool IsOld(const Job& job) const { return job.sequence < state_.reopened_at; }
   void NoteOutcome(const Job& job);
   void GiveUp(const std::function<bool(const Job&)>& which, const std::string& reason,
               const Save& save);

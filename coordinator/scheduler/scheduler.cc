@@ -210,12 +210,10 @@ void Scheduler::Change(QueueId id,
   DeviceQueue& queue = campaign.queues.at(id.device);
   const bool rounds_had_ended = queue.state().rounds_ended;
   change(queue, [this, &id](const Job& job) { journal_->SaveJob(id.campaign, id.device, job); });
-  if (!queue.finished()) {
-    if (queue.state().rounds_ended != rounds_had_ended) {
-      journal_->SaveQueue(id.campaign, id.device, queue.state());
-    }
-    return;
+  if (queue.state().rounds_ended != rounds_had_ended) {
+    journal_->SaveQueue(id.campaign, id.device, queue.state());
   }
+  if (!queue.finished()) return;
   blocked_.erase(id);
   open_campaigns_.at(id.device).erase(id.campaign);
   if (open_campaigns_.at(id.device).empty()) open_campaigns_.erase(id.device);

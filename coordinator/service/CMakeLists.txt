@@ -1,3 +1,3 @@
 paddock_folder(
   USES coordinator/service/members coordinator/service/submissions
-       coordinator/service/queries)
+       coordinator/service/queries coordinator/bisect)

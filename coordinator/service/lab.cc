@@ -52,7 +52,8 @@ Lab::Lab(LabOptions options)
       engines_(thread_, artifacts_, options_.share_folder),
       submitter_(thread_, artifacts_, models_, engines_, options_.log),
       importer_(thread_, options_.folder),
-      file_repair_(thread_, file_check_, stopping_, options_.log) {
+      file_repair_(thread_, file_check_, stopping_, options_.log),
+      bisects_(thread_) {
   if (options_.purpose != v1::Endpoint::PURPOSE_QUERY) submitter_.PrepareHealthCheck();
   if (options_.purpose == v1::Endpoint::PURPOSE_SERVE) result_follower_.Start();
 }

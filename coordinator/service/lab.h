@@ -9,6 +9,7 @@
 
 #include "coordinator/models/file_check.h"
 #include "coordinator/models/model_library.h"
+#include "coordinator/service/bisects.h"
 #include "coordinator/service/file_repair.h"
 #include "coordinator/service/members/membership.h"
 #include "coordinator/service/queries/lab_queries.h"
@@ -61,6 +62,7 @@ class Lab {
   CampaignSubmitter& submitter() { return submitter_; }
   Importer& importer() { return importer_; }
   FileRepair& file_repair() { return file_repair_; }
+  Bisects& bisects() { return bisects_; }
 
  private:
   LabOptions options_;
@@ -76,6 +78,7 @@ class Lab {
   CampaignSubmitter submitter_;
   Importer importer_;
   FileRepair file_repair_;
+  Bisects bisects_;
 };
 
 }  // namespace paddock

@@ -57,7 +57,8 @@ std::set<DeviceId> ReplacedDevices(Database& database, CampaignId campaign) {
   for (Rows rows = database.Query(
            "SELECT coalesce(stands_in_for, device) AS seat, device FROM lanes WHERE campaign = ?1 "
            "AND seat IN (SELECT stands_in_for FROM lanes WHERE campaign = ?1) "
-           "ORDER BY (SELECT count(DISTINCT workload || ' ' || arm || ' ' || round) FROM jobs "
+           "ORDER BY rounds_ended DESC, "
+           "(SELECT count(DISTINCT workload || ' ' || arm || ' ' || round) FROM jobs "
            "WHERE campaign = ?1 AND device = lanes.device AND pass = 0 AND state = ?2) DESC, "
            "rowid DESC",
            campaign, static_cast<int>(JobState::kMeasured));
@@ -101,13 +102,15 @@ v1::Campaign LoadCampaign(Database& database, CampaignId id) {
 
 CampaignState LoadCampaignState(Database& database, CampaignId id) {
   Rows rows = database.Query(
-      "SELECT priority, paused, deadline, ended, finished FROM campaigns WHERE id = ?", id);
+      "SELECT priority, paused, deadline, ended, finished, reopenings FROM campaigns WHERE id = ?",
+      id);
   if (!rows.Next()) throw NoSuchCampaign(id);
   return {.priority = static_cast<int>(rows.Integer(0)),
           .paused = rows.Integer(1) != 0,
           .deadline = rows.IsNull(2) ? std::nullopt : std::optional(rows.Time(2)),
           .ended = rows.Text(3),
-          .finished = rows.Integer(4) != 0};
+          .finished = rows.Integer(4) != 0,
+          .reopenings = rows.Integer(5)};
 }
 
 void SaveCampaignState(Database& database, CampaignId id, const CampaignState& state) {
@@ -117,18 +120,26 @@ void SaveCampaignState(Database& database, CampaignId id, const CampaignState& s
       state.priority, state.paused ? 1 : 0, state.deadline.value_or(WallTime()), state.ended, id);
 }
 
+void ReopenCampaign(Database& database, CampaignId id, const v1::Campaign& pinned) {
+  database.Execute(
+      "UPDATE campaigns SET pinned = ?, finished = 0, paused = 0, deadline = NULL, ended = '', "
+      "revision = revision + 1, reopenings = reopenings + 1 WHERE id = ?",
+      Blob{pinned.SerializeAsString()}, id);
+}
+
 void ForEachStoredQueue(Database& database, CampaignId id,
                         const std::function<void(DeviceId, StoredQueue)>& visit) {
   for (Rows rows =
-           database.Query("SELECT device, description, turn, closed, waited_ms, rounds_ended "
-                          "FROM lanes WHERE campaign = ? ORDER BY device",
+           database.Query("SELECT device, description, turn, closed, waited_ms, rounds_ended, "
+                          "reopened_at FROM lanes WHERE campaign = ? ORDER BY device",
                           id);
        rows.Next();) {
     visit(rows.Integer(0), {.device = rows.Parsed<v1::DeviceDescription>(1),
                             .turn = static_cast<std::uint32_t>(rows.Integer(2)),
                             .state = {.closed = rows.Text(3),
                                       .waited = Duration(rows.Integer(4)),
-                                      .rounds_ended = rows.Integer(5) != 0}});
+                                      .rounds_ended = rows.Integer(5) != 0,
+                                      .reopened_at = static_cast<std::uint32_t>(rows.Integer(6))}});
   }
 }
 
@@ -173,9 +184,10 @@ void JobJournal::SaveJob(CampaignId campaign, DeviceId device, const Job& job) {
 
 void JobJournal::SaveQueue(CampaignId campaign, DeviceId device, const QueueState& state) {
   database_->Execute(
-      "UPDATE lanes SET closed = ?, waited_ms = ?, rounds_ended = ? WHERE campaign = ? AND device "
-      "= ?",
-      state.closed, state.waited.count(), state.rounds_ended ? 1 : 0, campaign, device);
+      "UPDATE lanes SET closed = ?, waited_ms = ?, rounds_ended = ?, reopened_at = ? "
+      "WHERE campaign = ? AND device = ?",
+      state.closed, state.waited.count(), state.rounds_ended ? 1 : 0, state.reopened_at, campaign,
+      device);
 }
 
 void JobJournal::FinishCampaign(CampaignId campaign) {

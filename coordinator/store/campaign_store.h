@@ -24,6 +24,8 @@ struct CampaignState {
   std::string ended;
   // Its last job is settled. Only the journal sets this.
   bool finished = false;
+  // Times that it was given more jobs after that. Only ReopenCampaign sets this.
+  std::int64_t reopenings = 0;
 };
 
 // A row of the table `lanes`.
@@ -40,7 +42,8 @@ void AddQueue(Database& database, CampaignId campaign, DeviceId device,
 
 void MarkReplacement(Database& database, CampaignId campaign, DeviceId replacement,
                      DeviceId given_up);
-// Of a device and its replacements, all but the one that has measured most.
+// Of a device and its replacements, all but the one whose automatic rounds have come to their end,
+// or else that has measured most.
 std::set<DeviceId> ReplacedDevices(Database& database, CampaignId campaign);
 
 // Takes an id, NAME, NAME~N, or nothing for the newest. Throws kNotFound.
@@ -51,6 +54,8 @@ std::vector<CampaignId> UnfinishedCampaigns(Database& database);
 v1::Campaign LoadCampaign(Database& database, CampaignId id);
 CampaignState LoadCampaignState(Database& database, CampaignId id);
 void SaveCampaignState(Database& database, CampaignId id, const CampaignState& state);
+// Makes it unfinished again, with no pause or deadline.
+void ReopenCampaign(Database& database, CampaignId id, const v1::Campaign& pinned);
 void ForEachStoredQueue(Database& database, CampaignId id,
                         const std::function<void(DeviceId, StoredQueue)>& visit);
 // All of a queue's, or the one with that sequence.

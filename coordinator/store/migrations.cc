@@ -233,6 +233,16 @@ CREATE TABLE cached_tables (
 -- store/campaign_store.h and scheduler/device_queue.h explain the columns.
 ALTER TABLE lanes ADD COLUMN turn INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE lanes ADD COLUMN rounds_ended INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE lanes ADD COLUMN reopened_at INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE campaigns ADD COLUMN reopenings INTEGER NOT NULL DEFAULT 0;
+
+CREATE TABLE bisects (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  request_sha256 TEXT NOT NULL,
+  finished INTEGER NOT NULL,
+  file BLOB NOT NULL,   -- CampaignFile
+  bisect BLOB NOT NULL  -- Bisect
+) STRICT;
 
 -- store/job_changes.h explains it.
 CREATE TABLE job_changes (

@@ -66,6 +66,14 @@ std::optional<std::uint64_t> ParseSize(std::string_view text) {
   return std::nullopt;
 }
 
+std::optional<double> ParsePercent(std::string_view text) {
+  const std::string terse = Squeezed(text);
+  double percent = 0;
+  const bool read =
+      terse.ends_with('%') && absl::SimpleAtod(terse.substr(0, terse.size() - 1), &percent);
+  return read && percent >= 0 && percent < 100 ? std::optional(percent / 100) : std::nullopt;
+}
+
 std::string FormatDuration(Duration duration) {
   const auto seconds = std::chrono::round<std::chrono::seconds>(duration).count();
   if (seconds < 120) return fmt::format("{} s", seconds);

@@ -14,6 +14,8 @@ namespace paddock {
 std::optional<Duration> ParseDuration(std::string_view text);
 // "700MB", "1.5 GiB". MB is a million bytes. Nothing for less than one byte.
 std::optional<std::uint64_t> ParseSize(std::string_view text);
+// "5%", "2.5 %", as a fraction from 0 to under 1. A bare 0.5 could be either, and is refused.
+std::optional<double> ParsePercent(std::string_view text);
 
 // To two units at most: "45 s", "3 min 20 s", "2 h 5 min".
 std::string FormatDuration(Duration duration);

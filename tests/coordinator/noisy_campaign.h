@@ -5,6 +5,7 @@
 #include <boost/random/uniform_01.hpp>
 #include <cmath>
 #include <random>
+#include <sstream>
 
 #include "coordinator/cli/views/check_summary.h"
 #include "coordinator/import/record_file.h"
@@ -55,6 +56,22 @@ inline v1::RunRecord WarmRun(int job, bool is_b, double rate, const std::string&
   return record;
 }
 
+// The warm runs of a campaign with A and B in turn.
+inline Records H100Runs(const std::string& file) {
+  std::istringstream lines(ReadFile(Fixture(file)));
+  Records runs;
+  for (std::string line; std::getline(lines, line);) {
+    int position = 0;
+    int run = 0;
+    double decode = 0;
+    double prefill = 0;
+    if (std::istringstream(line) >> position >> run >> decode >> prefill && run > 1) {
+      runs.emplace_back(WarmRun(position - 1, false, decode)).set_prefill_tok_s(prefill);
+    }
+  }
+  return runs;
+}
+
 class Simulation {
  public:
   // On a device for each of B's `gains`.
@@ -76,10 +93,9 @@ class Simulation {
   }
 
   double Normal() { return boost::random::normal_distribution<>()(random_); }
-
- private:
   double Uniform() { return boost::random::uniform_01<>()(random_); }
 
+ private:
   std::mt19937_64 random_{1};  // NOLINT(bugprone-random-generator-seed): it must repeat.
 };
 
@@ -93,9 +109,7 @@ inline v1::Comparison FirstRow(const Records& records, const std::string& baseli
   return Compared(records, baseline).at(0);
 }
 
-inline CheckSummary Checked(const Records& records) {
-  return SummariseCheck(Compared(records), kDefaultThreshold);
-}
+inline CheckSummary Checked(const Records& records) { return SummariseCheck(Compared(records)); }
 
 // Of a file in tests/fixtures/records that has one device, as a lab would read it.
 inline Records ImportedFixture(const std::string& name) {

@@ -13,6 +13,9 @@
 namespace paddock::agent {
 namespace {
 
+// Far below where any CPU or GPU starts to slow.
+constexpr double kCoolChipCelsius = 50;
+
 class LinuxProvider final : public ComputerProvider {
  public:
   using ComputerProvider::ComputerProvider;
@@ -29,6 +32,8 @@ class LinuxProvider final : public ComputerProvider {
     return {
         .description = DescribeLinux("/"),
         .sensors = {.read_state = [] { return ReadLinuxState("/"); },
+                    .temperature_is_of_card = [] { return MeasuresCard("/"); },
+                    .cool_celsius = kCoolChipCelsius,
                     .count_oom_kills = [] { return CountOomKills("/"); },
                     .energy_counters = FindEnergyCounters("/"),
                     .read_load = [] { return ReadLinuxLoad("/"); },

@@ -27,6 +27,9 @@ void AwaitGpuDriver(const std::filesystem::path& root, const v1::Hardware& usual
 // All but the browsers. Only files that every user can read go into it.
 v1::DeviceDescription DescribeLinux(const std::filesystem::path& root);
 
+// Whether the GPU that is measured is apart from the CPU.
+bool MeasuresCard(const std::filesystem::path& root);
+
 // Never fails: what can't be read is "unknown".
 v1::HardwareState ReadLinuxState(const std::filesystem::path& root);
 

@@ -131,11 +131,14 @@ v1::Gauge ReadCpuTemperature(const fs::path& root) {
 
 }  // namespace
 
-v1::HardwareState ReadLinuxState(const fs::path& root) {
+bool MeasuresCard(const fs::path& root) {
   const std::shared_ptr<MeasuredGpu> gpu = MeasuredGpu::Of(root);
-  const std::optional<Gpu>& measured = gpu->choice().measured;
-  const bool is_card = measured && !measured->integrated;
-  v1::HardwareState state = gpu->Read().state;
+  return gpu->choice().measured && !gpu->choice().measured->integrated;
+}
+
+v1::HardwareState ReadLinuxState(const fs::path& root) {
+  const bool is_card = MeasuresCard(root);
+  v1::HardwareState state = MeasuredGpu::Of(root)->Read().state;
   *state.mutable_charging() = ReadCharging(root);
   *state.mutable_battery_percent() = ReadBatteryPercent(root);
   *state.mutable_low_power() = ReadLowPower(root);

@@ -11,6 +11,7 @@
 #include <set>
 
 #include "coordinator/campaign/spec/host_arms.h"
+#include "coordinator/campaign/spec/keys.h"
 #include "coordinator/campaign/spec/limits.h"
 #include "coordinator/campaign/spec/lookup.h"
 #include "coordinator/models/formats/formats.h"
@@ -18,10 +19,8 @@
 namespace paddock {
 namespace {
 
-// In the order that their values take in an arm's name.
+// As in kAxisKeys.
 enum Axis : std::uint8_t { kModel, kBrowser, kBackend, kEngine, kVariant, kThreads, kAxes };
-constexpr std::array<std::string_view, kAxes> kAxisKeys = {"model",  "browser", "backend",
-                                                           "engine", "variant", "threads"};
 constexpr std::array<std::string_view, kAxes> kDefaults = {"",          "",     "webgpu",
                                                            "llama.cpp", "auto", "1"};
 
@@ -33,6 +32,8 @@ struct Value {
   std::shared_ptr<const SweptModel> swept;
   // The whole of the reference that it came from.
   std::shared_ptr<const Sweep> sweep;
+  // It is one of a list, which only an override can give to an arm that has a name.
+  bool of_several = false;
 };
 
 struct Draft {
@@ -83,9 +84,10 @@ std::vector<Value> ReadAxis(const Setting& table, Axis axis, const Repositories&
   }
   std::vector<Value> values;
   std::set<std::string> seen;
-  for (const Setting& item : setting->Items()) {
+  const std::vector<Setting> items = setting->Items();
+  for (const Setting& item : items) {
     for (const Value& value : ReadItem(axis, item, hub)) {
-      values.push_back(value);
+      values.emplace_back(value).of_several = items.size() > 1;
       if (!seen.insert(values.back().text).second) {
         item.Refuse(fmt::format("lists \"{}\" twice; remove one, or make two named [[arm]] tables",
                                 values.back().text));
@@ -144,7 +146,11 @@ std::vector<Axis> VaryingAxes(const std::vector<Draft>& drafts) {
 std::string NameOf(const Draft& draft, const std::vector<Axis>& varying) {
   if (draft.name) {
     const std::string& label = draft.values[kModel].swept->label;
-    return draft.name->Name(kMaxNameBytes) + (label.empty() ? "" : "/" + label);
+    std::string name = draft.name->Name(kMaxNameBytes) + (label.empty() ? "" : "/" + label);
+    for (const Axis axis : varying) {
+      if (draft.values[axis].of_several) name += "/" + draft.values[axis].text;
+    }
+    return name;
   }
   std::vector<std::string> parts;
   for (const Axis axis : varying) {
@@ -169,7 +175,9 @@ std::vector<Draft> ReadDrafts(const Setting& file, const Words& top_level_keys,
     for (const Setting& table : arms->Items()) {
       table.AllowOnly(keys, top_level_keys);
       for (const Setting& entry : table.Entries()) {
-        if (entry.Items().size() > 1) entry.Refuse("takes one value here; put lists in [matrix]");
+        if (entry.Items().size() > 1 && entry.place().in_file()) {
+          entry.Refuse("takes one value here; put lists in [matrix]");
+        }
       }
       Expand(table, hub, host_engines, drafts);
     }

@@ -8,7 +8,9 @@
 #include <set>
 
 #include "coordinator/campaign/spec/arms.h"
+#include "coordinator/campaign/spec/baseline.h"
 #include "coordinator/campaign/spec/families.h"
+#include "coordinator/campaign/spec/keys.h"
 #include "coordinator/campaign/spec/limits.h"
 #include "coordinator/campaign/spec/modes.h"
 #include "proto/base/text.h"
@@ -23,17 +25,7 @@ constexpr std::uint32_t kDefaultTokens = 128;
 // llama.cpp books a batch of one token as generation, and the first new token comes from prefill.
 constexpr std::uint32_t kMinTokens = 2;
 
-Words TopLevelKeys() {
-  return {"name",         "mode",
-          "rounds",       "runs",
-          "cooldown",     "timeout",
-          "consistency",  "consistency_tokens",
-          "fetch",        "allow_software_gpu",
-          "devices",      "matrix",
-          "arm",          "workload",
-          "priority",     "deadline",
-          "stock_browser"};
-}
+constexpr const char* kOrAuto = R"(, or "auto")";
 
 std::uint32_t NumberOr(const Setting& table, std::string_view key, std::uint32_t usual,
                        std::uint32_t min, std::uint32_t max) {
@@ -57,17 +49,51 @@ const Mode& ReadMode(const Setting& file) {
   return *std::ranges::find(kModes, setting->Choice(names), &Mode::name);
 }
 
+void ReadRounds(const Setting& file, const Mode& mode, v1::Campaign& campaign) {
+  campaign.set_runs(NumberOr(file, "runs", mode.runs, 1, kMaxRuns));
+  const auto rounds = file.Find("rounds");
+  if (rounds && rounds->IsAuto()) {
+    if (!mode.compares_speeds) rounds->Refuse("can't be \"auto\" in a support sweep");
+    if (campaign.runs() < 2) rounds->Refuse("can be \"auto\" only with `runs` of 2 or more");
+    campaign.set_auto_rounds(true);
+    campaign.set_rounds(kFewestRounds);
+  } else {
+    campaign.set_rounds(rounds ? rounds->Number(1, kMaxRounds, kOrAuto) : mode.rounds);
+  }
+  if (const auto max_time = file.Find("max_time"); max_time || campaign.auto_rounds()) {
+    *campaign.mutable_max_time() = ToProto(max_time ? max_time->Time(1s, kMaxWait) : kUsualMaxTime);
+  }
+  if (const auto precision = file.Find("precision")) campaign.set_precision(precision->Fraction());
+  if (const auto threshold = file.Find("threshold")) campaign.set_threshold(threshold->Fraction());
+}
+
+void ReadCooldown(const Setting& file, const Mode& mode, v1::Campaign& campaign) {
+  const auto cooldown = file.Find("cooldown");
+  campaign.set_auto_cooldown(cooldown && cooldown->IsAuto());
+  Duration longest = campaign.auto_cooldown() ? kFairCooldown : mode.cooldown;
+  if (cooldown && !campaign.auto_cooldown()) longest = cooldown->Time(0s, kMaxDuration, kOrAuto);
+  *campaign.mutable_cooldown() = ToProto(longest);
+}
+
+void ReadBaseline(const Setting& file, const Repositories& hub, v1::Campaign& campaign) {
+  const auto baseline = file.Find("baseline");
+  if (!baseline) return;
+  campaign.set_baseline(baseline->Name(kMaxReferenceBytes));
+  // Only the hub's listing tells which arms a quantization or a `*` makes.
+  const auto needs_listing = [](const v1::Model& model) { return !model.hub().quant().empty(); };
+  if (!hub.list && std::ranges::any_of(campaign.models(), needs_listing)) return;
+  const std::string mistake = BaselineMistake(campaign, campaign.baseline());
+  if (!mistake.empty()) baseline->Refuse(mistake);
+}
+
 void ReadOptions(const Setting& file, v1::Campaign& campaign) {
   const Mode& mode = ReadMode(file);
   campaign.set_mode(mode.value);
-  campaign.set_rounds(NumberOr(file, "rounds", mode.rounds, 1, kMaxRounds));
-  campaign.set_runs(NumberOr(file, "runs", mode.runs, 1, kMaxRuns));
+  ReadRounds(file, mode, campaign);
+  ReadCooldown(file, mode, campaign);
   campaign.set_consistency_tokens(NumberOr(file, "consistency_tokens", kFairConsistencyTokens,
                                            kMinTokens, kMaxGeneratedTokens));
 
-  const auto cooldown = file.Find("cooldown");
-  *campaign.mutable_cooldown() =
-      ToProto(cooldown ? cooldown->Time(0s, kMaxDuration) : mode.cooldown);
   const auto timeout = file.Find("timeout");
   *campaign.mutable_timeout() = ToProto(timeout ? timeout->Time(1s, kMaxDuration) : 15min);
 
@@ -95,11 +121,13 @@ void ReadUrgency(const Setting& file, v1::Campaign& campaign) {
 }
 
 v1::DeviceFilter ReadDeviceFilter(const Setting& table) {
-  table.AllowOnly({"family", "labels", "max_model_size", "per_class", "offline", "patience"},
-                  TopLevelKeys());
+  table.AllowOnly(DeviceKeys(), TopLevelKeys());
   v1::DeviceFilter filter;
   if (const auto families = table.Find("family")) {
     for (const Setting& item : families->Items()) filter.add_families(item.Choice(FamilyNames()));
+  }
+  if (const auto classes = table.Find("class")) {
+    for (const Setting& item : classes->Items()) filter.add_classes(item.Name(kMaxReferenceBytes));
   }
   if (const auto labels = table.Find("labels")) {
     for (const Setting& item : labels->Items()) filter.add_labels(item.Name(kMaxNameBytes));
@@ -123,7 +151,7 @@ v1::DeviceFilter ReadDeviceFilter(const Setting& table) {
 }
 
 v1::Workload ReadWorkload(const Setting& table) {
-  table.AllowOnly({"name", "prompt", "prompt_tokens", "depth", "max_tokens"}, TopLevelKeys());
+  table.AllowOnly(WorkloadKeys(), TopLevelKeys());
   const auto prompt = table.Find("prompt");
   const auto prompt_tokens = table.Find("prompt_tokens");
   v1::Workload workload;
@@ -171,7 +199,7 @@ void ReadWorkloads(const Setting& file, v1::Campaign& campaign) {
 }
 
 void RefuseMisplacedAxes(const Setting& file) {
-  for (const char* key : {"model", "browser", "backend", "engine", "variant", "threads"}) {
+  for (const std::string_view key : kAxisKeys) {
     if (const auto setting = file.Find(key)) setting->Refuse("belongs under a [matrix] heading");
   }
 }
@@ -191,11 +219,13 @@ void RequireCampaignName(const std::string& name, const Place& place) {
 }
 
 ParsedCampaign ParseCampaign(const std::string& file_name, std::string_view content,
-                             const Repositories& hub, const std::set<std::string>& host_engines) {
+                             const Repositories& hub, const std::set<std::string>& host_engines,
+                             const Overrides& overrides) {
   if (content.size() > kMaxCampaignFileBytes) {
     Place{.file = file_name}.Refuse("the file is over 1 MiB, the most that a campaign file may be");
   }
-  const Setting file = Setting::Parse(file_name, content);
+  Setting file = Setting::Parse(file_name, content);
+  ApplyOverrides(overrides, file);
   RefuseMisplacedAxes(file);
   file.AllowOnly(TopLevelKeys());
 
@@ -209,6 +239,7 @@ ParsedCampaign ParseCampaign(const std::string& file_name, std::string_view cont
   }
   ReadArms(file, TopLevelKeys(), hub, host_engines, parsed);
   ReadWorkloads(file, campaign);
+  ReadBaseline(file, hub, campaign);
 
   const std::size_t jobs =
       std::size_t{campaign.rounds()} * campaign.arms().size() * campaign.workloads().size();

@@ -6,12 +6,12 @@
 #include <vector>
 
 #include "coordinator/campaign/spec/model_sweep.h"
+#include "coordinator/campaign/spec/overrides.h"
 #include "coordinator/campaign/spec/settings.h"
 #include "paddock/v1/campaign.pb.h"
+#include "paddock/v1/lab.pb.h"
 
 namespace paddock {
-
-inline constexpr const char* kUsualPrompt = "Explain tides to a child.";
 
 // Where the file asks for an arm's engine, variant and threads.
 struct ArmPlaces {
@@ -34,6 +34,14 @@ void RequireCampaignName(const std::string& name, const Place& place);
 // model. `host_engines` are the names of those that run with no browser.
 ParsedCampaign ParseCampaign(const std::string& file_name, std::string_view content,
                              const Repositories& hub = {},
-                             const std::set<std::string>& host_engines = {});
+                             const std::set<std::string>& host_engines = {},
+                             const Overrides& overrides = {});
+
+inline ParsedCampaign ParseCampaign(const v1::CampaignFile& file, const Repositories& hub = {},
+                                    const std::set<std::string>& host_engines = {}) {
+  return ParseCampaign(file.name(), file.content(), hub, host_engines,
+                       {.forced = {file.overrides().begin(), file.overrides().end()},
+                        .defaults = {file.defaults().begin(), file.defaults().end()}});
+}
 
 }  // namespace paddock

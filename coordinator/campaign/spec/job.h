@@ -66,6 +66,17 @@ inline bool SameTry(const Job& one, const Job& other) {
   return one.block == other.block && one.attempt == other.attempt;
 }
 
+// Its next try, queued.
+inline Job RepeatOf(const Job& job, std::uint32_t sequence) {
+  return {.sequence = sequence,
+          .block = job.block,
+          .pass = job.pass,
+          .workload = job.workload,
+          .arm = job.arm,
+          .round = job.round,
+          .attempt = job.attempt + 1};
+}
+
 // Reasons of a job that was measured, and whose block is to be repeated once all the same.
 inline constexpr const char* kHotStart = "hot_start";
 inline constexpr const char* kSplitRound = "split_round";

@@ -22,12 +22,17 @@ inline constexpr std::uint32_t kMaxContextTokens = 131'072;
 inline constexpr std::chrono::hours kMaxDuration{24};
 inline constexpr std::chrono::days kMaxWait{365};
 inline constexpr int kMaxPriority = 100;
+inline constexpr int kMaxBisectCommits = 10'000;
 
 inline constexpr std::chrono::hours kUsualPatience{24};
+// For automatic rounds.
+inline constexpr std::chrono::hours kUsualMaxTime{1};
+inline constexpr double kUsualPrecision = 0.05;
 
 // What the measuring rules ask for. A campaign that takes less has its rows flagged.
 inline constexpr std::chrono::seconds kFairCooldown{100};
 inline constexpr std::uint32_t kFairRuns = 4;
+inline constexpr std::size_t kFewestRounds = 3;
 inline constexpr std::uint32_t kFairConsistencyTokens = 128;
 
 }  // namespace paddock

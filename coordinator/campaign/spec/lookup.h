@@ -39,6 +39,11 @@ inline std::vector<const v1::EngineBuild*> BuildsOf(const v1::Campaign& campaign
   return builds;
 }
 
+// A device that once had a GPU keeps it in its class, and is given the benefit of the doubt.
+inline bool LacksGpu(const v1::DeviceDescription& device) {
+  return device.no_gpu() && device.hardware().gpus().empty();
+}
+
 inline bool HasBrowser(const v1::DeviceDescription& device, const std::string& browser) {
   return std::ranges::count(device.browsers(), browser, &v1::InstalledBrowser::name) > 0;
 }

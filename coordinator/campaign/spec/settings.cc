@@ -32,17 +32,56 @@ std::string_view SyntaxAdvice(const std::string& line) {
   return R"(write each key once, as key = "text", key = 6 or key = ["a", "b"])";
 }
 
+// The parser limits how deeply values nest, but not keys, and would run out of stack.
+bool HasDeepKey(const std::string& line) {
+  static const RE2 kDeepKey(R"((\.\s*([\w-]+|"([^"\\]|\\.)*"|'[^']*')\s*){100})");
+  return RE2::PartialMatch(line, kDeepKey);
+}
+
+// A table whose one key is "value".
+toml::table ParseValue(const std::string& text, const std::string& origin, bool is_list) {
+  // Whoever typed one of these meant TOML, and is told of a mistake in it.
+  const bool meant_as_toml = text.find_first_of("[{\"'") == 0;
+  try {
+    if (!HasDeepKey(text)) {
+      toml::table typed = toml::parse("value = " + text, origin);
+      // Otherwise the # of "C# tides" or "5 #1" would start a comment.
+      if (typed.size() == 1 && (meant_as_toml || !absl::StrContains(text, '#'))) return typed;
+    }
+  } catch (const toml::parse_error& error) {
+    if (meant_as_toml) {
+      Place{.file = origin, .line = 0}.Refuse(
+          fmt::format("can't read the value as TOML ({})", ValidUtf8(error.description())));
+    }
+  }
+  if (!is_list) return toml::parse("value = " + QuotedToml(text), origin);
+  return toml::parse("value = " + TomlList(absl::StrSplit(text, ',')), origin);
+}
+
 }  // namespace
 
+std::string QuotedToml(const std::string& text) {
+  std::ostringstream quoted;
+  quoted << toml::toml_formatter(toml::value(text), toml::format_flags::allow_unicode_strings);
+  return std::move(quoted).str();
+}
+
+std::string TomlList(const std::vector<std::string>& texts) {
+  std::string items;
+  for (const std::string& text : texts) items += QuotedToml(text) + ",";
+  return "[" + items + "]";
+}
+
 void Place::Refuse(std::string_view problem) const {
-  throw Error(ErrorCode::kInvalidArgument, fmt::format("{}:{}: {}", file, line, problem));
+  throw Error(ErrorCode::kInvalidArgument, in_file() ? fmt::format("{}:{}: {}", file, line, problem)
+                                                     : fmt::format("{}: {}", file, problem));
 }
 
 struct Setting::Node {
-  std::shared_ptr<const toml::table> file;
-  const toml::node* value;
+  std::shared_ptr<toml::table> file;
+  toml::node* value;
 
-  [[nodiscard]] std::shared_ptr<const Node> Child(const toml::node& child) const {
+  [[nodiscard]] std::shared_ptr<const Node> Child(toml::node& child) const {
     return std::make_shared<Node>(Node{.file = file, .value = &child});
   }
 };
@@ -52,14 +91,12 @@ Setting::Setting(std::shared_ptr<const Node> node, std::string key)
 
 Setting Setting::Parse(const std::string& file_name, std::string_view content) {
   const std::vector<std::string> lines = absl::StrSplit(std::string(content), '\n');
-  // The parser limits how deeply values nest, but not keys, and would run out of stack.
-  static const RE2 kDeepKey(R"((\.\s*([\w-]+|"([^"\\]|\\.)*"|'[^']*')\s*){100})");
   // The parser decodes ahead of where it reads, so its line for a bad byte may be too early.
   for (std::uint32_t i = 0; i < lines.size(); ++i) {
     if (lines[i].find('\0') != std::string::npos || ValidUtf8(lines[i]) != lines[i]) {
       Place{.file = file_name, .line = i + 1}.Refuse("this is not UTF-8; save the file as UTF-8");
     }
-    if (RE2::PartialMatch(lines[i], kDeepKey)) {
+    if (HasDeepKey(lines[i])) {
       Place{.file = file_name, .line = i + 1}.Refuse("a key has over 100 dotted parts; remove it");
     }
   }
@@ -75,8 +112,28 @@ Setting Setting::Parse(const std::string& file_name, std::string_view content) {
   }
 }
 
+void Setting::Set(std::string_view key, const std::string& value, const std::string& origin,
+                  bool is_list) {
+  toml::table parsed = ParseValue(value, origin, is_list);
+  // Only a move keeps where it came from.
+  parsed.get("value")->visit(
+      [&](auto& node) { node_->value->as_table()->insert_or_assign(key, std::move(node)); });
+}
+
+void Setting::Remove(std::string_view key) { node_->value->as_table()->erase(key); }
+
+std::vector<Setting> Setting::Tables(std::string_view key) {
+  node_->value->as_table()->emplace<toml::table>(key);
+  std::vector<Setting> tables = Find(key)->Items();
+  for (const Setting& table : tables) static_cast<void>(table.Entries());
+  return tables;
+}
+
 Place Setting::place() const {
   const auto& path = node_->file->source().path;
+  if (const auto& own = node_->value->source().path; own && own != path) {
+    return {.file = *own, .line = 0};
+  }
   return {.file = path ? *path : "", .line = std::max(1U, node_->value->source().begin.line)};
 }
 
@@ -96,17 +153,17 @@ void Setting::AllowOnly(const Words& keys, const Words& top_level) const {
 }
 
 std::optional<Setting> Setting::Find(std::string_view key) const {
-  const toml::table* table = node_->value->as_table();
-  const toml::node* value = table != nullptr ? table->get(key) : nullptr;
+  toml::table* table = node_->value->as_table();
+  toml::node* value = table != nullptr ? table->get(key) : nullptr;
   if (value == nullptr) return std::nullopt;
   return Setting(node_->Child(*value), std::string(key));
 }
 
 std::vector<Setting> Setting::Entries() const {
-  const toml::table* table = node_->value->as_table();
+  toml::table* table = node_->value->as_table();
   if (table == nullptr) Refuse("must be a table: keys with values, under a [heading] or in { }");
   std::vector<Setting> entries;
-  for (const auto& [key, value] : *table) {
+  for (auto&& [key, value] : *table) {
     entries.push_back(Setting(node_->Child(value), std::string(key.str())));
   }
   std::ranges::stable_sort(
@@ -115,11 +172,11 @@ std::vector<Setting> Setting::Entries() const {
 }
 
 std::vector<Setting> Setting::Items() const {
-  const toml::array* list = node_->value->as_array();
+  toml::array* list = node_->value->as_array();
   if (list == nullptr) return {*this};
   if (list->empty()) Refuse("is an empty list; give a value, or leave the key out");
   std::vector<Setting> items;
-  for (const toml::node& item : *list) items.push_back(Setting(node_->Child(item), key_));
+  for (toml::node& item : *list) items.push_back(Setting(node_->Child(item), key_));
   return items;
 }
 
@@ -156,7 +213,18 @@ bool Setting::Flag() const {
   return flag;
 }
 
-std::int64_t Setting::Number(std::int64_t min, std::int64_t max) const {
+bool Setting::IsAuto() const {
+  return absl::EqualsIgnoreCase(absl::StripAsciiWhitespace(node_->value->value_or(std::string())),
+                                "auto");
+}
+
+double Setting::Fraction() const {
+  const std::optional<double> fraction = ParsePercent(node_->value->value_or(std::string()));
+  if (!fraction) Refuse(R"(must be a percentage under 100, in quotes, such as "5%" or "2.5%")");
+  return *fraction;
+}
+
+std::int64_t Setting::Number(std::int64_t min, std::int64_t max, std::string_view or_else) const {
   std::int64_t number = min - 1;
   if (node_->value->is_number()) {
     number = node_->value->value_or(number);
@@ -164,16 +232,19 @@ std::int64_t Setting::Number(std::int64_t min, std::int64_t max) const {
     number = min - 1;
   }
   if (number < min || number > max) {
-    Refuse(fmt::format("must be a whole number from {} to {}", min, max));
+    Refuse(fmt::format("must be a whole number from {} to {}{}", min, max, or_else));
   }
   return number;
 }
 
-Duration Setting::Time(Duration min, Duration max) const {
+Duration Setting::Time(Duration min, Duration max, std::string_view or_else) const {
   const bool zero = node_->value->is_number() && node_->value->value_or(1.0) == 0;
   const std::optional<Duration> time =
       zero ? Duration::zero() : ParseDuration(node_->value->value_or(std::string()));
-  if (!time) Refuse(R"(must be a time with its unit, in quotes, such as "100s" or "15m")");
+  if (!time) {
+    Refuse(fmt::format(R"(must be a time with its unit, in quotes, such as "100s" or "15m"{})",
+                       or_else));
+  }
   if (*time < min || *time > max) {
     Refuse(fmt::format("must be from {} to {}", FormatDuration(min), FormatDuration(max)));
   }

@@ -17,8 +17,10 @@ namespace paddock {
 // A place in a file.
 struct Place {
   std::string file;
+  // Zero for a value that is from no file. `file` then names the override that gave it.
   std::uint32_t line = 1;
 
+  [[nodiscard]] bool in_file() const { return line > 0; }
   [[noreturn]] void Refuse(std::string_view problem) const;
 };
 
@@ -26,6 +28,15 @@ struct Place {
 class Setting {
  public:
   static Setting Parse(const std::string& file_name, std::string_view content);
+
+  // These three change a table, and all that was found in it before is then void. `value` is TOML,
+  // or else plain text, which is a list where it has commas and `is_list` is set. `origin` names it
+  // in messages.
+  void Set(std::string_view key, const std::string& value, const std::string& origin,
+           bool is_list = false);
+  void Remove(std::string_view key);
+  // The table under the key, or each of a list of them. Where there is none, it adds an empty one.
+  std::vector<Setting> Tables(std::string_view key);
 
   [[nodiscard]] Place place() const;
   [[nodiscard]] const std::string& key() const { return key_; }
@@ -46,8 +57,13 @@ class Setting {
   // One of `choices`, whatever its case in the file.
   [[nodiscard]] std::string Choice(const Words& choices) const;
   [[nodiscard]] bool Flag() const;
-  [[nodiscard]] std::int64_t Number(std::int64_t min, std::int64_t max) const;
-  [[nodiscard]] Duration Time(Duration min, Duration max) const;
+  [[nodiscard]] bool IsAuto() const;
+  // Written as a percentage.
+  [[nodiscard]] double Fraction() const;
+  [[nodiscard]] std::int64_t Number(std::int64_t min, std::int64_t max,
+                                    std::string_view or_else = "") const;
+  // In both, `or_else` ends the message about a value that is none.
+  [[nodiscard]] Duration Time(Duration min, Duration max, std::string_view or_else = "") const;
   // A date and time with its offset, in quotes or not. Empty for what doesn't start with a date.
   [[nodiscard]] std::optional<WallTime> Moment() const;
   [[nodiscard]] std::uint64_t Size() const;
@@ -59,5 +75,9 @@ class Setting {
   std::shared_ptr<const Node> node_;
   std::string key_;
 };
+
+// The text as a TOML string.
+std::string QuotedToml(const std::string& text);
+std::string TomlList(const std::vector<std::string>& texts);
 
 }  // namespace paddock

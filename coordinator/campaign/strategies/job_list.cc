@@ -1,6 +1,7 @@
 #include "coordinator/campaign/strategies/job_list.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "coordinator/campaign/spec/check_plan.h"
@@ -10,12 +11,20 @@
 
 namespace paddock {
 
+Duration TimeTaken(std::span<const Job> jobs) {
+  Duration time{};
+  for (const Job& job : jobs) {
+    if (job.pass == Pass::kTimed) time += job.took;
+  }
+  return time;
+}
+
 JobList::JobList(const v1::Campaign& campaign, const v1::DeviceDescription& device,
                  std::uint32_t turn, std::span<const Job> earlier, WhyNot why_not)
     : campaign_(campaign),
       device_(device),
       turn_(turn),
-      earlier_(earlier.size()),
+      earlier_(earlier),
       why_not_(std::move(why_not)),
       rounds_by_workload_(campaign.workloads_size()) {
   for (const Job& job : earlier) {
@@ -28,6 +37,16 @@ std::set<std::uint32_t> JobList::AllArms() const {
   std::set<std::uint32_t> arms;
   for (int arm = 0; arm < campaign_.arms_size(); ++arm) arms.insert(arm);
   return arms;
+}
+
+Duration JobList::LastTook(std::uint32_t workload, std::uint32_t arm) const {
+  for (const Job& job : earlier_ | std::views::reverse) {
+    if (job.arm == arm && job.workload == workload && job.pass == Pass::kTimed &&
+        job.state == JobState::kMeasured) {
+      return job.took;
+    }
+  }
+  return {};
 }
 
 void JobList::AddRoundsUpTo(std::uint32_t last, std::uint32_t workload,
@@ -52,6 +71,14 @@ void JobList::AddFinalChecks() {
   for (const std::uint32_t arm : AllArms()) AddCheck(arm, JobState::kDeferred);
 }
 
+void JobList::AddRepeat(const std::vector<const Job*>& block) {
+  for (const Job* job : block) {
+    if (!CanRun(job->workload, job->arm)) continue;
+    Job& repeat = jobs_.emplace_back(RepeatOf(*job, next_sequence()));
+    if (job->pass != Pass::kTimed) repeat.state = JobState::kDeferred;
+  }
+}
+
 void JobList::AddTimed(std::uint32_t block, std::uint32_t round, std::uint32_t workload,
                        std::uint32_t arm) {
   Job job = {.sequence = next_sequence(),
@@ -63,7 +90,7 @@ void JobList::AddTimed(std::uint32_t block, std::uint32_t round, std::uint32_t w
   if (!job.reason.empty()) {
     // Such a failure is stored with a report, which is made when the queue is.
     const bool fails = job.reason == not_run::kModelUnusable || job.reason == not_run::kNoGpu;
-    job.state = fails && earlier_ == 0 && round == 1 ? JobState::kArmFailed : JobState::kNotRun;
+    job.state = fails && earlier_.empty() && round == 1 ? JobState::kArmFailed : JobState::kNotRun;
   }
   jobs_.push_back(std::move(job));
   rounds_by_workload_.at(workload) = std::max(RoundsOf(workload), round);

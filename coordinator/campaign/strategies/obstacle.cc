@@ -9,11 +9,9 @@
 namespace paddock {
 namespace {
 
-// A device that once had a GPU keeps it in its class, and is given the benefit of the doubt.
 bool LacksGpuFor(const v1::Campaign& campaign, const v1::Arm& arm,
                  const v1::DeviceDescription& device) {
-  return arm.backend() != v1::BACKEND_CPU && !campaign.allow_software_gpu() && device.no_gpu() &&
-         device.hardware().gpus().empty();
+  return arm.backend() != v1::BACKEND_CPU && !campaign.allow_software_gpu() && LacksGpu(device);
 }
 
 }  // namespace

@@ -26,6 +26,10 @@ std::string WhyOut(const v1::DeviceFilter& filter, const LabDevice& device) {
   if (!filter.families().empty() && std::ranges::count(filter.families(), family) == 0) {
     return fmt::format("its family is {}, not {}", family, fmt::join(filter.families(), " or "));
   }
+  if (!filter.classes().empty() &&
+      std::ranges::count(filter.classes(), device.description.device_class()) == 0) {
+    return fmt::format("its class is not {}", fmt::join(filter.classes(), " or "));
+  }
   for (const std::string& label : filter.labels()) {
     if (!device.labels.contains(label)) return fmt::format("it lacks the label \"{}\"", label);
   }
@@ -192,7 +196,8 @@ Duration GuessJobTime(const v1::Campaign& campaign, const Job& job) {
                                               (workload.prompt().size() / kBytesPerToken));
   const Duration run =
       (workload.max_tokens() * kPerGeneratedToken) + (prompt_tokens * kPerPromptToken);
-  return FromProto(campaign.cooldown()) +
+  return std::min(FromProto(campaign.cooldown()),
+                  campaign.auto_cooldown() ? campaign.runs() * run : Duration::max()) +
          std::min(FromProto(campaign.timeout()), kStartAndLoad + (campaign.runs() * run));
 }
 

@@ -6,10 +6,10 @@ namespace paddock {
 
 // Each has a file of its name.
 Strategy SupportSweep();
-Strategy FixedRounds();
+Strategy AutoRounds();
 
 std::vector<Strategy>& Strategies() {
-  static std::vector strategies = {SupportSweep(), FixedRounds()};
+  static std::vector strategies = {SupportSweep(), AutoRounds(), FixedRounds()};
   return strategies;
 }
 

@@ -13,8 +13,8 @@ class ResultsSoFar {
  public:
   virtual ~ResultsSoFar() = default;
   virtual DeviceResults& OfDevice() = 0;
-  // Of each device of its class that has not been given up, with itself.
-  virtual std::vector<DeviceResults*> OfClass() = 0;
+  // The whole rounds of each device of its class that has not been given up, with its own.
+  virtual DeviceResults& OfClass() = 0;
 };
 
 // It keeps nothing between calls, so a restart changes none of its decisions.
@@ -27,6 +27,9 @@ struct Strategy {
   // that can run. The final checks follow. Null where there are never more.
   void (*go_on)(JobList& jobs, ResultsSoFar& results) = nullptr;
 };
+
+// It takes every campaign.
+Strategy FixedRounds();
 
 // A campaign has the first that takes it. The list must not change while a lab is open.
 std::vector<Strategy>& Strategies();

@@ -27,6 +27,23 @@ Parameter ReasonOption() {
   return {.name = "--reason", .about = "Why, for others and for the audit log", .value = "TEXT"};
 }
 
+Parameter SetOption() {
+  return {.name = "--set",
+          .about = "Give a key of the campaign file this value, whatever the file says",
+          .value = "KEY=VALUE",
+          .repeats = true};
+}
+
+Parameter ThresholdOption() {
+  return {.name = "--threshold",
+          .about = "How much slower is a regression (default: the campaign's, or 5%)",
+          .value = "PERCENT"};
+}
+
+Parameter DetachOption() {
+  return {.name = "--detach", .about = "Leave it to `paddock serve`, and print its id"};
+}
+
 Invocation::Invocation(LabFolder folder, Values values)
     : folder_(std::move(folder)), values_(std::move(values)) {}
 
@@ -75,6 +92,11 @@ std::chrono::seconds Invocation::Time(const std::string& name, std::chrono::seco
   throw Error(ErrorCode::kInvalidArgument,
               fmt::format("{} takes a time from {}s to {}d, such as 90m, 24h or 30d", name,
                           least.count(), most.count()));
+}
+
+double Invocation::Fraction(const std::string& name) const {
+  if (const std::optional<double> fraction = ParsePercent(Text(name))) return *fraction;
+  throw Error(ErrorCode::kInvalidArgument, name + " takes a percentage under 100, such as 5%");
 }
 
 }  // namespace paddock

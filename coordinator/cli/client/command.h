@@ -27,11 +27,16 @@ struct Parameter {
   bool repeats = false;
   // Earlier parameters that can't be given with this one.
   std::vector<std::string> excludes;
+  // Another name for an option, such as -p.
+  std::string letter;
 };
 
 Parameter FormatOption(const std::string& usual = "table");
 Parameter CampaignArgument();
 Parameter ReasonOption();
+Parameter SetOption();
+Parameter ThresholdOption();
+Parameter DetachOption();
 
 // One call of a command. The getters take a parameter's name, and throw kInvalidArgument for a
 // value of the wrong kind.
@@ -53,6 +58,8 @@ class Invocation {
                                     std::int32_t most) const;
   [[nodiscard]] std::chrono::seconds Time(const std::string& name, std::chrono::seconds least,
                                           std::chrono::days most) const;
+  // Given as a percentage.
+  [[nodiscard]] double Fraction(const std::string& name) const;
 
  private:
   LabFolder folder_;

@@ -200,6 +200,14 @@ v1::CampaignSummary LabClient::SetPriority(const std::string& campaign,
   return Call(channel_, &Stub::SetPriority, request).campaign();
 }
 
+v1::CampaignSummary LabClient::Extend(const v1::ExtendCampaignRequest& request) const {
+  return Call(channel_, &Stub::ExtendCampaign, request).campaign();
+}
+
+v1::CampaignSummary LabClient::Retry(const std::string& campaign) const {
+  return Call(channel_, &Stub::RetryCampaign, About<v1::RetryCampaignRequest>(campaign)).campaign();
+}
+
 std::optional<v1::CampaignSummary> LabClient::WatchAWhile(
     const std::string& campaign, const Visit<v1::WatchCampaignResponse>& visit) const {
   grpc::ClientContext context;
@@ -282,6 +290,24 @@ v1::GetCampaignResponse LabClient::Campaign(const std::string& campaign) const {
 
 v1::ListCampaignsResponse LabClient::Campaigns() const {
   return Call(channel_, &Stub::ListCampaigns, v1::ListCampaignsRequest());
+}
+
+v1::Bisect LabClient::StartBisect(const v1::StartBisectRequest& request) const {
+  return Call(channel_, &Stub::StartBisect, request).bisect();
+}
+
+v1::AdvanceBisectResponse LabClient::Send(const v1::AdvanceBisectRequest& request) const {
+  return Call(channel_, &Stub::AdvanceBisect, request);
+}
+
+v1::Bisect LabClient::Bisect(std::int64_t id) const {
+  v1::GetBisectRequest request;
+  request.set_id(id);
+  return Call(channel_, &Stub::GetBisect, request).bisect();
+}
+
+v1::ListBisectsResponse LabClient::Bisects() const {
+  return Call(channel_, &Stub::ListBisects, v1::ListBisectsRequest());
 }
 
 v1::ListDevicesResponse LabClient::Devices() const {

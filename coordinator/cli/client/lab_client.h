@@ -51,6 +51,8 @@ class LabClient {
   [[nodiscard]] v1::CampaignSummary Cancel(const std::string& campaign) const;
   [[nodiscard]] v1::CampaignSummary SetPriority(const std::string& campaign,
                                                 std::int32_t priority) const;
+  [[nodiscard]] v1::CampaignSummary Extend(const v1::ExtendCampaignRequest& request) const;
+  [[nodiscard]] v1::CampaignSummary Retry(const std::string& campaign) const;
   // Gives how the campaign ended, or nothing if it has not within some seconds. The limit is what
   // tells a dead connection, which throws kDeadlineExceeded, from a long campaign.
   [[nodiscard]] std::optional<v1::CampaignSummary> WatchAWhile(
@@ -68,6 +70,11 @@ class LabClient {
   [[nodiscard]] v1::GetAttemptResponse Attempt(const std::string& attempt_id) const;
   [[nodiscard]] v1::GetCampaignResponse Campaign(const std::string& campaign) const;
   [[nodiscard]] v1::ListCampaignsResponse Campaigns() const;
+
+  [[nodiscard]] v1::Bisect StartBisect(const v1::StartBisectRequest& request) const;
+  [[nodiscard]] v1::AdvanceBisectResponse Send(const v1::AdvanceBisectRequest& request) const;
+  [[nodiscard]] v1::Bisect Bisect(std::int64_t id) const;
+  [[nodiscard]] v1::ListBisectsResponse Bisects() const;
 
   [[nodiscard]] v1::ListDevicesResponse Devices() const;
   [[nodiscard]] v1::GetDeviceResponse Device(const std::string& name) const;

@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 #include <fstream>
+#include <iostream>
 #include <map>
 #include <optional>
 #include <system_error>
@@ -12,6 +13,7 @@
 #include "coordinator/campaign/spec/limits.h"
 #include "coordinator/campaign/spec/model_reference.h"
 #include "coordinator/cli/client/command_chore.h"
+#include "coordinator/cli/client/lab_folder.h"
 #include "coordinator/models/chat/chat_prompts.h"
 #include "coordinator/models/formats/formats.h"
 #include "coordinator/models/formats/model_tree.h"
@@ -25,10 +27,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-fs::path Locate(const std::string& reference, const fs::path& campaign_file) {
+fs::path Locate(const std::string& reference, const Place& place) {
   const char* home = std::getenv("HOME");
   if (reference.starts_with("~/") && home != nullptr) return fs::path(home) / reference.substr(2);
-  return campaign_file.parent_path() / reference;
+  return place.in_file() ? fs::path(place.file).parent_path() / reference : fs::path(reference);
 }
 
 // A folder that is one model stands for its main file.
@@ -46,10 +48,10 @@ std::uint64_t RequireFile(const fs::path& path, const Place& place) {
   std::error_code ignored;
   if (fs::is_regular_file(path, ignored) && std::ifstream(path).is_open())
     return fs::file_size(path);
-  place.Refuse(fmt::format(
-      "`model` needs the file {}, which can't be read; a path is relative to the campaign file, "
-      "with / between folders, and a hub model starts with hf:",
-      path.string()));
+  place.Refuse(
+      fmt::format("`model` needs the file {}, which can't be read; a path is relative to {}, "
+                  "with / between folders, and a hub model starts with hf:",
+                  path.string(), place.in_file() ? "the campaign file" : "the current folder"));
 }
 
 // Gives the model its files, still without their hashes. Returns the folder that they are within.
@@ -94,11 +96,25 @@ std::optional<ChatFormat> InspectOnDisk(const fs::path& root, const Place& place
 
 }  // namespace
 
-CampaignSource ReadCampaignSource(const fs::path& path, Templates templates) {
-  CampaignSource source;
-  source.file.set_name(ValidUtf8(path.string()));
-  source.file.set_content(ReadUpTo(path, kMaxCampaignFileBytes));
-  ParsedCampaign parsed = ParseCampaign(source.file.name(), source.file.content());
+v1::CampaignFile ReadCampaignFile(const fs::path& path, const std::vector<std::string>& overrides) {
+  v1::CampaignFile file;
+  const std::string name = ValidUtf8(path.string());
+  if (FindFormat(name) != nullptr || name.starts_with("hf:") || name.starts_with("synthetic:")) {
+    throw Error(
+        ErrorCode::kInvalidArgument,
+        fmt::format("{} is a model, and not a campaign file; `paddock bench {}` measures it", name,
+                    ShellWord(name)));
+  }
+  file.set_name(name == "-" ? "stdin" : name);
+  file.set_content(name == "-" ? ReadUpTo(file.name(), std::cin, kMaxCampaignFileBytes)
+                               : ReadUpTo(path, kMaxCampaignFileBytes));
+  file.mutable_overrides()->Add(overrides.begin(), overrides.end());
+  return file;
+}
+
+CampaignSource ReadCampaignSource(v1::CampaignFile file, Templates templates) {
+  CampaignSource source = {.file = std::move(file)};
+  ParsedCampaign parsed = ParseCampaign(source.file);
 
   // All are looked at before any is hashed, which takes a while.
   PromptFormatter formatter(parsed.campaign);
@@ -107,7 +123,7 @@ CampaignSource ReadCampaignSource(const fs::path& path, Templates templates) {
     v1::Model& model = *parsed.campaign.mutable_models(index);
     if (!IsLocal(model)) continue;
     const Place& place = parsed.model_places.at(index);
-    roots[index] = FindFiles(NamedFile(Locate(model.reference(), path)), place, model);
+    roots[index] = FindFiles(NamedFile(Locate(model.reference(), place)), place, model);
     const std::optional<ChatFormat> chat = InspectOnDisk(roots[index], place, model);
     if (templates == Templates::kTry) formatter.Format(chat, model);
   }
@@ -117,9 +133,9 @@ CampaignSource ReadCampaignSource(const fs::path& path, Templates templates) {
     v1::LocalModel& local = (*source.file.mutable_local_models())[model.reference()];
     if (model.has_problem()) *local.mutable_problem() = model.problem();
     *local.mutable_files() = model.files();
-    for (v1::Artifact& file : *local.mutable_files()) {
-      file.set_sha256(FileSha256Hex(root / file.name(), chore.StepFor(file.size_bytes())));
-      if (!model.has_problem()) source.uploads.emplace_back(root / file.name(), file);
+    for (v1::Artifact& part : *local.mutable_files()) {
+      part.set_sha256(FileSha256Hex(root / part.name(), chore.StepFor(part.size_bytes())));
+      if (!model.has_problem()) source.uploads.emplace_back(root / part.name(), part);
     }
   }
   return source;

@@ -20,9 +20,13 @@ struct CampaignSource {
 // uploaded. So a plan that is not followed by a submission tries the templates here.
 enum class Templates : bool { kLeaveToLab, kTry };
 
+// The file that a user named, which is standard input if that is "-", with their --set.
+v1::CampaignFile ReadCampaignFile(const std::filesystem::path& path,
+                                  const std::vector<std::string>& overrides = {});
+
 // Checks the file and hashes its local models. Throws kInvalidArgument for any mistake in it, and
 // for a local model that is damaged.
-CampaignSource ReadCampaignSource(const std::filesystem::path& path,
+CampaignSource ReadCampaignSource(v1::CampaignFile file,
                                   Templates templates = Templates::kLeaveToLab);
 
 }  // namespace paddock

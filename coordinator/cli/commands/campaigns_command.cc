@@ -3,6 +3,7 @@
 #include "coordinator/campaign/spec/limits.h"
 #include "coordinator/cli/client/campaign_state.h"
 #include "coordinator/cli/client/lab_session.h"
+#include "coordinator/cli/commands/campaign_run.h"
 #include "coordinator/cli/commands/commands.h"
 #include "coordinator/cli/views/phrases.h"
 #include "coordinator/cli/views/progress_view.h"
@@ -88,6 +89,34 @@ void Cancel(const Invocation& call) {
            call.folder());
 }
 
+// Only the lab that has the campaign will do, so none is made.
+void RunAgain(const Invocation& call,
+              const std::function<v1::CampaignSummary(const LabClient&)>& reopen) {
+  AskLab(call.folder(), [&](const LabClient& lab) { return lab.Campaign(call.Text("CAMPAIGN")); });
+  RunAndPrintTable(call, [&](const LabSession& session) {
+    const v1::CampaignSummary campaign = reopen(session.client());
+    SayState(campaign, call.folder());
+    return campaign.id();
+  });
+}
+
+void Extend(const Invocation& call) {
+  v1::ExtendCampaignRequest request;
+  request.set_campaign(call.Text("CAMPAIGN"));
+  request.set_baseline(call.Text("--baseline"));
+  if (call.Has("--rounds")) request.set_rounds(call.Number("--rounds", 1, kMaxRounds));
+  if (call.Has("--threshold")) request.set_threshold(call.Fraction("--threshold"));
+  if (call.Has("--max-time")) {
+    *request.mutable_max_time() =
+        ToProto(call.Time("--max-time", std::chrono::seconds(1), kMaxWait));
+  }
+  RunAgain(call, [&](const LabClient& lab) { return lab.Extend(request); });
+}
+
+void Retry(const Invocation& call) {
+  RunAgain(call, [&](const LabClient& lab) { return lab.Retry(call.Text("CAMPAIGN")); });
+}
+
 void SetPriority(const Invocation& call) {
   const std::int32_t priority = call.Number("N", -kMaxPriority, kMaxPriority);
   const v1::CampaignSummary campaign = AskLab(call.folder(), [&](const LabClient& lab) {
@@ -124,10 +153,35 @@ Command CampaignsCommand() {
                    .run = Resume,
                    .examples = {"paddock campaigns resume weekend"}},
                   {.name = "cancel",
-                   .about = "End it for good, and stop its browsers",
+                   .about = "End it, and stop its browsers",
                    .parameters = {named},
                    .run = Cancel,
                    .examples = {"paddock campaigns cancel weekend", "paddock campaigns cancel 12"}},
+                  {.name = "extend",
+                   .about = "Add rounds to one that has ended undecided",
+                   .parameters = {named,
+                                  {.name = "--baseline",
+                                   .about = "Go on until each comparison with this is decided "
+                                            "(default: the campaign's)",
+                                   .value = "ARM"},
+                                  ThresholdOption(),
+                                  {.name = "--max-time",
+                                   .about = "But no longer than this on a device (default: 1h)",
+                                   .value = "TIME"},
+                                  {.name = "--rounds",
+                                   .about = "Add this many instead",
+                                   .value = "N",
+                                   .excludes = {"--max-time"}},
+                                  DetachOption(),
+                                  FormatOption()},
+                   .run = Extend,
+                   .examples = {"paddock campaigns extend branch --baseline engine=main",
+                                "paddock campaigns extend quants --rounds 6"}},
+                  {.name = "retry",
+                   .about = "Repeat the rounds in which a job failed or was given up",
+                   .parameters = {named, DetachOption(), FormatOption()},
+                   .run = Retry,
+                   .examples = {"paddock campaigns retry weekend"}},
                   {.name = "priority",
                    .about = "Change its priority",
                    .parameters = {named,

@@ -6,6 +6,10 @@
 namespace paddock {
 
 Command RunCommand();
+Command BenchCommand();
+Command CheckCommand();
+Command BisectCommand();
+Command BisectsCommand();
 Command PlanCommand();
 
 Command ResultsCommand();

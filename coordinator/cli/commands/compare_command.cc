@@ -1,4 +1,3 @@
-#include <absl/strings/numbers.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,21 +8,21 @@
 #include "coordinator/cli/views/comparisons_view.h"
 #include "coordinator/cli/views/terminal.h"
 #include "coordinator/results/flags.h"
-#include "coordinator/results/verdicts.h"
-#include "proto/base/error.h"
 #include "proto/base/output.h"
 #include "proto/base/output_format.h"
 
 namespace paddock {
 namespace {
 
-double ParseThreshold(const std::string& text) {
-  double percent = 0;
-  // A bare 0.5 could be either a fraction or a percentage.
-  if (!text.ends_with('%') || !absl::SimpleAtod(text.substr(0, text.size() - 1), &percent)) {
-    throw Error(ErrorCode::kInvalidArgument, "--threshold takes a percentage, such as 5%");
+// The command that adds rounds to what was asked. Empty where none can.
+std::string ExtendCommand(const LabClient& lab, const Invocation& call) {
+  const v1::CampaignSummary campaign = lab.Campaign(call.Text("CAMPAIGN")).summary();
+  if (call.Has("--against") || campaign.imported_records() > 0) return "";
+  std::string words = fmt::format("campaigns extend {}", campaign.id());
+  for (const char* option : {"--baseline", "--threshold"}) {
+    if (call.Has(option)) words += fmt::format(" {} {}", option, ShellWord(call.Text(option)));
   }
-  return percent / 100;
+  return call.folder().Command(words);
 }
 
 void Compare(const Invocation& call) {
@@ -31,10 +30,15 @@ void Compare(const Invocation& call) {
   request.set_campaign(call.Text("CAMPAIGN"));
   request.set_baseline(call.Text("--baseline"));
   request.set_against(call.Text("--against"));
-  request.set_threshold(call.Has("--threshold") ? ParseThreshold(call.Text("--threshold"))
-                                                : kDefaultThreshold);
-  const std::vector<v1::Comparison> rows =
-      AskLab(call.folder(), [&](const LabClient& lab) { return lab.Comparisons(request); });
+  if (call.Has("--threshold")) request.set_threshold(call.Fraction("--threshold"));
+  std::string extend_command;
+  const std::vector<v1::Comparison> rows = AskLab(call.folder(), [&](const LabClient& lab) {
+    std::vector<v1::Comparison> found = lab.Comparisons(request);
+    if (call.Has("--check") && std::ranges::any_of(found, &v1::Comparison::has_more_rounds)) {
+      extend_command = ExtendCommand(lab, call);
+    }
+    return found;
+  });
 
   if (IsForPeople(call.format())) {
     Print(RenderComparisons(rows, call.format()));
@@ -43,7 +47,7 @@ void Compare(const Invocation& call) {
     if (call.Has("--against")) Say(fmt::format("This is {}.", flag::kAcrossCampaigns.meaning));
   }
   if (!call.Has("--check")) return;
-  const CheckSummary summary = SummariseCheck(rows, request.threshold());
+  const CheckSummary summary = SummariseCheck(rows, extend_command);
   std::ranges::for_each(summary.lines, Say);
   if (summary.exit_status != 0) throw ExitStatus{summary.exit_status};
 }
@@ -56,16 +60,15 @@ Command CompareCommand() {
       .about = "Compare each arm with a baseline",
       .parameters = {CampaignArgument(),
                      {.name = "--baseline",
-                      .about = "An arm, or KEY=VALUE to pair the arms that otherwise match",
+                      .about = "An arm, or KEY=VALUE to pair the arms that otherwise match "
+                               "(default: the campaign's)",
                       .value = "ARM"},
                      {.name = "--against",
                       .about = "Take the baselines from another campaign",
                       .value = "CAMPAIGN"},
                      {.name = "--check",
                       .about = "Exit 0 on a pass, 3 on a regression, and 4 where it can't tell"},
-                     {.name = "--threshold",
-                      .about = "How much slower is a regression (5%)",
-                      .value = "PERCENT"},
+                     ThresholdOption(),
                      FormatOption()},
       .run = Compare,
       .examples = {"paddock compare quants --baseline backend=cpu",

@@ -43,7 +43,8 @@ std::string RenderDevices(const v1::Plan& plan, Format format) {
 
 void Plan(const Invocation& call) {
   const Format format = call.format();
-  const CampaignSource source = ReadCampaignSource(call.Path("FILE"), Templates::kTry);
+  const CampaignSource source =
+      ReadCampaignSource(ReadCampaignFile(call.Path("FILE"), call.Texts("--set")), Templates::kTry);
   v1::Plan plan;
   std::vector<v1::PlannedJob> jobs;
   WithLab(call.folder(), Need::kDevices, [&](LabSession& session) {
@@ -77,7 +78,10 @@ void Plan(const Invocation& call) {
 Command PlanCommand() {
   return {.name = "plan",
           .about = "Check a campaign file, and show what it would do",
-          .parameters = {{.name = "FILE", .about = "A campaign file", .required = true},
+          .parameters = {{.name = "FILE",
+                          .about = "A campaign file, or - for standard input",
+                          .required = true},
+                         SetOption(),
                          FormatOption()},
           .run = Plan,
           .examples = {"paddock plan quants.toml", "paddock plan quants.toml --format csv"}};

@@ -1,3 +1,3 @@
 paddock_folder(
-  USES coordinator/results
+  USES coordinator/bisect
   LINKS nlohmann_json::nlohmann_json)

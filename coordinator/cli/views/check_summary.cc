@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <set>
 
 #include "coordinator/cli/views/comparisons_view.h"
@@ -41,16 +42,19 @@ std::string UndecidedLine(const v1::Comparison& row) {
                          : "");
 }
 
-std::string Advice(const CheckResult& check) {
+std::string Advice(const CheckResult& check, const std::string& extend_command) {
   if (check.more_rounds == 0) return "More rounds alone would not settle it.";
-  return fmt::format("About {} would settle {}: run it again with `rounds = {}`.",
-                     FormatCount(check.more_rounds, "more round"),
-                     check.rounds_decide_all ? "it" : "some of it", check.rounds_in_all);
+  return fmt::format("About {} would settle {}: {}.", FormatCount(check.more_rounds, "more round"),
+                     check.rounds_decide_all ? "it" : "some of it",
+                     extend_command.empty()
+                         ? fmt::format("run it again with `rounds = {}`", check.rounds_in_all)
+                         : fmt::format("run `{}`", extend_command));
 }
 
 }  // namespace
 
-CheckSummary SummariseCheck(const std::vector<v1::Comparison>& rows, double threshold) {
+CheckSummary SummariseCheck(const std::vector<v1::Comparison>& rows,
+                            const std::string& extend_command) {
   const CheckResult check = JudgeCheck(rows);
   std::set<std::string> lines;
   for (const auto& [workload, arm, baseline] : check.never_compared) {
@@ -69,11 +73,12 @@ CheckSummary SummariseCheck(const std::vector<v1::Comparison>& rows, double thre
     summary.lines.emplace_back("The check failed.");
   } else if (check.outcome == CheckOutcome::kUndecided) {
     summary.exit_status = kUndecidedStatus;
-    summary.lines.push_back("The check is undecided. " + Advice(check));
+    summary.lines.push_back("The check is undecided. " + Advice(check, extend_command));
   } else {
-    summary.lines.push_back(fmt::format(
-        "The check passed: no arm is more than {:g}% slower than its baseline.{}", 100 * threshold,
-        check.passed_unchecked ? " Some arms' output was not checked." : ""));
+    summary.lines.push_back(
+        fmt::format("The check passed: no arm is more than {:g}% slower than its baseline.{}",
+                    100 * std::ranges::max(rows, {}, &v1::Comparison::threshold).threshold(),
+                    check.passed_unchecked ? " Some arms' output was not checked." : ""));
   }
   return summary;
 }

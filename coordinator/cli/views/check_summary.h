@@ -13,9 +13,12 @@ inline constexpr int kUndecidedStatus = 4;
 
 struct CheckSummary {
   int exit_status = 0;
+  // The last is the verdict.
   std::vector<std::string> lines;
 };
 
-CheckSummary SummariseCheck(const std::vector<v1::Comparison>& rows, double threshold);
+// `extend_command` adds rounds to the campaign, where any command can.
+CheckSummary SummariseCheck(const std::vector<v1::Comparison>& rows,
+                            const std::string& extend_command = "");
 
 }  // namespace paddock

@@ -75,11 +75,6 @@ void AddRow(const v1::Comparison& row, const std::set<std::string>& common_flags
 
 }  // namespace
 
-std::string MetricName(const v1::Comparison& row) {
-  const Metric* metric = MetricNamed(row.metric());
-  return metric == nullptr ? row.metric() : metric->short_name;
-}
-
 std::string RenderComparisons(const std::vector<v1::Comparison>& rows, Format format) {
   const FlagLegend legend(rows, [](const v1::Comparison&) { return true; });
   std::string text;

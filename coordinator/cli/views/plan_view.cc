@@ -13,6 +13,16 @@
 #include "proto/base/quantities.h"
 
 namespace paddock {
+namespace {
+
+std::string Rounds(const v1::Campaign& campaign) {
+  if (!campaign.auto_rounds()) return FormatCount(campaign.rounds(), "round");
+  return fmt::format("rounds until {}, for up to {}",
+                     campaign.baseline().empty() ? "each figure is precise" : "it is decided",
+                     FormatDuration(FromProto(campaign.max_time())));
+}
+
+}  // namespace
 
 std::string Summary(const v1::Plan& plan) {
   const v1::Campaign& campaign = plan.campaign();
@@ -20,7 +30,7 @@ std::string Summary(const v1::Plan& plan) {
   return fmt::format(
       "{}: {}, {}, {}. {}{} on {}, roughly {}; {} to download{}.", campaign.name(),
       FormatCount(campaign.arms_size(), "arm"), FormatCount(campaign.workloads_size(), "workload"),
-      FormatCount(campaign.rounds(), "round"), FormatCount(plan.jobs(), "job"),
+      Rounds(campaign), (campaign.auto_rounds() ? "First " : "") + FormatCount(plan.jobs(), "job"),
       plan.check_jobs() > 0 ? fmt::format(", and up to {} to check consistency,", plan.check_jobs())
                             : "",
       FormatCount(devices, "device"), FormatDuration(FromProto(plan.time())),

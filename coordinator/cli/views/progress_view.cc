@@ -3,8 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
+#include <utility>
 
 #include "coordinator/cli/views/phrases.h"
+#include "coordinator/cli/views/standing_view.h"
 #include "coordinator/results/states.h"
 #include "proto/base/quantities.h"
 
@@ -51,17 +54,25 @@ std::string Doing(const v1::DeviceActivity& activity, bool with_phase) {
 }
 
 std::string Summary(const v1::WatchCampaignResponse& progress) {
-  return fmt::format(
-      "{}/{} jobs, {}", progress.jobs_done(), progress.jobs_done() + progress.jobs_left(),
-      CampaignStatusOf(progress) == CampaignStatus::kRunning
-          ? fmt::format("about {} left", FormatDuration(FromProto(progress.time_left())))
-          : progress.state());
+  return fmt::format("{}/{} jobs, {}", progress.jobs_done(),
+                     progress.jobs_done() + progress.jobs_left(),
+                     CampaignStatusOf(progress) == CampaignStatus::kRunning
+                         ? fmt::format("{} {} left", progress.auto_rounds() ? "at least" : "about",
+                                       FormatDuration(FromProto(progress.time_left())))
+                         : progress.state());
 }
 
 std::vector<std::string> Screen(const v1::WatchCampaignResponse& progress) {
   const double done = Fraction(progress.jobs_done(), progress.jobs_done() + progress.jobs_left());
   std::vector<std::string> lines = {fmt::format("{} {}", ProgressBar(done), Summary(progress))};
   // These come first, as a low window cuts the list short.
+  constexpr std::size_t kResultsShown = 6;
+  constexpr int kFailuresShown = 3;
+  for (const std::string& line : ResultLines(progress) | std::views::take(kResultsShown))
+    lines.push_back(line);
+  for (const v1::FailureRow& row : progress.failures() | std::views::take(kFailuresShown)) {
+    lines.push_back(FailureLine(row));
+  }
   for (const v1::DeviceGroup& group : progress.other_devices()) {
     lines.push_back(fmt::format(
         "{} not listed below: {}", FormatCount(group.devices(), "device"),
@@ -93,8 +104,22 @@ void ProgressView::Show(const v1::WatchCampaignResponse& progress, Clock::time_p
   if (lines_.on_terminal()) {
     lines_.Show(Screen(progress));
   } else {
+    LogStanding(progress, now);
     LogJobs(progress, now);
     LogWaits(progress, now);
+  }
+}
+
+void ProgressView::LogStanding(const v1::WatchCampaignResponse& progress, Clock::time_point now) {
+  for (const v1::FailureRow& row : progress.failures()) {
+    if (logged_failures_.insert(FailureLine(row)).second) Say(FailureLine(row));
+  }
+  if (now < results_quiet_until_) return;
+  const std::vector<std::string> before = std::exchange(logged_results_, ResultLines(progress));
+  for (const std::string& line : logged_results_) {
+    if (std::ranges::count(before, line) > 0) continue;
+    Say(line);
+    if (progress.devices_size() > 1) results_quiet_until_ = now + kQuietTime;
   }
 }
 

@@ -99,6 +99,11 @@ std::string Notes(const v1::ResultRow& row, const std::set<std::string>& common_
         fmt::format("{} failed: {}", row.failures(), fmt::join(row.error_causes(), " ")));
   }
   if (row.not_run() > 0) notes.push_back(fmt::format("{} not run", row.not_run()));
+  if (row.has_precision()) notes.push_back("within " + Percent(true, row.precision()));
+  if (row.has_rest_s()) {
+    notes.push_back(
+        fmt::format("rested {:.1f} s ({})", row.rest_s(), fmt::join(row.rest_reasons(), " ")));
+  }
   if (row.has_agreement_rate()) {
     notes.push_back(
         fmt::format("agreement {} ({})", Percent(true, row.agreement_rate()), row.agreement()));
@@ -196,7 +201,9 @@ std::string RenderResults(const std::vector<v1::ResultRow>& rows, Format format)
   const FlagLegend legend(rows, [](const v1::ResultRow& row) { return row.n() > 0; });
   std::string text;
   ForEachPart(rows, [&](Rows part) { text += RenderPart(part, legend.common(), format); });
-  if (std::ranges::any_of(rows, [](const auto& row) { return kHeadline.Of(row).has_value(); })) {
+  const auto is_first_run = [](const v1::ResultRow& row) { return RegimeOf(row) != Regime::kWarm; };
+  if (std::ranges::any_of(rows, is_first_run) &&
+      std::ranges::any_of(rows, [](const auto& row) { return kHeadline.Of(row).has_value(); })) {
     const bool unknown = std::ranges::count(rows, Regime::kUnknown, RegimeOf<v1::ResultRow>) > 0;
     text += fmt::format(
         "Figures are medians of rounds. Warm is the engine's speed; the others {} first runs.\n",

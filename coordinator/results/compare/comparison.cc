@@ -50,7 +50,7 @@ v1::Comparison BlankRow(const CampaignResults::Part& part,
 
 }  // namespace
 
-Comparer::Comparer() {
+Comparer::Comparer(std::size_t planned_pairs) : planned_pairs_(planned_pairs) {
   for (const Metric& metric : ComparedMetrics()) metrics_.push_back(&metric);
 }
 
@@ -87,7 +87,8 @@ SharedRows<v1::Comparison> Comparer::Rows(const CampaignResults& results,
     }
   }
 
-  const std::vector<Slower> slower = FindSlower(findings, threshold);
+  const std::vector<Slower> slower =
+      FindSlower(findings, threshold, planned_pairs_ * metrics_.size());
   SharedRows<v1::Comparison> rows;
   rows.reserve(findings.size());
   for (std::size_t index = 0; index < findings.size(); ++index) {

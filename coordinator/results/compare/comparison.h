@@ -20,8 +20,8 @@ namespace paddock {
 // A campaign's comparisons. It works out again only the pairs in which an arm has changed.
 class Comparer {
  public:
-  // Of the metrics that get verdicts.
-  Comparer();
+  // Of the metrics that get verdicts. `planned_pairs` is as PairsToCheck() gives it.
+  explicit Comparer(std::size_t planned_pairs = 0);
   explicit Comparer(std::vector<const Metric*> metrics) : metrics_(std::move(metrics)) {}
 
   // Each arm of `results` against its baseline in `baselines`, which is the same object unless the
@@ -59,6 +59,7 @@ class Comparer {
   };
 
   std::vector<const Metric*> metrics_;
+  std::size_t planned_pairs_ = 0;
   std::map<CampaignResults::Part, Part> parts_;
 };
 

@@ -75,7 +75,7 @@ double LogMedian(const std::vector<Sample>& samples) {
 struct Method {
   bool across;
   InterleavedFitter& fitter;
-  bool growing;
+  Growth growth;
 };
 
 void FitSamples(const std::vector<Sample>& arm, const std::vector<Sample>& baseline,
@@ -87,7 +87,7 @@ void FitSamples(const std::vector<Sample>& arm, const std::vector<Sample>& basel
     estimate.reason = "the records have no position, so drift can't be told from the arm";
   } else if (method.across) {
     estimate.effect = EffectAcrossCampaigns(arm, baseline);
-  } else if (const auto fit = method.fitter.Fit(arm, baseline, method.growing)) {
+  } else if (const auto fit = method.fitter.Fit(arm, baseline, method.growth)) {
     estimate.effect = fit->effect;
     estimate.set_aside.of_arm += fit->arm_outliers;
     estimate.set_aside.of_baseline += fit->baseline_outliers;
@@ -120,7 +120,7 @@ DeviceEstimate Estimate(const Figures& arm, const Figures& baseline, const Metho
 
 std::vector<DeviceEstimate> EstimateByDevice(const Series& arm, const Series& baseline,
                                              const Metric& metric, bool across_campaigns,
-                                             InterleavedFitter& fitter, bool growing) {
+                                             InterleavedFitter& fitter, Growth growth) {
   std::vector<DeviceEstimate> estimates;
   for (const auto& [device, rounds] : arm.rounds_by_device) {
     const auto other = baseline.rounds_by_device.find(device);
@@ -128,7 +128,7 @@ std::vector<DeviceEstimate> EstimateByDevice(const Series& arm, const Series& ba
     const Figures of_arm = FiguresBeside(rounds, other->second, metric, across_campaigns);
     const Figures of_baseline = FiguresBeside(other->second, rounds, metric, across_campaigns);
     if (of_arm.empty() || of_baseline.empty()) continue;
-    estimates.emplace_back(Estimate(of_arm, of_baseline, {across_campaigns, fitter, growing}))
+    estimates.emplace_back(Estimate(of_arm, of_baseline, {across_campaigns, fitter, growth}))
         .device = device;
   }
   return estimates;

@@ -29,10 +29,10 @@ struct DeviceEstimate {
   BadRounds set_aside;
 };
 
-// For each device that has figures of both series. `growing` is for the fitter.
+// For each device that has figures of both series.
 std::vector<DeviceEstimate> EstimateByDevice(const Series& arm, const Series& baseline,
                                              const Metric& metric, bool across_campaigns,
-                                             InterleavedFitter& fitter, bool growing);
+                                             InterleavedFitter& fitter, Growth growth);
 
 // Of those that have one.
 std::vector<Effect> EffectsOf(const std::vector<DeviceEstimate>& estimates);

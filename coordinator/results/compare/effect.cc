@@ -1,11 +1,12 @@
 #include "coordinator/results/compare/effect.h"
 
 #include <algorithm>
-#include <boost/math/distributions/students_t.hpp>
 #include <boost/math/statistics/univariate_statistics.hpp>
 #include <cmath>
 #include <numeric>
 #include <span>
+
+#include "coordinator/results/statistics.h"
 
 namespace paddock {
 namespace {
@@ -14,6 +15,13 @@ using boost::math::statistics::mean;
 using boost::math::statistics::sample_variance;
 
 constexpr double kAlpha = 0.05;
+
+// With open rounds, what the first look may risk at each end. Over all looks that comes to about 4%
+// and 1%; docs/benchmarks.md has the figures.
+constexpr double kFirstRiskBelow = 0.016;
+constexpr double kFirstRiskAbove = 0.001;
+// So this many tests together stay within 5%.
+constexpr double kTestsWithoutCorrection = 5;
 
 // The sum of two independent estimates, with Satterthwaite's degrees of freedom.
 Effect Sum(const Effect& one, const Effect& other) {
@@ -43,20 +51,34 @@ Effect TrimmedMeanLog(const std::vector<Sample>& samples, double sign) {
           .degrees_of_freedom = count - 1};
 }
 
-// Long doubles would only take longer.
-auto Student(double degrees_of_freedom) {
-  using Policy = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
-  return boost::math::students_t_distribution<double, Policy>(degrees_of_freedom);
+// How far the effect may be off to one side, but for this chance.
+double Reach(const Effect& effect, double risk) {
+  return StudentQuantile(effect.degrees_of_freedom, risk) * std::sqrt(effect.variance);
 }
 
 }  // namespace
 
-double Effect::HalfWidth(double alpha) const {
-  return quantile(Student(degrees_of_freedom), 1 - (alpha / 2)) * std::sqrt(variance);
+double Effect::Low() const {
+  return open_rounds > 0 ? AtLeast() : log_ratio - Reach(*this, kAlpha / 2);
+}
+
+double Effect::High() const {
+  return log_ratio +
+         Reach(*this, open_rounds > 0 ? kFirstRiskAbove * ShareOfRisk(open_rounds) : kAlpha / 2);
+}
+
+double Effect::AtLeast() const {
+  return log_ratio -
+         Reach(*this, open_rounds > 0 ? kFirstRiskBelow * ShareOfRisk(open_rounds) : kAlpha);
+}
+
+bool Effect::IsNegativeAmong(std::size_t tests) const {
+  const double correction = std::max(1.0, static_cast<double>(tests) / kTestsWithoutCorrection);
+  return log_ratio + Reach(*this, kFirstRiskAbove * ShareOfRisk(open_rounds) / correction) < 0;
 }
 
 double Effect::PValue() const {
-  return 2 * cdf(Student(degrees_of_freedom), -std::abs(log_ratio) / std::sqrt(variance));
+  return 2 * StudentTail(degrees_of_freedom, std::abs(log_ratio) / std::sqrt(variance));
 }
 
 Effect EffectAcrossCampaigns(const std::vector<Sample>& arm, const std::vector<Sample>& baseline) {
@@ -69,6 +91,25 @@ Effect MeanEffect(const std::vector<Effect>& effects) {
   sum.log_ratio /= count;
   sum.variance /= count * count;
   return sum;
+}
+
+Effect WeightedEffect(const std::vector<Effect>& effects, const std::vector<double>& weights) {
+  const double usual = mean(weights);
+  std::vector<Effect> scaled = effects;
+  for (std::size_t index = 0; index < scaled.size(); ++index) {
+    scaled[index].log_ratio *= weights[index] / usual;
+    scaled[index].variance *= std::pow(weights[index] / usual, 2);
+  }
+  return MeanEffect(scaled);
+}
+
+Effect ClassEffect(const std::vector<Effect>& effects) {
+  if (effects.front().open_rounds == 0) return MeanEffect(effects);
+  std::vector<double> rounds(effects.size());
+  std::ranges::transform(effects, rounds.begin(), &Effect::open_rounds);
+  Effect pooled = WeightedEffect(effects, rounds);
+  pooled.open_rounds = mean(rounds);
+  return pooled;
 }
 
 bool Disagree(const std::vector<Effect>& effects) {

@@ -77,7 +77,7 @@ void SetRatio(Finding& finding, std::set<std::string>& flags) {
     row.set_ratio(RatioOf(*finding.metric, rough_sum / static_cast<double>(devices)));
     return;
   }
-  const Effect& mean = finding.effect.emplace(MeanEffect(effects));
+  const Effect& mean = finding.effect.emplace(ClassEffect(effects));
   finding.p_value = mean.PValue();
   row.set_devices(effects.size());
   row.set_p_value(finding.p_value);
@@ -183,12 +183,15 @@ std::vector<Finding> FindingsIn(const std::vector<SeriesPair>& pairs, const Side
                                 const Finding& blank, InterleavedFitter& fitter) {
   std::vector<Finding> findings;
   for (const auto& [arm, baseline, pair_flags] : pairs) {
+    const Growth growth = {
+        .unfinished = pair_flags.contains(flag::kUnfinished.name),
+        .open_ended = pair_flags.contains(flag::kAutoRounds.name) && !sides.across_campaigns};
     std::vector<DeviceEstimate> estimates =
-        EstimateByDevice(*arm, *baseline, *blank.metric, sides.across_campaigns, fitter,
-                         /*growing=*/pair_flags.contains(flag::kUnfinished.name));
+        EstimateByDevice(*arm, *baseline, *blank.metric, sides.across_campaigns, fitter, growth);
     if (estimates.empty()) continue;
     Finding& finding = findings.emplace_back(blank);
     finding.objection = Objection(*arm, *baseline);
+    finding.open_ended = growth.open_ended;
     v1::Comparison& row = finding.row;
     std::set<std::string> flags = pair_flags;
     if (const char* obstacle = Obstacle(*arm, *baseline)) {

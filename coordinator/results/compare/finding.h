@@ -31,6 +31,8 @@ struct Finding {
   std::vector<std::string> silent_devices;
   // Why the speeds say nothing of the arm, whatever their interval. Null where they do.
   const char* objection = nullptr;
+  // The number of rounds depended on the results.
+  bool open_ended = false;
 };
 
 struct Sides {

@@ -26,17 +26,23 @@ struct Test {
   Slower* result;
   // Null for the class.
   const std::string* device;
+  const Effect* effect;
   double p_value;
-  bool past_limit;
+  double limit;
 };
 
-void MarkSlower(const std::vector<Test>& tests) {
+void MarkSlower(const std::vector<Test>& tests, std::size_t planned_tests) {
   std::vector<double> p_values(tests.size());
   std::ranges::transform(tests, p_values.begin(), &Test::p_value);
   const std::vector<bool> survives = SurvivesHolm(p_values);
   for (std::size_t index = 0; index < tests.size(); ++index) {
     const Test& test = tests[index];
-    if (!survives[index] || !test.past_limit) continue;
+    if (test.effect->log_ratio >= test.limit) continue;
+    // Holm's correction would let one device's later rounds change another's verdict.
+    const bool stands = test.effect->open_rounds > 0
+                            ? test.effect->IsNegativeAmong(std::max(planned_tests, tests.size()))
+                            : survives[index];
+    if (!stands) continue;
     if (test.device != nullptr) {
       test.result->on_devices.insert(*test.device);
     } else {
@@ -86,13 +92,14 @@ class Gate {
   }
 
  private:
-  // A class needs its 95% interval to clear the threshold, and each device a one-sided 95% bound.
-  [[nodiscard]] bool Clears(const Effect& effect, double alpha) const {
-    return effect.log_ratio - effect.HalfWidth(alpha) >= limit_;
+  [[nodiscard]] bool DeviceClears(const DeviceEstimate& estimate) const {
+    return estimate.effect && !estimate.busy_host && estimate.effect->AtLeast() >= limit_;
   }
 
-  [[nodiscard]] bool DeviceClears(const DeviceEstimate& estimate) const {
-    return estimate.effect && !estimate.busy_host && Clears(*estimate.effect, 0.1);
+  // Whether the class's interval answers for all of its devices.
+  static bool IsPooled(const Finding& finding) {
+    return finding.open_ended && finding.effect && Has(flag::kSharedRounds, finding.row) &&
+           !Has(flag::kDevicesDisagree, finding.row);
   }
 
   [[nodiscard]] bool SomeHoldTheRestUp(const Finding& finding) const {
@@ -104,9 +111,9 @@ class Gate {
   // Enough to settle it four times in five. An estimate near the threshold is more often noise
   // than the truth, so it is not planned for to the letter.
   [[nodiscard]] double MoreRounds(const Effect& effect, std::size_t rounds) const {
-    constexpr double kStandardErrors = 1.96 + 0.84;
+    const double standard_errors = (effect.open_rounds > 0 ? 2.6 : 1.96) + 0.84;
     const double margin = std::max({std::abs(effect.log_ratio - limit_), -0.75 * limit_, 0.005});
-    const double times = effect.variance * std::pow(kStandardErrors / margin, 2);
+    const double times = effect.variance * std::pow(standard_errors / margin, 2);
     return std::clamp(std::ceil(static_cast<double>(rounds) * (times - 1)), 2.0, 1.0 * kMaxRounds);
   }
 
@@ -115,10 +122,15 @@ class Gate {
     if (!finding.health->doubt.empty()) return finding.health->doubt;
     if (finding.objection != nullptr) return finding.objection;
     if (finding.estimates.empty()) return finding.row.reason();
-    if (!finding.silent_devices.empty()) {
+    if (!finding.silent_devices.empty() && !IsPooled(finding)) {
       return fmt::format("{} gave no figure of both arms",
                          FormatCount(finding.silent_devices.size(), "device"));
     }
+    return finding.open_ended ? "" : Disturbance(finding);
+  }
+
+  // What spoils the rounds so far, or empty. It may pass.
+  static const char* Disturbance(const Finding& finding) {
     for (const DeviceEstimate& estimate : finding.estimates) {
       if (!estimate.effect && estimate.rounds >= kFewestRounds) return estimate.reason;
       // Where the host sets the pace, a slower kernel shows less than it should.
@@ -141,11 +153,19 @@ class Gate {
       row.set_more_rounds(static_cast<std::uint32_t>(rounds));
       row.set_undecided_reason(reason);
     };
-    if (finding.effect && !Clears(*finding.effect, 0.05)) {
+    if (const char* disturbance = Disturbance(finding); *disturbance != '\0') {
+      wants(kUsualRounds, disturbance);
+      return;
+    }
+    // With open-ended rounds, devices that have all cleared the threshold have stopped.
+    const bool class_must_clear =
+        !finding.open_ended || IsPooled(finding) || finding.estimates.size() == 1;
+    if (class_must_clear && finding.effect && finding.effect->Low() < limit_) {
       wants(MoreRounds(*finding.effect, row.n() / row.devices()),
             "the interval reaches past the threshold");
     }
     for (const DeviceEstimate& estimate : finding.estimates) {
+      if (IsPooled(finding)) break;
       if (!estimate.effect) {
         wants(static_cast<double>(kUsualRounds - estimate.rounds), estimate.reason);
       } else if (!DeviceClears(estimate)) {
@@ -185,7 +205,8 @@ class Gate {
 
 }  // namespace
 
-std::vector<Slower> FindSlower(const std::vector<Finding*>& findings, double threshold) {
+std::vector<Slower> FindSlower(const std::vector<Finding*>& findings, double threshold,
+                               std::size_t planned_tests) {
   std::vector<Slower> slower(findings.size());
   // Classes and devices are corrected apart, so that more devices never weaken a class's test.
   std::vector<Test> of_classes;
@@ -194,18 +215,16 @@ std::vector<Slower> FindSlower(const std::vector<Finding*>& findings, double thr
     const Finding& finding = *findings[index];
     if (!finding.health || finding.objection != nullptr || !finding.effect) continue;
     const double limit = LimitOf(*finding.metric, threshold);
-    of_classes.push_back(
-        {&slower[index], nullptr, finding.p_value, finding.effect->log_ratio < limit});
+    of_classes.push_back({&slower[index], nullptr, &*finding.effect, finding.p_value, limit});
     const auto has_effect = [](const DeviceEstimate& one) { return one.effect.has_value(); };
     if (std::ranges::count_if(finding.estimates, has_effect) < 2) continue;
     for (const DeviceEstimate& one : finding.estimates) {
       if (!one.effect) continue;
-      of_devices.push_back(
-          {&slower[index], &one.device, one.p_value, one.effect->log_ratio < limit});
+      of_devices.push_back({&slower[index], &one.device, &*one.effect, one.p_value, limit});
     }
   }
-  MarkSlower(of_classes);
-  MarkSlower(of_devices);
+  MarkSlower(of_classes, planned_tests);
+  MarkSlower(of_devices, planned_tests);
   return slower;
 }
 
@@ -213,6 +232,7 @@ void Decide(const Slower& slower, double threshold, Finding& finding) {
   finding.row.clear_undecided_reason();
   finding.row.clear_more_rounds();
   finding.row.clear_by_device();
+  if (finding.health) finding.row.set_threshold(threshold);
   Gate(slower, LimitOf(*finding.metric, threshold)).Decide(finding);
 }
 

@@ -20,8 +20,9 @@ struct Slower {
 };
 
 // One for each. It takes all of a campaign's findings, since each is corrected for the number of
-// others.
-std::vector<Slower> FindSlower(const std::vector<Finding*>& findings, double threshold);
+// others. With open-ended rounds, that is taken to be `planned_tests` at least.
+std::vector<Slower> FindSlower(const std::vector<Finding*>& findings, double threshold,
+                               std::size_t planned_tests);
 
 // Settles the row's `regression`, `outcome` and what goes with them, in place of any earlier
 // decision, and lists the devices where they differ.

@@ -50,6 +50,8 @@ constexpr double kAlternationTimesVariance = 3;
 constexpr double kAlternationVariance = 0.0125 * 0.0125;
 // Weighing the accounts by the same rounds makes their noise look a little smaller than it is.
 constexpr double kSelectionFactor = 1.05;
+// Open-ended rounds tend to stop just when the noise looks small, and weigh their parts by it.
+constexpr double kOpenEndedFactor = 1.3;
 
 using Point = InterleavedFitter::Point;
 
@@ -242,6 +244,16 @@ Effect WithAlternation(Effect effect) {
   return effect;
 }
 
+// A noisy stretch would otherwise keep the rounds going long after it has passed. A part's own
+// variance is too rough to be its whole weight, so it is averaged with that of all.
+Effect WeighedByNoise(const std::vector<Effect>& parts) {
+  const double usual = MeanEffect(parts).variance * static_cast<double>(parts.size());
+  std::vector<double> weights(parts.size());
+  std::ranges::transform(parts, weights.begin(),
+                         [&](const Effect& part) { return 1 / (part.variance + usual); });
+  return WeightedEffect(parts, weights);
+}
+
 InterleavedFit FitPart(std::span<const Point> points) {
   const Index jobs = std::ssize(points);
   VectorXd of_arm(jobs);
@@ -271,7 +283,7 @@ InterleavedFit FitPart(std::span<const Point> points) {
 
 std::optional<InterleavedFit> InterleavedFitter::Fit(const std::vector<Sample>& arm,
                                                      const std::vector<Sample>& baseline,
-                                                     bool growing) {
+                                                     Growth growth) {
   std::vector<Point> points;
   points.reserve(arm.size() + baseline.size());
   for (const Sample& sample : arm) points.push_back({sample.position, std::log(sample.merit), 1});
@@ -283,14 +295,16 @@ std::optional<InterleavedFit> InterleavedFitter::Fit(const std::vector<Sample>& 
 
   InterleavedFit whole;
   std::vector<Effect> effects;
-  for (const InterleavedFit& fit : FitParts(points)) {
+  for (InterleavedFit& fit : FitParts(points)) {
+    if (growth.open_ended) fit.effect.variance *= kOpenEndedFactor;
     effects.push_back(WithAlternation(fit.effect));
     whole.arm_outliers += fit.arm_outliers;
     whole.baseline_outliers += fit.baseline_outliers;
   }
-  whole.effect = MeanEffect(effects);
+  whole.effect = growth.open_ended ? WeighedByNoise(effects) : MeanEffect(effects);
+  if (growth.open_ended) whole.effect.open_rounds = static_cast<double>(arm.size());
   // The parts that the last five rounds had are those that the next five will need.
-  if (growing && effects.size() >= kPartsThatRecur) {
+  if (growth.unfinished && effects.size() >= kPartsThatRecur) {
     for (std::size_t fewer = 2; fewer < kJobsInPart; fewer += 2) {
       FitParts(std::span(points).first(points.size() - fewer));
     }

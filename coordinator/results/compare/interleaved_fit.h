@@ -17,14 +17,21 @@ struct InterleavedFit {
   int baseline_outliers = 0;
 };
 
+// How a series came by its rounds.
+struct Growth {
+  // More are to come. This changes only what is kept for them.
+  bool unfinished = false;
+  // Their number depends on the results.
+  bool open_ended = false;
+};
+
 // A series is fitted in parts. This keeps each part's fit, by all that went into it.
 class InterleavedFitter {
  public:
   // The arm's effect on one device whose speed drifts, wanders or drops, and on which a job may
   // have been disturbed. Each side needs 3 samples. Empty unless the two sides were interleaved.
-  // `growing` says that more rounds are to come, and changes only what is kept for them.
   std::optional<InterleavedFit> Fit(const std::vector<Sample>& arm,
-                                    const std::vector<Sample>& baseline, bool growing);
+                                    const std::vector<Sample>& baseline, Growth growth);
 
   // Those that no fit has needed since the last call.
   void ForgetUnused();

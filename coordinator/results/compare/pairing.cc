@@ -11,28 +11,26 @@
 #include <string_view>
 
 #include "coordinator/campaign/spec/host_arms.h"
+#include "coordinator/campaign/spec/keys.h"
 #include "proto/base/error.h"
 #include "proto/base/spelling.h"
 
 namespace paddock {
 namespace {
 
-// The keys of [matrix], and what a subject says of each.
-constexpr auto kKeys = std::to_array<std::string_view>(
-    {"model", "browser", "backend", "engine", "variant", "threads"});
-
-std::array<std::string, kKeys.size()> ValuesIn(const v1::Subject& subject) {
+// What a subject says of each key of [matrix].
+std::array<std::string, kAxisKeys.size()> ValuesIn(const v1::Subject& subject) {
   return {subject.model(),      subject.browser() == kNoBrowser ? "" : subject.browser(),
           subject.backend(),    subject.engine(),
           subject.build_type(), subject.has_threads() ? std::to_string(subject.threads()) : ""};
 }
 
 constexpr std::size_t AxisOf(std::string_view key) {
-  return static_cast<std::size_t>(std::ranges::find(kKeys, key) - kKeys.begin());
+  return static_cast<std::size_t>(std::ranges::find(kAxisKeys, key) - kAxisKeys.begin());
 }
 
 // What an arm's records say of each key. One that failed early may not say all.
-using Axes = std::array<std::set<std::string>, kKeys.size()>;
+using Axes = std::array<std::set<std::string>, kAxisKeys.size()>;
 
 void AddAxes(const v1::Subject& subject, Axes& axes) {
   for (std::size_t axis = 0; std::string& value : ValuesIn(subject)) {
@@ -59,7 +57,7 @@ Axes AxesOf(const ArmResults& arm) {
 }
 
 bool MatchApartFrom(std::size_t apart, std::size_t also_apart, const Axes& one, const Axes& other) {
-  for (std::size_t axis = 0; axis < kKeys.size(); ++axis) {
+  for (std::size_t axis = 0; axis < kAxisKeys.size(); ++axis) {
     const std::set<std::string>& values = one.at(axis);
     const std::set<std::string>& others = other.at(axis);
     if (axis != apart && axis != also_apart && !values.empty() && !others.empty() &&
@@ -117,7 +115,8 @@ Pairing::Pairing(std::string baseline, const CampaignResults& baselines, const A
     value_ = Choose(value_, names, "arm");
     return;
   }
-  const std::string key = Choose(value_.substr(0, equals), {kKeys.begin(), kKeys.end()}, "key");
+  const std::string key =
+      Choose(value_.substr(0, equals), {kAxisKeys.begin(), kAxisKeys.end()}, "key");
   axis_ = AxisOf(key);
   value_ = Choose(value_.substr(equals + 1), all.at(*axis_), key);
 }
@@ -125,8 +124,8 @@ Pairing::Pairing(std::string baseline, const CampaignResults& baselines, const A
 bool Pairing::IsSettled(const std::string& baseline, const CampaignResults& baselines,
                         const AnyOf& classes) try {
   const Pairing found(baseline, baselines, classes);
-  return baseline ==
-         (found.axis_ ? fmt::format("{}={}", kKeys.at(*found.axis_), found.value_) : found.value_);
+  return baseline == (found.axis_ ? fmt::format("{}={}", kAxisKeys.at(*found.axis_), found.value_)
+                                  : found.value_);
 } catch (const Error&) {
   return false;
 }

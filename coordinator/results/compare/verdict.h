@@ -19,9 +19,8 @@ template <typename Row>
 void SetVerdict(const Metric& metric, const Effect& effect, Row& row) {
   constexpr double kSameWithin = 0.05;
   const bool higher = metric.better == Better::kHigher;
-  const double half_width = effect.HalfWidth();
-  const double worst = RatioOf(metric, effect.log_ratio - half_width);
-  const double best = RatioOf(metric, effect.log_ratio + half_width);
+  const double worst = RatioOf(metric, effect.Low());
+  const double best = RatioOf(metric, effect.High());
   row.set_ratio(RatioOf(metric, effect.log_ratio));
   row.set_ci_low(higher ? worst : best);
   row.set_ci_high(higher ? best : worst);

@@ -30,6 +30,7 @@ v1::RunRecord SharedFields(const v1::RunRecord& record) {
     fields.set_low_power(record.low_power());
     fields.set_thermal(record.thermal());
     fields.set_energy_meter(record.energy_meter());
+    fields.set_rest_reason(record.rest_reason());
   } else if (StatusOf(record) == RunStatus::kFailed) {
     fields.set_check(record.check());
     fields.set_attempt_id(record.attempt_id());

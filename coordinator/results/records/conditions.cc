@@ -8,6 +8,8 @@
 #include <set>
 
 #include "coordinator/results/records/rules.h"
+#include "coordinator/results/run_kinds.h"
+#include "proto/base/proto_time.h"
 #include "proto/machine/host_load.h"
 
 namespace paddock {
@@ -76,6 +78,11 @@ void SetConditions(const v1::Report& report, bool on_gpu, v1::RunRecord& record)
   record.set_gpu_throttle(GpuThrottle(report));
   SetGauges(report, record);
   SetLoad(report.host_load(), record);
+  if (report.rest_reason() != v1::REST_REASON_UNSPECIFIED &&
+      v1::RestReason_IsValid(report.rest_reason())) {
+    record.set_rest_s(std::chrono::duration<double>(FromProto(report.cooldown())).count());
+    record.set_rest_reason(WireName(report.rest_reason()));
+  }
   if (report.runs().empty()) return;
   RaiseIf(IsBusy(report.host_load()), flag::kBusyHost, record);
   const double other_gpu_processes = std::max({report.state_before().other_gpu_processes().value(),

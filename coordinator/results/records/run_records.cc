@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "coordinator/campaign/spec/auto_rounds.h"
 #include "coordinator/campaign/spec/check_plan.h"
 #include "coordinator/campaign/spec/limits.h"
 #include "coordinator/campaign/spec/lookup.h"
@@ -46,6 +47,9 @@ void RaiseFlags(const v1::Campaign& campaign, const v1::Arm& arm, const v1::Repo
   const bool support = !ModeOf(campaign).compares_speeds;
   const bool on_gpu = arm.backend() == v1::BACKEND_WEBGPU && !report.runs().empty();
   RaiseIf(FromProto(campaign.cooldown()) < kFairCooldown, flag::kShortCooldown, record);
+  RaiseIf(campaign.auto_cooldown(), flag::kAutoCooldown, record);
+  RaiseIf(HasOpenEndedRounds(campaign), flag::kAutoRounds, record);
+  RaiseIf(SharesRounds(campaign), flag::kSharedRounds, record);
   RaiseIf(support, flag::kSupportOnly, record);
   RaiseIf(!support && campaign.runs() < kFairRuns, flag::kFewRuns, record);
   RaiseIf(campaign.browser_fetch() && ModelOf(campaign, arm).has_hub(), flag::kBrowserFetch,

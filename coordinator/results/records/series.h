@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "coordinator/campaign/spec/limits.h"
 #include "coordinator/results/metrics.h"
 #include "coordinator/results/records/agreement.h"
 #include "coordinator/results/records/compact_run.h"
@@ -18,8 +19,6 @@
 #include "paddock/v1/results.pb.h"
 
 namespace paddock {
-
-inline constexpr std::size_t kFewestRounds = 3;
 
 // Those of one round's runs. A usual job has 3 warm ones.
 using RoundFigures = boost::container::small_vector<double, 3>;
@@ -59,6 +58,7 @@ struct Series {
   std::set<std::string> charging;
   std::set<std::string> low_power;
   std::set<std::string> thermal;
+  std::set<std::string> rest_reasons;
   std::set<std::uint32_t> prompt_lengths;
   std::optional<Agreement> worst_agreement;
   std::set<std::string> energy_meters;

@@ -1,6 +1,7 @@
 #include "coordinator/results/table/result_table.h"
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <string_view>
 #include <utility>
@@ -57,9 +58,30 @@ void SetMedian(const Series& series, const Metric& metric, v1::ResultRow& row) {
   if (metered) row.set_energy_meter(*series.energy_meters.begin());
 }
 
+// Devices that share their rounds reach it together. Otherwise each must by itself.
+void SetPrecision(const Series& series, const Metric& metric, v1::ResultRow& row) {
+  double widest = 0;
+  double squares = 0;
+  double devices = 0;
+  for (const auto& [device, rounds] : series.rounds_by_device) {
+    const std::vector<double> figures = FiguresOf(rounds, metric);
+    if (figures.size() < kFewestRounds || std::ranges::min(figures) <= 0) continue;
+    const double precision = PrecisionOf(figures);
+    widest = std::max(widest, precision);
+    squares += precision * precision;
+    ++devices;
+  }
+  if (devices == 0) return;
+  const bool shared = series.flags.contains(flag::kSharedRounds.name);
+  row.set_precision(std::max(row.precision(), shared ? std::sqrt(squares) / devices : widest));
+}
+
 void SetFigures(const Series& series, v1::ResultRow& row) {
   for (const Metric& metric : kMetrics) {
     (metric.combine == Combine::kHighest ? SetHighest : SetMedian)(series, metric, row);
+    if (metric.compared && series.flags.contains(flag::kAutoRounds.name)) {
+      SetPrecision(series, metric, row);
+    }
   }
   for (const auto& [device, rounds] : series.rounds_by_device) {
     if (row.n() == 0 || rounds.size() < row.fewest_rounds()) row.set_fewest_rounds(rounds.size());
@@ -71,6 +93,7 @@ void SetFigures(const Series& series, v1::ResultRow& row) {
   row.mutable_charging()->Add(series.charging.begin(), series.charging.end());
   row.mutable_low_power()->Add(series.low_power.begin(), series.low_power.end());
   row.mutable_thermal()->Add(series.thermal.begin(), series.thermal.end());
+  row.mutable_rest_reasons()->Add(series.rest_reasons.begin(), series.rest_reasons.end());
   if (series.first_start) *row.mutable_started_at() = *series.first_start;
   if (const std::optional<Agreement>& worst = series.worst_agreement) {
     row.set_agreement_rate(worst->rate);

@@ -10,6 +10,7 @@ CampaignDraft DraftCampaign(v1::Campaign campaign, std::string_view file,
   std::vector<Placement> placements = PlaceCampaign(campaign, std::move(devices));
   RequireWork(placements);
   std::erase_if(placements, [](const Placement& placement) { return placement.jobs.empty(); });
+  campaign.set_placed_devices(placements.size());
   if (campaign.has_deadline_after()) {
     const WallTime deadline = now + FromProto(campaign.deadline_after());
     *campaign.mutable_deadline() = ToProto(deadline);

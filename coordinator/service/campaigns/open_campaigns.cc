@@ -35,7 +35,8 @@ OpenCampaigns::OpenCampaigns(Database& database, const ProcessState& process,
       process_(process),
       devices_(devices),
       scheduler_(scheduler),
-      strategies_(database, devices, scheduler) {
+      strategies_(database,
+                  [&devices](DeviceId id, const std::string& line) { devices.Note(id, line); }) {
   for (const CampaignId id : store::UnfinishedCampaigns(database)) {
     Load(id);
     if (process.serves_all || process.dispatched.contains(id)) {
@@ -119,6 +120,21 @@ void OpenCampaigns::Publish(CampaignDraft& draft) {
   Schedule(draft.id, std::move(draft.queues));
 }
 
+void OpenCampaigns::Reopen(const Reopening& reopening) {
+  const CampaignId id = reopening.id;
+  if (store::LoadCampaignState(database_, id).reopenings != reopening.reopenings) {
+    throw Error(ErrorCode::kFailedPrecondition,
+                fmt::format("somebody else has just extended or retried campaign {}", id));
+  }
+  store::ReopenCampaign(database_, id, reopening.pinned);
+  store::JobJournal journal(database_);
+  for (const auto& [device, queue] : reopening.queues) {
+    journal.SaveQueue(id, device, queue.state);
+    for (const Job& job : queue.jobs) journal.SaveJob(id, device, job);
+  }
+  Load(id);
+}
+
 void OpenCampaigns::AddReplacement(QueueId replaced, Placement placement) {
   const QueueId id = {replaced.campaign, placement.device.id};
   OpenCampaign& campaign = campaigns_.at(id.campaign);
@@ -182,7 +198,9 @@ void OpenCampaigns::StoreQueue(CampaignId id, const v1::Campaign& campaign, Plac
 
 void OpenCampaigns::GiveStrategy(QueueId id, DeviceQueue& queue) {
   if (StrategyOf(at(id.campaign).pinned).go_on == nullptr) return;
-  queue.set_next_rounds([this, id] { return strategies_.NextRounds(id, at(id.campaign)); });
+  queue.set_next_rounds([this, id] {
+    return strategies_.NextRounds(id, at(id.campaign), *scheduler_.QueuesOf(id.campaign));
+  });
 }
 
 }  // namespace paddock

@@ -10,6 +10,7 @@
 #include "coordinator/service/base/process_state.h"
 #include "coordinator/service/campaigns/campaign_draft.h"
 #include "coordinator/service/campaigns/open_campaign.h"
+#include "coordinator/service/campaigns/reopening.h"
 #include "coordinator/service/campaigns/strategy_runner.h"
 #include "coordinator/service/devices/device_registry.h"
 
@@ -52,6 +53,9 @@ class OpenCampaigns {
   bool StorePart(CampaignDraft& draft);
   // Of one that is all stored. It is not yet dispatched.
   void Publish(CampaignDraft& draft);
+  // Throws kFailedPrecondition if the campaign has changed since that was planned. It is not yet
+  // dispatched.
+  void Reopen(const Reopening& reopening);
   void AddReplacement(QueueId replaced, Placement placement);
   void SetState(CampaignId id, const store::CampaignState& state);
 

@@ -1,25 +1,32 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "coordinator/campaign/strategies/strategy.h"
 #include "coordinator/service/campaigns/open_campaign.h"
-#include "coordinator/service/devices/device_registry.h"
 
 namespace paddock {
+
+// A list for the queue's next jobs. All that it is given must outlive it.
+JobList NextJobsOf(const v1::Campaign& campaign, const OpenQueue& placed, const DeviceQueue& queue);
 
 // Asks a campaign's strategy for a device's next rounds, and keeps the results that it looks at.
 class StrategyRunner {
  public:
-  StrategyRunner(Database& database, DeviceRegistry& devices, const Scheduler& scheduler)
-      : database_(database), devices_(devices), scheduler_(scheduler) {}
+  using Queues = std::map<DeviceId, DeviceQueue>;
+  // Takes a line for the device's history.
+  using Note = std::function<void(DeviceId, const std::string&)>;
+
+  StrategyRunner(Database& database, Note note) : database_(database), note_(std::move(note)) {}
 
   // As DeviceQueue::NextRounds, for a strategy that has `go_on`. One that fails, or that would pass
-  // the limit on a device's jobs, ends the rounds, and the device's history says so. `campaign`
-  // must stay until Forget.
-  std::vector<Job> NextRounds(QueueId id, const OpenCampaign& campaign);
+  // the limit on a device's jobs, ends the rounds, with a note. `campaign` must stay until Forget.
+  std::vector<Job> NextRounds(QueueId id, const OpenCampaign& campaign, const Queues& queues);
   void Forget(CampaignId id) { kept_.erase(id); }
 
  private:
@@ -27,17 +34,18 @@ class StrategyRunner {
 
   struct KeptResults {
     std::unique_ptr<DeviceResults> results;
-    // By sequence: the jobs that are in them.
-    std::vector<bool> has_job;
+    // By device and sequence: the jobs that are in them.
+    std::map<DeviceId, std::vector<bool>> has_job;
   };
 
-  // Reads only the reports that it has not read before.
-  DeviceResults& ResultsOf(QueueId id, const OpenCampaign& campaign);
+  struct KeptCampaign {
+    std::map<DeviceId, KeptResults> by_device;
+    std::map<std::string, KeptResults> by_class;
+  };
 
   Database& database_;
-  DeviceRegistry& devices_;
-  const Scheduler& scheduler_;
-  std::map<CampaignId, std::map<DeviceId, KeptResults>> kept_;
+  Note note_;
+  std::map<CampaignId, KeptCampaign> kept_;
 };
 
 }  // namespace paddock

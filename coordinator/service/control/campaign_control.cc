@@ -24,6 +24,15 @@ CampaignId CampaignControl::Submit(const Actor& actor, CampaignDraft& draft) {
   return draft.id;
 }
 
+void CampaignControl::Reopen(const Actor& actor, const char* action, const Reopening& reopening) {
+  campaigns_.Reopen(reopening);
+  for (const auto& [device, queue] : reopening.queues) {
+    failover_.GiveUpIfDeviceIsGone({reopening.id, device});
+  }
+  Dispatch(reopening.id);
+  audit_.Add(actor, action, std::to_string(reopening.id));
+}
+
 CampaignId CampaignControl::Resume(const Actor& actor, const std::string& campaign) {
   const CampaignId id = store::FindCampaign(database_, campaign);
   if (scheduler_.QueuesOf(id) == nullptr) return id;

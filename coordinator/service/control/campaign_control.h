@@ -29,6 +29,9 @@ class CampaignControl {
   // Starts a draft that is all stored, unless another campaign has taken its key meanwhile.
   CampaignId Submit(const Actor& actor, CampaignDraft& draft);
 
+  // `action` is for the audit log.
+  void Reopen(const Actor& actor, const char* action, const Reopening& reopening);
+
   CampaignId Resume(const Actor& actor, const std::string& campaign);
   CampaignId Pause(const Actor& actor, const std::string& campaign);
   CampaignId SetPriority(const Actor& actor, const std::string& campaign, int priority);

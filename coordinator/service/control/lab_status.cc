@@ -24,6 +24,7 @@ v1::WatchCampaignResponse LabStatus::Progress(CampaignId id) const {
     return response;
   }
   response.set_state(WireName(StateOf(id)));
+  response.set_auto_rounds(campaigns_.at(id).pinned.auto_rounds());
   const Instant now = process_.environment.now();
   Duration time_left{};
   std::map<Holdup, std::vector<DeviceId>> devices_by_holdup;

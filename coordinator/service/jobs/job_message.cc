@@ -16,6 +16,9 @@
 namespace paddock {
 namespace {
 
+// With an automatic cooldown, which is for those who are waiting.
+constexpr std::chrono::seconds kShortQuietPatience{5};
+
 std::vector<const v1::EngineBuild*> BuildsFor(const v1::Campaign& campaign, const Job& job) {
   if (!RunsOtherEngine(job.pass)) return OfferedBuilds(campaign, ArmAt(campaign, job.arm));
   if (RoleOf(job.pass).reference == Reference::kNative) return {};
@@ -86,10 +89,12 @@ v1::Job JobMessage(const v1::Campaign& campaign, const v1::DeviceDescription& de
   SetRuntime(campaign, device, job, message);
   if (job.pass == Pass::kTimed) {
     *message.mutable_cooldown() = campaign.cooldown();
+    message.set_auto_cooldown(campaign.auto_cooldown());
     // A sweep's speeds are never compared, so they are not worth the wait.
     if (ModeOf(campaign).compares_speeds) {
       *message.mutable_thermal_patience() = ToProto(kThermalPatience);
-      *message.mutable_quiet_patience() = campaign.cooldown();
+      *message.mutable_quiet_patience() =
+          campaign.auto_cooldown() ? ToProto(kShortQuietPatience) : campaign.cooldown();
     }
   }
   message.set_last_of_arm(ModeOf(campaign).drops_caches_early && !queue.HasMoreOf(job.arm));

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "coordinator/campaign/spec/auto_rounds.h"
 #include "coordinator/import/record_file.h"
 #include "coordinator/results/causes.h"
 #include "coordinator/results/compare/pairing.h"
@@ -57,7 +58,8 @@ SharedRows<v1::Comparison> DerivedCampaign::Comparisons(const ResultScope& scope
   }
 
   // It is out of the list while at work, so that a baseline that is refused displaces no other.
-  AskedComparison asked = {.against = against.id_, .baseline = baseline};
+  AskedComparison asked = {
+      .against = against.id_, .baseline = baseline, .comparer = Comparer(PairsToCheck(*campaign_))};
   const auto known = std::ranges::find_if(comparisons_, [&](const AskedComparison& one) {
     return one.against == against.id_ && one.baseline == baseline;
   });
@@ -73,6 +75,8 @@ SharedRows<v1::Comparison> DerivedCampaign::Comparisons(const ResultScope& scope
 
   const auto is_wanted = [&](const auto& part) { return scope.classes.Allows(part.first.first); };
   if (has_all_devices && std::ranges::all_of(results.parts(), is_wanted)) return rows;
+  // Its correction was settled at submission.
+  if (&against == this && HasOpenEndedRounds(*campaign_)) return rows;
   for (SharedRow<v1::Comparison>& shared : rows) {
     if (auto doubted = WithSlowerInDoubt(shared->row)) shared = Share(*std::move(doubted));
   }
@@ -97,6 +101,12 @@ std::size_t DerivedCampaign::bytes() const {
 }
 
 bool DerivedCampaign::CatchUp(const ResultScope& scope) {
+  const std::int64_t reopenings = store::LoadCampaignState(scope.snapshot, id_).reopenings;
+  if (std::exchange(reopenings_, reopenings) != reopenings) {
+    results_.reset();
+    queues_.clear();
+    comparisons_.clear();
+  }
   if (!results_) results_.emplace(campaign_.emplace(store::LoadCampaign(scope.snapshot, id_)));
   // A campaign has queues or imported records, and never both.
   const bool has_all_queues = CatchUpWithQueues(scope);

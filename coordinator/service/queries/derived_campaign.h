@@ -68,6 +68,8 @@ class DerivedCampaign {
 
   CampaignId id_;
   std::optional<v1::Campaign> campaign_;
+  // As in CampaignState. The campaign changes only with it.
+  std::int64_t reopenings_ = 0;
   std::optional<GrowingResults> results_;
   std::int64_t last_change_ = 0;
   std::map<DeviceId, KnownQueue> queues_;

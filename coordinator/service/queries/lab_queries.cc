@@ -1,26 +1,23 @@
 #include "coordinator/service/queries/lab_queries.h"
 
 #include <algorithm>
+#include <optional>
 #include <set>
+#include <thread>
 
 #include "coordinator/results/default_baseline.h"
 #include "coordinator/results/states.h"
 #include "coordinator/results/table/row_filter.h"
 #include "coordinator/service/control/lab_status.h"
 #include "coordinator/service/queries/result_queries.h"
+#include "coordinator/service/queries/standing.h"
 #include "coordinator/store/campaign_store.h"
 #include "coordinator/store/campaign_summary.h"
 
 namespace paddock {
 namespace {
 
-double ThresholdOf(const v1::StreamComparisonsRequest& request) {
-  const double threshold = request.has_threshold() ? request.threshold() : kDefaultThreshold;
-  if (const bool fraction = threshold >= 0 && threshold < 1; !fraction) {
-    throw Error(ErrorCode::kInvalidArgument, "the threshold must be from 0 to under 100%");
-  }
-  return threshold;
-}
+constexpr std::chrono::milliseconds kWatchInterval{500};
 
 // Sends each row only once the next is known, since the last of a page carries the token.
 template <typename Response>
@@ -83,6 +80,23 @@ v1::CampaignSummary LabQueries::Summary(CampaignId campaign) const {
   return summary;
 }
 
+void LabQueries::Watch(CampaignId campaign, const Send<v1::WatchCampaignResponse>& send) const {
+  v1::WatchCampaignResponse standing;
+  for (std::optional<std::uint32_t> jobs_done;; std::this_thread::sleep_for(kWatchInterval)) {
+    check_();
+    v1::WatchCampaignResponse progress;
+    thread_->Ask([&](LabState& lab) { progress = lab.status.Progress(campaign); });
+    if (!jobs_done || progress.finished()) *progress.mutable_summary() = Summary(campaign);
+    if (std::exchange(jobs_done, progress.jobs_done()) != progress.jobs_done() ||
+        progress.finished()) {
+      standing = StandingOf(campaign, progress, *results_, check_);
+    }
+    progress.MergeFrom(standing);
+    send(progress);
+    if (progress.finished()) return;
+  }
+}
+
 v1::GetAttemptResponse LabQueries::Answer(const v1::GetAttemptRequest& request) const {
   return ResultQueries(thread_->Snapshot()).Attempt(request.attempt_id());
 }
@@ -96,6 +110,7 @@ v1::GetCampaignResponse LabQueries::Answer(const v1::GetCampaignRequest& request
     *response.add_devices() = std::move(device);
   }
   thread_->Ask([&](LabState& lab) { *response.mutable_progress() = lab.status.Progress(id); });
+  response.mutable_progress()->MergeFrom(StandingOf(id, response.progress(), *results_, check_));
   // Read last, so that a campaign that has finished is never summed up as running.
   Database later = thread_->Snapshot();
   v1::CampaignSummary& summary = *response.mutable_summary() = store::SummariseCampaign(later, id);
@@ -229,8 +244,15 @@ void LabQueries::Stream(const v1::StreamComparisonsRequest& request,
   Page page(lab_pin_, request);
   const CampaignId campaign = Find(request.campaign(), page);
   const CampaignId against = request.against().empty() ? campaign : Find(request.against(), page);
-  const double threshold = ThresholdOf(request);
-  if (request.against().empty() && request.baseline().empty()) {
+  const v1::Campaign pinned = [&] {
+    Database snapshot = thread_->Snapshot();
+    return store::LoadCampaign(snapshot, campaign);
+  }();
+  const double threshold =
+      request.has_threshold() ? CheckedThreshold(request.threshold()) : ThresholdOf(pinned);
+  const bool names_none = request.against().empty() && request.baseline().empty();
+  const std::string& baseline = names_none ? pinned.baseline() : request.baseline();
+  if (names_none && baseline.empty()) {
     throw Error(ErrorCode::kInvalidArgument,
                 "name a baseline: --baseline ARM, --baseline KEY=VALUE or --against CAMPAIGN");
   }
@@ -238,8 +260,8 @@ void LabQueries::Stream(const v1::StreamComparisonsRequest& request,
     throw Error(ErrorCode::kInvalidArgument,
                 "those are one campaign; NAME~1 is the one before the newest of that name");
   }
-  SendTable(results_->Comparisons(campaign, against, request.baseline(), threshold,
-                                  picker.device_classes(), check_),
+  SendTable(results_->Comparisons(campaign, against, baseline, threshold, picker.device_classes(),
+                                  check_),
             picker, page, send);
 }
 

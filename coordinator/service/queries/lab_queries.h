@@ -29,6 +29,8 @@ class LabQueries {
   // `campaign` is as LabService takes it.
   [[nodiscard]] CampaignId Find(const std::string& campaign) const;
   [[nodiscard]] v1::CampaignSummary Summary(CampaignId campaign) const;
+  // Sends its progress twice a second, until it has finished.
+  void Watch(CampaignId campaign, const Send<v1::WatchCampaignResponse>& send) const;
 
   [[nodiscard]] v1::GetAttemptResponse Answer(const v1::GetAttemptRequest& request) const;
   [[nodiscard]] v1::GetCampaignResponse Answer(const v1::GetCampaignRequest& request) const;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <optional>
 #include <set>
@@ -28,6 +29,23 @@ std::map<std::pair<std::string, std::string>, v1::HostEngine> HostEnginesOf(
       engines.try_emplace({engine.name(), engine.sha256()}, engine);
     }
   }
+  return engines;
+}
+
+// The aliases come first, and so hide any engine of their name.
+std::vector<v1::Engine> WithAliases(std::vector<v1::Engine> uploaded,
+                                    const v1::CampaignFile& file) {
+  std::vector<v1::Engine> engines;
+  for (const auto& [alias, name] : file.engine_aliases()) {
+    RequireEngineName(alias);
+    const auto engine = std::ranges::find(uploaded, name, &v1::Engine::name);
+    if (engine == uploaded.end()) {
+      throw Error(ErrorCode::kInvalidArgument,
+                  fmt::format("the alias {} is for an engine that was never put", alias));
+    }
+    engines.emplace_back(*engine).set_name(alias);
+  }
+  std::ranges::move(uploaded, std::back_inserter(engines));
   return engines;
 }
 
@@ -80,7 +98,7 @@ void CampaignSubmitter::PrepareHealthCheck() {
 
 v1::Campaign CampaignSubmitter::Prepare(const v1::CampaignFile& file, bool submitting,
                                         const Repositories& hub) {
-  const std::vector<v1::Engine> uploaded = engines_.Uploaded();
+  const std::vector<v1::Engine> uploaded = WithAliases(engines_.Uploaded(), file);
   std::vector<v1::HostEngine> host_engines;
   std::set<std::string> on_host;
   for (const auto& [build, engine] : HostEnginesOf(Devices())) {
@@ -91,7 +109,7 @@ v1::Campaign CampaignSubmitter::Prepare(const v1::CampaignFile& file, bool submi
   for (const std::string& name : InstalledEngineNames(engines_.share_folder())) on_host.erase(name);
   for (const v1::Engine& engine : uploaded) on_host.erase(engine.name());
 
-  ParsedCampaign parsed = ParseCampaign(file.name(), file.content(), hub, on_host);
+  ParsedCampaign parsed = ParseCampaign(file, hub, on_host);
   AttachLocalModels(file, submitting ? &artifacts_ : nullptr, parsed);
   CheckHostEngines(host_engines, parsed);
   PinBundles(engines_.share_folder(), uploaded, submitting ? &artifacts_ : nullptr, parsed);

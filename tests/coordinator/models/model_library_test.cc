@@ -78,7 +78,7 @@ class ModelTreeTest : public testing::Test {
     for (const auto& [path, content] : tree_) Write("small/" + path, content);
     Write("c.toml",
           fmt::format("{}\n[matrix]\nmodel = '{}'\nengine = '{}'", options, model, engine));
-    const CampaignSource source = ReadCampaignSource(folder_.path() / "c.toml");
+    const CampaignSource source = ReadCampaignSource(ReadCampaignFile(folder_.path() / "c.toml"));
     for (const auto& [path, file] : source.uploads) {
       std::string unsent = ReadFile(path);
       const auto read = [&](std::string& piece) {

@@ -103,7 +103,7 @@ TEST(Check, ExpectsOfADeviceOnlyTheArmsThatItCanRun) {
     }
     const Records records =
         Play(campaign, [](const LabDevice&, const Job&) { return SampleReport(); }, devices);
-    return SummariseCheck(Compared(records, "engine=llama.cpp"), kDefaultThreshold).exit_status;
+    return SummariseCheck(Compared(records, "engine=llama.cpp")).exit_status;
   };
   EXPECT_EQ(exit_status({{"chromium"}, {"chromium", "safari"}}), 0);
   EXPECT_EQ(exit_status({{"chromium"}}), 4) << "nothing ran Safari's arms";

@@ -9,7 +9,8 @@ namespace {
 TEST(DeviceResults, GiveTheVerdictsOfTheRoundsSoFar) {
   const v1::Campaign campaign = SampleCampaign(2);
   const LabDevice device = SampleDevice();
-  DeviceResults results(campaign, device.name, device.description);
+  DeviceResults results(campaign);
+  results.AddDevice(1, device.description);
   QueueHistory queue = {.device_name = device.name, .device = device.description};
   std::vector<std::string> outcomes;
   for (std::uint32_t round = 1; round <= 4; ++round) {
@@ -23,7 +24,7 @@ TEST(DeviceResults, GiveTheVerdictsOfTheRoundsSoFar) {
                        .state = JobState::kMeasured,
                        .position = sequence + 1};
       const v1::Report report = ReportAt((arm == 1 ? 80 : 100) + (sequence % 3 * 0.1));
-      results.Update(job, &report);
+      results.Update(1, job, &report);
       queue.jobs.push_back({job, report});
     }
     const std::vector<v1::Comparison> rows = results.Comparisons("A");

@@ -1,6 +1,5 @@
 // How often verdicts are right. docs/benchmarks.md has the figures that these print.
 #include <iostream>
-#include <sstream>
 
 #include "tests/coordinator/noisy_campaign.h"
 
@@ -15,22 +14,6 @@ double ShareOf(int campaigns, const std::function<bool()>& happens) {
   int count = 0;
   for (int campaign = 0; campaign < campaigns; ++campaign) count += happens() ? 1 : 0;
   return 1.0 * count / campaigns;
-}
-
-// The warm runs of a campaign with A and B in turn.
-Records H100Runs(const std::string& file) {
-  std::istringstream lines(ReadFile(Fixture(file)));
-  Records runs;
-  for (std::string line; std::getline(lines, line);) {
-    int position = 0;
-    int run = 0;
-    double decode = 0;
-    double prefill = 0;
-    if (std::istringstream(line) >> position >> run >> decode >> prefill && run > 1) {
-      runs.emplace_back(WarmRun(position - 1, false, decode)).set_prefill_tok_s(prefill);
-    }
-  }
-  return runs;
 }
 
 // Every six rounds of them, with either arm first.

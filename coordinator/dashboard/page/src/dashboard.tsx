@@ -5,6 +5,7 @@ import { lab, loadGlossary, sourceOf } from "./lab.ts";
 import type { Route } from "./route.ts";
 import { signOut, takeLink } from "./session.ts";
 import { attemptPage } from "./views/attempt.tsx";
+import { bisectPage, bisectsPage } from "./views/bisects.tsx";
 import { campaignPage } from "./views/campaign.tsx";
 import { campaignsPage } from "./views/campaigns.tsx";
 import { devicePage, fleetPage } from "./views/fleet.tsx";
@@ -34,6 +35,10 @@ async function page(route: Route): Promise<Page> {
       const [about] = await Promise.all([lab.getCampaign({ campaign: id }), loadGlossary()]);
       return campaignPage(sourceOf(about, route.get("class")), route);
     }
+    case "bisects":
+      if (!id) return bisectsPage();
+      await loadGlossary();
+      return bisectPage(id);
     case "fleet":
       return fleetPage(route);
     case "device":
@@ -76,6 +81,7 @@ function finalError(error: unknown): Page | undefined {
 
 const SECTIONS = new Map([
   ["campaigns", "Campaigns"],
+  ["bisects", "Bisects"],
   ["fleet", "Fleet"],
   ["device", "Fleet"],
   ["trend", "Trend"],
@@ -85,6 +91,7 @@ const SECTIONS = new Map([
 start({
   links: [
     ["Campaigns", "#/"],
+    ["Bisects", "#/bisects"],
     ["Fleet", "#/fleet"],
     ["Trend", "#/trend"],
     ["Method", "#/method"],

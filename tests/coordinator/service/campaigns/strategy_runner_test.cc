@@ -145,12 +145,7 @@ TEST_F(StrategyTest, OnceItHasEndedItIsNotAskedAgain) {
 
 TEST_F(StrategyTest, ItSeesTheRoundsOfItsClass) {
   Start([](JobList& jobs, ResultsSoFar& results) {
-    std::uint32_t rounds = 0;
-    for (DeviceResults* device : results.OfClass()) {
-      const std::vector<v1::Comparison> rows = device->Comparisons("A");
-      if (!rows.empty()) rounds += rows.front().n();
-    }
-    if (rounds < 8) AddRound(jobs, jobs.AllArms());
+    if (results.OfClass().Comparisons("A").front().n() < 8) AddRound(jobs, jobs.AllArms());
   });
   Run("a", /*restarting=*/false, /*most=*/9);
   Run("b");

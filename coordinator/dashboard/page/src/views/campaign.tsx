@@ -1,5 +1,5 @@
 // One campaign: its heading, its tabs, and the view that the address names.
-import { Campaign_Mode } from "../../gen/paddock/v1/campaign_pb.js";
+import { type Campaign, Campaign_Mode } from "../../gen/paddock/v1/campaign_pb.js";
 import type { Page } from "../app.tsx";
 import { distinct } from "../collections.ts";
 import { FILTER_KEYS, type Figures, figureFilters, loadFigures, REGIMES } from "../figures.tsx";
@@ -28,6 +28,18 @@ const TABS = new Map<string, [label: string, View]>([
   ["failures", ["Failures", failuresView]],
 ]);
 
+function method({ arms, rounds, runs, cooldown, autoRounds, autoCooldown, extended }: Campaign): string {
+  const planned = `${count(rounds, "round")}${extended ? " and more" : ""}`;
+  return joined(
+    [
+      count(arms.length, "arm"),
+      `${autoRounds ? "automatic rounds" : planned} of ${count(runs, "run")}`,
+      `${autoCooldown ? "automatic" : span(cooldown)} cooldown`,
+    ],
+    ", ",
+  );
+}
+
 function heading({ about }: CampaignSource): Child {
   const { summary, campaign, devices } = about;
   const classes = distinct(devices.map(({ deviceClass }) => deviceClass));
@@ -39,8 +51,7 @@ function heading({ about }: CampaignSource): Child {
       joined([
         when(summary?.submittedAt),
         `${count(devices.length, "device")} in ${count(classes.length, "class", "classes")}`,
-        !!campaign?.rounds &&
-          `${count(campaign.arms.length, "arm")}, ${count(campaign.rounds, "round")} of ${count(campaign.runs, "run")}, ${span(campaign.cooldown)} cooldown`,
+        !!campaign?.rounds && method(campaign),
         summary && jobCounts(summary),
       ]),
     ),

@@ -89,6 +89,8 @@ function summary(source: CampaignSource, row: ResultRow, records: RunRecord[]): 
     ),
     facts([
       ...figureFacts(row),
+      ["Within", row.precision !== undefined && percent(row.precision)],
+      ["Rested for", row.restReasons.join(", ")],
       ["Wrong tokens", row.wrongTokenRate !== undefined && percent(row.wrongTokenRate)],
       [
         "Agreement",

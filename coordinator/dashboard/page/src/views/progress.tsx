@@ -6,6 +6,7 @@ import type {
 import { Phase } from "../../gen/paddock/v1/page_pb.js";
 import type { Child } from "../widgets.tsx";
 import { count, joined, span } from "../words.ts";
+import { standingView } from "./standing.tsx";
 
 export const hasEnded = (summary?: CampaignSummary): boolean =>
   ["finished", "cancelled", "expired", "imported"].includes(summary?.state ?? "");
@@ -36,7 +37,7 @@ function doing({ job, phase, waitingFor }: DeviceActivity): string {
 
 export function progressView(progress: WatchCampaignResponse): Child {
   const total = progress.jobsDone + progress.jobsLeft;
-  const left = progress.state === "running" && `about ${span(progress.timeLeft)} left`;
+  const left = progress.state === "running" && `${progress.autoRounds ? "at least" : "about"} ${span(progress.timeLeft)} left`;
   const lines = [
     ...progress.devices.map((activity) => (
       <li>
@@ -63,6 +64,7 @@ export function progressView(progress: WatchCampaignResponse): Child {
           <ul>{lines.slice(4)}</ul>
         </details>
       )}
+      {standingView(progress)}
     </section>
   );
 }

@@ -1,0 +1,138 @@
+#include "agent/runner/auto_rest.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+namespace paddock::agent {
+namespace {
+
+using std::chrono::seconds;
+
+// Most sensors count in whole degrees.
+constexpr double kSensorStep = 1;
+// What a chip may keep of its warmth while it is too cool for that to slow it.
+constexpr double kHarmlessWarming = 3;
+constexpr seconds kTemperatureInterval{1};
+constexpr seconds kSettlingTime{3};
+
+// A sag makes rests this many times as long. They shrink again slowly, as it may have been noise.
+constexpr double kLonger = 4;
+constexpr double kShorter = 0.95;
+constexpr double kMostRestOverWork = 1000;
+constexpr int kRestsInVainThatRuleOutHeat = 2;
+
+double MeanOf(const std::vector<double>& values) {
+  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+}
+
+}  // namespace
+
+void SagWatch::Note(const FinishedJob& job) {
+  if (job.rates.empty()) return;
+  std::vector<double> logs(job.rates.size());
+  std::ranges::transform(job.rates, logs.begin(), [](double rate) { return std::log(rate); });
+  // How far a run lies from the line through its neighbours, which heat hardly bends.
+  for (std::size_t run = 2; run < logs.size(); ++run) {
+    jitters_.push_back(std::abs(logs[run] - (2 * logs[run - 1]) + logs[run - 2]) / 2);
+  }
+  std::ranges::sort(logs);
+  const double figure = logs[logs.size() / 2];
+  const auto [rested, is_first] = rested_by_kind_.try_emplace(job.kind, figure);
+  if (is_first) return;
+  const double depth = rested->second - figure;
+  const double tolerance = Tolerance();
+  // The kind's first job may itself have been on a warm device.
+  if (depth < -tolerance) rested->second = figure - (tolerance / 2);
+
+  const bool was_low = std::exchange(last_was_low_, depth > tolerance);
+  if (!last_was_low_) {
+    sag_.reset();
+    rest_over_work_ = std::max(1.0, rest_over_work_ * kShorter);
+  } else if (sag_ || was_low || depth > 2 * tolerance) {
+    Lengthen(depth);
+  }
+}
+
+double SagWatch::Tolerance() const {
+  return std::max(least_tolerance_, jitters_.empty() ? 0 : 2 * MeanOf(jitters_));
+}
+
+void SagWatch::Lengthen(double depth) {
+  if (!sag_) {
+    sag_ = {.rest_over_work_before = rest_over_work_, .depth = depth};
+  } else if (depth < sag_->depth - (Tolerance() / 2)) {
+    // It helps, and so is heat.
+    sag_ = {.rest_over_work_before = rest_over_work_, .depth = depth};
+    rest_over_work_ /= 2;
+  } else if (++sag_->rests_in_vain == kRestsInVainThatRuleOutHeat) {
+    // This device's speed wanders for some other reason, which no rest mends.
+    rest_over_work_ = std::exchange(sag_, std::nullopt)->rest_over_work_before;
+    least_tolerance_ = 2 * Tolerance();
+    rested_by_kind_.clear();
+    last_was_low_ = false;
+    return;
+  }
+  rest_over_work_ = std::min(rest_over_work_ * kLonger, kMostRestOverWork);
+}
+
+void AutoRest::Note(const FinishedJob& job) {
+  if (last_ && last_->campaign != job.campaign) sag_ = {};
+  sag_.Note(job);
+  last_ = job;
+}
+
+v1::RestReason AutoRest::Rest(const RestingDevice& device, Clock::duration limit) {
+  const std::optional<double> celsius = device.read_celsius();
+  if (last_ && device.now() >= last_->ended_at + limit) {
+    if (celsius) rested_celsius_ = celsius;
+    return v1::REST_REASON_IDLE;
+  }
+  if (celsius && !rested_celsius_) return Settle(device, *celsius, limit);
+  if (!last_) return v1::REST_REASON_IDLE;
+  if (celsius) return AwaitTemperature(device, *celsius, last_->ended_at + limit);
+
+  const auto wanted = std::chrono::round<Clock::duration>(last_->work * sag_.rest_over_work());
+  device.sleep(last_->ended_at + std::min(wanted, limit) - device.now());
+  if (wanted >= limit) return v1::REST_REASON_LIMIT;
+  return sag_.rest_over_work() > 1 ? v1::REST_REASON_SAG : v1::REST_REASON_WORK;
+}
+
+// Nobody knows what the device did before, so it is rested once its temperature stops falling.
+v1::RestReason AutoRest::Settle(const RestingDevice& device, double celsius,
+                                Clock::duration limit) {
+  const Clock::time_point deadline = device.now() + limit;
+  v1::RestReason reason = v1::REST_REASON_IDLE;
+  for (bool falls = true; falls && celsius > device.cool_celsius;) {
+    if (device.now() >= deadline) {
+      reason = v1::REST_REASON_LIMIT;
+      break;
+    }
+    device.sleep(std::min<Clock::duration>(kSettlingTime, deadline - device.now()));
+    const double before = std::exchange(celsius, device.read_celsius().value_or(celsius));
+    falls = celsius < before;
+    reason = v1::REST_REASON_TEMPERATURE;
+  }
+  rested_celsius_ = celsius;
+  return reason;
+}
+
+v1::RestReason AutoRest::AwaitTemperature(const RestingDevice& device, double celsius,
+                                          Clock::time_point deadline) {
+  const double target = std::clamp(device.cool_celsius, *rested_celsius_ + kSensorStep,
+                                   *rested_celsius_ + kHarmlessWarming);
+  while (celsius > target) {
+    if (device.now() >= deadline) {
+      // It is as rested as any cooldown makes it, so the room has warmed.
+      rested_celsius_ = celsius;
+      return v1::REST_REASON_LIMIT;
+    }
+    device.sleep(std::min<Clock::duration>(kTemperatureInterval, deadline - device.now()));
+    celsius = device.read_celsius().value_or(celsius);
+  }
+  rested_celsius_ = std::min(*rested_celsius_, celsius);
+  return v1::REST_REASON_TEMPERATURE;
+}
+
+}  // namespace paddock::agent

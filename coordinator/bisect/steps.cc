@@ -1,0 +1,108 @@
+#include "coordinator/bisect/steps.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "coordinator/bisect/names.h"
+#include "coordinator/campaign/spec/engine_pair.h"
+#include "coordinator/results/flags.h"
+#include "coordinator/results/verdicts.h"
+
+namespace paddock {
+namespace {
+
+// More would answer little sooner, since each makes three rounds at least.
+constexpr int kDevicesThatShare = 3;
+
+Regression SoughtBy(const v1::BisectStep& step) {
+  return FromWireName<Regression>(step.sought()).value_or(Regression::kNone);
+}
+
+// Whether the row shows that the commit is free of what is sought.
+bool Clears(const v1::Comparison& row, Regression sought) {
+  if (sought == Regression::kFails) return row.has_ratio() && row.baseline_failures() == 0;
+  if (sought != Regression::kInconsistent) return OutcomeOf(row) == CheckOutcome::kPass;
+  return row.has_ratio() && !Has(flag::kConsistencyUnavailable, row) &&
+         !Has(flag::kInconsistent, row);
+}
+
+StepOutcome OutcomeOfRow(const v1::Comparison& row, Regression sought) {
+  const Regression regression = RegressionOf(row);
+  if (regression != Regression::kNone && (sought == Regression::kNone || regression == sought)) {
+    return StepOutcome::kBad;
+  }
+  if (regression == Regression::kFails) return StepOutcome::kSkipped;
+  return Clears(row, sought) ? StepOutcome::kGood : StepOutcome::kUndecided;
+}
+
+}  // namespace
+
+v1::CampaignFile CampaignOfStep(const v1::Bisect& bisect, v1::CampaignFile file) {
+  const v1::BisectStep& step = *bisect.steps().rbegin();
+  const auto build_of = [&](std::uint32_t index) -> NamedBuild {
+    return {ShortId(CommitAt(bisect, index).id()), CommitAt(bisect, index).engine()};
+  };
+  CompareBuilds(build_of(step.baseline()), build_of(step.commit()), file);
+  file.add_overrides(fmt::format("name=bisect-{}-{}", bisect.id(), bisect.steps_size()));
+  if (step.threshold() > 0)
+    file.add_overrides(fmt::format("threshold={}%", 100 * step.threshold()));
+  if (!bisect.device_class().empty()) {
+    file.add_overrides("class=" + QuotedToml(bisect.device_class()));
+    if (!bisect.steps(0).devices_differ()) {
+      file.add_defaults(fmt::format("per_class={}", kDevicesThatShare));
+    }
+  }
+  const Regression sought = SoughtBy(step);
+  if (sought == Regression::kSlower) {
+    // It saves time, and lets two builds be compared whose output is equally wrong.
+    file.add_overrides("consistency=false");
+  } else if (sought != Regression::kNone) {
+    // A browser that crashes once is not yet held against the arm.
+    file.add_overrides(sought == Regression::kFails ? "rounds=3" : "rounds=1");
+    file.add_overrides("cooldown=0s");
+  }
+  return file;
+}
+
+void SettleStep(const std::vector<v1::Comparison>& rows, v1::BisectStep& step) {
+  const Regression sought = SoughtBy(step);
+  // The least is the one that says most.
+  const auto rank = [&](const v1::Comparison* row) {
+    const StepOutcome outcome = OutcomeOfRow(*row, sought);
+    return std::tuple(outcome == StepOutcome::kGood, outcome,
+                      RegressionOf(*row) != Regression::kFails,
+                      RegressionOf(*row) != Regression::kInconsistent, row->ratio());
+  };
+  std::vector<const v1::Comparison*> checked;
+  for (const v1::Comparison& row : rows) {
+    if (OutcomeOf(row) != CheckOutcome::kNone) checked.push_back(&row);
+  }
+  if (checked.empty()) {
+    step.set_outcome(WireName(StepOutcome::kUndecided));
+    step.set_reason("no device ran both commits");
+    return;
+  }
+  const v1::Comparison& row = *std::ranges::min(checked, {}, rank);
+  const StepOutcome outcome = OutcomeOfRow(row, sought);
+  step.set_outcome(WireName(outcome));
+  if (outcome == StepOutcome::kBad) step.set_regression(row.regression());
+  if (outcome == StepOutcome::kSkipped) step.set_reason("the commit fails");
+  if (outcome == StepOutcome::kUndecided) step.set_reason(row.undecided_reason());
+  step.set_device_class(row.device_class());
+  step.set_threshold(row.threshold());
+  step.set_devices_differ(!row.by_device().empty());
+  step.set_rounds(row.n());
+  if (!row.has_ci_low() ||
+      (outcome == StepOutcome::kBad && RegressionOf(row) != Regression::kSlower) ||
+      (sought != Regression::kNone && sought != Regression::kSlower)) {
+    return;
+  }
+  step.set_metric(row.metric());
+  step.set_ratio(row.ratio());
+  step.set_ci_low(row.ci_low());
+  step.set_ci_high(row.ci_high());
+}
+
+}  // namespace paddock

@@ -1,0 +1,35 @@
+// The keys of a campaign file, table by table.
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "proto/base/spelling.h"
+
+namespace paddock {
+
+inline Words TopLevelKeys() {
+  return {"name",          "mode",
+          "rounds",        "runs",
+          "cooldown",      "timeout",
+          "consistency",   "consistency_tokens",
+          "fetch",         "allow_software_gpu",
+          "devices",       "matrix",
+          "arm",           "workload",
+          "priority",      "deadline",
+          "stock_browser", "baseline",
+          "threshold",     "precision",
+          "max_time"};
+}
+
+// Those of [matrix], in the order that their values take in an arm's name.
+inline constexpr auto kAxisKeys = std::to_array<std::string_view>(
+    {"model", "browser", "backend", "engine", "variant", "threads"});
+
+inline Words DeviceKeys() {
+  return {"family", "class", "labels", "max_model_size", "per_class", "offline", "patience"};
+}
+
+inline Words WorkloadKeys() { return {"name", "prompt", "prompt_tokens", "depth", "max_tokens"}; }
+
+}  // namespace paddock

@@ -1,0 +1,82 @@
+#include "coordinator/campaign/spec/overrides.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "coordinator/campaign/spec/keys.h"
+#include "proto/base/text.h"
+
+namespace paddock {
+namespace {
+
+struct Override {
+  // Empty for the top level.
+  std::string table;
+  std::string key;
+  std::string value;
+  Place place;
+};
+
+// A key needs its table only where two have it.
+Override ReadOverride(const std::string& text) {
+  const std::pair<std::string, std::string> parts = absl::StrSplit(text, absl::MaxSplits('=', 1));
+  const std::string path(absl::StripAsciiWhitespace(parts.first));
+  const Place place = {.file = "--set " + ValidUtf8(path.substr(0, 60)), .line = 0};
+  const std::string value(absl::StripAsciiWhitespace(parts.second));
+  if (value.empty()) place.Refuse("give a key and its value, such as rounds=auto");
+
+  Words all;
+  for (const auto& [table, keys] : {std::pair<std::string, Words>("", TopLevelKeys()),
+                                    {"matrix", {kAxisKeys.begin(), kAxisKeys.end()}},
+                                    {"devices", DeviceKeys()},
+                                    {"workload", WorkloadKeys()}}) {
+    for (const std::string_view key : keys) {
+      if (path == key || path == fmt::format("{}.{}", table, key)) {
+        return {.table = table, .key = std::string(key), .value = value, .place = place};
+      }
+      all.push_back(key);
+    }
+  }
+  place.Refuse("there is no such key; " + SuggestSpelling(path.substr(path.rfind('.') + 1), all));
+}
+
+std::vector<Setting> TablesFor(const Override& given, Setting& file) {
+  if (given.table.empty()) return {file};
+  if (given.table == "workload" && !file.Find("workload")) {
+    file.Tables("workload").front().Set("prompt", kUsualPrompt, given.place.file);
+  }
+  if (given.table != "matrix" || !file.Find("arm")) return file.Tables(given.table);
+  std::vector<Setting> tables = file.Tables("arm");
+  if (file.Find("matrix")) tables.push_back(file.Tables("matrix").front());
+  return tables;
+}
+
+void ApplyOverride(const std::string& text, bool forced, Setting& file) {
+  const Override given = ReadOverride(text);
+  const bool is_list = given.table == "matrix" || given.key == "family" || given.key == "class" ||
+                       given.key == "labels";
+  for (Setting& table : TablesFor(given, file)) {
+    if (!forced && table.Find(given.key)) continue;
+    if (given.key == "prompt") table.Remove("prompt_tokens");
+    if (given.key == "prompt_tokens") table.Remove("prompt");
+    table.Set(given.key, given.value, given.place.file, is_list);
+  }
+}
+
+}  // namespace
+
+void ApplyOverrides(const Overrides& overrides, Setting& file) {
+  for (const std::string& text : overrides.forced) ApplyOverride(text, /*forced=*/true, file);
+  for (const std::string& text : overrides.defaults) ApplyOverride(text, /*forced=*/false, file);
+}
+
+bool GivesKey(const std::vector<std::string>& overrides, std::string_view key) {
+  return std::ranges::count(overrides, key,
+                            [](const std::string& text) { return ReadOverride(text).key; }) > 0;
+}
+
+}  // namespace paddock

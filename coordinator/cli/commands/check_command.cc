@@ -1,0 +1,87 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "coordinator/bisect/names.h"
+#include "coordinator/campaign/spec/engine_pair.h"
+#include "coordinator/cli/commands/campaign_run.h"
+#include "coordinator/cli/commands/commands.h"
+#include "coordinator/cli/commands/commit_trial.h"
+#include "coordinator/cli/commands/engine_build.h"
+#include "coordinator/cli/views/check_report.h"
+#include "coordinator/cli/views/terminal.h"
+#include "proto/base/output.h"
+
+namespace paddock {
+namespace {
+
+CampaignSource BuildBoth(const LabClient& lab, const GitRepository& repository, CommitTrial trial,
+                         CheckReport& report) {
+  for (v1::BisectCommit* commit : {&report.base, &report.head}) {
+    const std::optional<std::string> engine =
+        EngineOfCommit(lab, repository, *commit, trial.variants);
+    if (!engine) {
+      throw Error(ErrorCode::kInternal,
+                  fmt::format("the {}, {}, does not build; see above",
+                              commit == &report.base ? "base" : "head", ShortId(commit->id())));
+    }
+    commit->set_engine(*engine);
+  }
+  v1::CampaignFile& file = trial.source.file;
+  CompareBuilds({"base", report.base.engine()}, {"head", report.head.engine()}, file);
+  file.add_defaults("name=check-" + ShortId(report.head.id()));
+  return std::move(trial.source);
+}
+
+void Check(const Invocation& call) {
+  const LabFolder& folder = call.folder();
+  const GitRepository repository(call.Path("--repo"));
+  CheckReport report = {.base = repository.Commit(call.Text("--base")),
+                        .head = repository.Commit(call.Text("--head"))};
+  const v1::CampaignFile file = ReadTrialFile(call);
+  Submission submission;
+  const auto start = [&](const LabSession& session) {
+    const LabClient& lab = session.client();
+    return submission.Submit(lab, folder, [&] {
+      return BuildBoth(lab, repository, CommitTrial(call, file, lab), report);
+    });
+  };
+  const auto read = [&](const LabClient& lab, const std::string& id) {
+    v1::StreamComparisonsRequest request;
+    request.set_campaign(id);
+    report.campaign = id;
+    report.comparisons = lab.Comparisons(request);
+    report.failures = lab.Failures(id);
+  };
+  RunCampaign(folder, {start, read});
+
+  // It may be posted in public, so it names no folder of this computer.
+  const CheckSummary summary =
+      SummariseCheck(report.comparisons, "paddock campaigns extend " + report.campaign);
+  if (IsForPeople(call.format())) {
+    Print(RenderCheckReport(report, summary, call.format()));
+    Say(summary.lines.back());
+  } else {
+    PrintForPrograms(report.comparisons, call.format());
+    std::ranges::for_each(summary.lines, Say);
+  }
+  if (summary.exit_status != 0) throw ExitStatus{summary.exit_status};
+}
+
+}  // namespace
+
+Command CheckCommand() {
+  std::vector<Parameter> parameters = TrialParameters(
+      {.name = "--base", .about = "The commit to compare with", .value = "REF", .required = true},
+      {.name = "--head", .about = "The commit to check", .value = "REF", .required = true});
+  parameters.push_back(FormatOption("md"));
+  return {
+      .name = "check",
+      .about = "Build two commits of llama.cpp, and measure until it is clear whether one is worse",
+      .parameters = parameters,
+      .run = Check,
+      .examples = {"paddock check --repo ~/llama.cpp --base master --head my-branch",
+                   "paddock check --repo . --base HEAD~1 --head HEAD quants.toml --threshold 3%"}};
+}
+
+}  // namespace paddock
