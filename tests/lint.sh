@@ -47,7 +47,7 @@ while IFS= read -r -d '' file; do
   case $file in
     *.cc | *.h) cpp+=("$file") ;;
     *.c | *.cpp | *.hpp) die "$file: C++ files here end in .cc or .h" ;;
-    .github/workflows/*) yaml+=("$file") workflows+=("$file") ;;
+    .github/workflows/* | docs/examples/*.yaml) yaml+=("$file") workflows+=("$file") ;;
     *.yaml) yaml+=("$file") ;;
     */Dockerfile) docker+=("$file") ;;
     deploy/completion/_*) zsh+=("$file") ;;

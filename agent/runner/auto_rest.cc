@@ -12,8 +12,10 @@ using std::chrono::seconds;
 
 // Most sensors count in whole degrees.
 constexpr double kSensorStep = 1;
-// What a chip may keep of its warmth while it is too cool for that to slow it.
+// What a chip may keep of its warmth while it is too cool for that to slow it, if a job hardly
+// warms it.
 constexpr double kHarmlessWarming = 3;
+constexpr double kSlightWarming = 2;
 constexpr seconds kTemperatureInterval{1};
 constexpr seconds kSettlingTime{3};
 
@@ -62,7 +64,7 @@ double SagWatch::Tolerance() const {
 void SagWatch::Lengthen(double depth) {
   if (!sag_) {
     sag_ = {.rest_over_work_before = rest_over_work_, .depth = depth};
-  } else if (depth < sag_->depth - (Tolerance() / 2)) {
+  } else if (depth < sag_->depth - std::max(Tolerance() / 2, sag_->depth / 4)) {
     // It helps, and so is heat.
     sag_ = {.rest_over_work_before = rest_over_work_, .depth = depth};
     rest_over_work_ /= 2;
@@ -86,7 +88,7 @@ void AutoRest::Note(const FinishedJob& job) {
 v1::RestReason AutoRest::Rest(const RestingDevice& device, Clock::duration limit) {
   const std::optional<double> celsius = device.read_celsius();
   if (last_ && device.now() >= last_->ended_at + limit) {
-    if (celsius) rested_celsius_ = celsius;
+    if (celsius) rested_celsius_ = started_celsius_ = *celsius;
     return v1::REST_REASON_IDLE;
   }
   if (celsius && !rested_celsius_) return Settle(device, *celsius, limit);
@@ -104,7 +106,7 @@ v1::RestReason AutoRest::Settle(const RestingDevice& device, double celsius,
                                 Clock::duration limit) {
   const Clock::time_point deadline = device.now() + limit;
   v1::RestReason reason = v1::REST_REASON_IDLE;
-  for (bool falls = true; falls && celsius > device.cool_celsius;) {
+  for (bool falls = celsius > device.cool_celsius; falls;) {
     if (device.now() >= deadline) {
       reason = v1::REST_REASON_LIMIT;
       break;
@@ -114,23 +116,25 @@ v1::RestReason AutoRest::Settle(const RestingDevice& device, double celsius,
     falls = celsius < before;
     reason = v1::REST_REASON_TEMPERATURE;
   }
-  rested_celsius_ = celsius;
+  rested_celsius_ = started_celsius_ = celsius;
   return reason;
 }
 
 v1::RestReason AutoRest::AwaitTemperature(const RestingDevice& device, double celsius,
                                           Clock::time_point deadline) {
-  const double target = std::clamp(device.cool_celsius, *rested_celsius_ + kSensorStep,
-                                   *rested_celsius_ + kHarmlessWarming);
+  const double kept = celsius - started_celsius_ <= kSlightWarming ? kHarmlessWarming : kSensorStep;
+  const double target =
+      std::clamp(device.cool_celsius, *rested_celsius_ + kSensorStep, *rested_celsius_ + kept);
   while (celsius > target) {
     if (device.now() >= deadline) {
       // It is as rested as any cooldown makes it, so the room has warmed.
-      rested_celsius_ = celsius;
+      rested_celsius_ = started_celsius_ = celsius;
       return v1::REST_REASON_LIMIT;
     }
     device.sleep(std::min<Clock::duration>(kTemperatureInterval, deadline - device.now()));
     celsius = device.read_celsius().value_or(celsius);
   }
+  started_celsius_ = celsius;
   rested_celsius_ = std::min(*rested_celsius_, celsius);
   return v1::REST_REASON_TEMPERATURE;
 }

@@ -74,6 +74,8 @@ class AutoRest {
 
   std::optional<FinishedJob> last_;
   std::optional<double> rested_celsius_;
+  // At the end of the last rest.
+  double started_celsius_ = 0;
   SagWatch sag_;
 };
 

@@ -49,8 +49,10 @@ double ShareOfRisk(double rounds) {
 }
 
 double PrecisionOf(const std::vector<double>& rounds) {
-  constexpr double kFirstRiskOfEachEnd = 0.016;
+  constexpr double kFirstRiskOfEachEnd = 0.01;
   constexpr double kMostCorrelation = 0.8;
+  // A median varies a little more than a trimmed mean.
+  constexpr double kMedianFactor = 1.25;
   std::vector<double> logs(rounds.size());
   std::ranges::transform(rounds, logs.begin(), [](double figure) { return std::log(figure); });
   // As in Yuen's test, so that a stray round moves the interval no more than it moves the median.
@@ -71,7 +73,8 @@ double PrecisionOf(const std::vector<double>& rounds) {
   // Rounds of a device whose speed wanders say less than as many independent ones.
   const double correlation = std::clamp(products / squares, 0.0, kMostCorrelation);
   const auto kept = static_cast<double>(logs.size() - (2 * trimmed));
-  const double variance = squares / (kept * (kept - 1)) * (1 + correlation) / (1 - correlation);
+  const double variance =
+      kMedianFactor * squares / (kept * (kept - 1)) * (1 + correlation) / (1 - correlation);
   const double risk = kFirstRiskOfEachEnd * ShareOfRisk(static_cast<double>(logs.size()));
   return std::expm1(StudentQuantile(kept - 1, risk) * std::sqrt(variance));
 }

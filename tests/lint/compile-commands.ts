@@ -91,7 +91,9 @@ export function readBuildFlags(folders: Folders): Map<string, string[]> {
     // CMake ends every command with `-o OBJECT -c SOURCE`. Warnings are the compiler's job.
     const flags = words
       .slice(0, words.lastIndexOf("-o"))
-      .filter((flag, at, all) => !/^(-Werror|--param)/.test(flag) && !isPrecompiled(flag, all[at + 1]))
+      .filter(
+        (flag, at, all) => !/^(-Werror|--param)/.test(flag) && !isPrecompiled(flag, all[at + 1]),
+      )
       .map((flag) => markForeignHeaders(flag, folders));
     const platformFlags = basename(compiler) === "em++" ? emscriptenFlags : hostFlags;
     for (const source of sourcesIn(realPath(entry.directory, entry.file), folders)) {

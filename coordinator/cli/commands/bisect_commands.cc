@@ -111,8 +111,8 @@ void Bisect(const Invocation& call) {
   };
   try {
     StayWithLab(folder, Need::kDispatch, started, work);
-  } catch (const Error&) {
-    if (started) {
+  } catch (const Error& error) {
+    if (started && error.code() != ErrorCode::kFailedPrecondition) {
       Say(
           fmt::format("Bisect {} is unfinished, and its steps are stored. To go on, run the same "
                       "command again.",

@@ -102,7 +102,7 @@ std::string Notes(const v1::ResultRow& row, const std::set<std::string>& common_
   if (row.has_precision()) notes.push_back("within " + Percent(true, row.precision()));
   if (row.has_rest_s()) {
     notes.push_back(
-        fmt::format("rested {:.1f} s ({})", row.rest_s(), fmt::join(row.rest_reasons(), " ")));
+        fmt::format("rested {:.1f} s ({})", row.rest_s(), fmt::join(row.rest_reasons(), "/")));
   }
   if (row.has_agreement_rate()) {
     notes.push_back(

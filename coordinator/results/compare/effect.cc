@@ -123,8 +123,9 @@ bool Disagree(const std::vector<Effect>& effects) {
         .variance = ((count * count * all.variance) - one.variance) / std::pow(count - 1, 2),
         .degrees_of_freedom = all.degrees_of_freedom * (count - 1) / count};
     const Effect difference = Sum(one, less_the_others);
-    return std::abs(difference.log_ratio) > kLeastDifference &&
-           difference.PValue() < kAlpha / count;
+    const double risk =
+        one.open_rounds > 0 ? 2 * kFirstRiskAbove * ShareOfRisk(one.open_rounds) : kAlpha;
+    return std::abs(difference.log_ratio) > kLeastDifference && difference.PValue() < risk / count;
   });
 }
 

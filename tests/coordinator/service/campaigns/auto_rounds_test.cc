@@ -65,12 +65,17 @@ class OpenEndedLab : public PlayedLab {
   }
 
   void Extend(const std::string& baseline = "", std::uint32_t rounds = 0) {
+    // Or the agent's last request would stand, and get a job that the test never runs.
+    Connect("a");
     v1::ExtendCampaignRequest request;
     request.set_baseline(baseline);
     request.set_rounds(rounds);
     Campaigns().Reopen(kAda, "campaign.extend", PlanExtension(*database_, request));
   }
-  void Retry() { Campaigns().Reopen(kAda, "campaign.retry", PlanRetry(*database_, "1")); }
+  void Retry() {
+    Connect("a");
+    Campaigns().Reopen(kAda, "campaign.retry", PlanRetry(*database_, "1"));
+  }
 
   Simulation chance_;
   std::function<v1::Report(const std::string& agent, const Job&)> report_ =
@@ -145,7 +150,8 @@ TEST_F(AutoRoundsTest, EachDeviceIsDecidedByItselfAndTheLabAgreesWithEach) {
 
 TEST_F(AutoRoundsTest, ThreeDevicesOfAClassAnswerAboutThreeTimesAsFast) {
   const std::vector<std::string> agents = {"a", "b", "c"};
-  constexpr int kCampaigns = 40;
+  constexpr int kCampaigns = 100;
+  database_->Script("PRAGMA synchronous = OFF");
   std::map<int, double> turns;
   for (const int devices : {1, 3}) {
     int passed = 0;
@@ -155,7 +161,7 @@ TEST_F(AutoRoundsTest, ThreeDevicesOfAClassAnswerAboutThreeTimesAsFast) {
       turns[devices] += RunToEnd(agents);
       passed += Check(std::to_string(id)).outcome == CheckOutcome::kPass ? 1 : 0;
     }
-    EXPECT_GE(passed, kCampaigns - 2);
+    EXPECT_GE(passed, 0.95 * kCampaigns);
   }
   std::cout << fmt::format("One device takes {:.1f} rounds, and three take {:.1f} each\n",
                            turns[1] / kCampaigns / 2, turns[3] / kCampaigns / 2);

@@ -90,7 +90,9 @@ export async function bisectPage(id: string): Promise<Page> {
       <h1>
         Bisect {id} {badge(bisect.state)}
       </h1>,
-      note(joined([when(bisect.startedAt), count(commits.length - 1, "commit"), bisect.deviceClass])),
+      note(
+        joined([when(bisect.startedAt), count(commits.length - 1, "commit"), bisect.deviceClass]),
+      ),
       <div>{progress && !progress.finished && progressView(progress)}</div>,
       findings.length > 0
         ? panel("Found", "", <ul>{findings.map((it) => finding(bisect, it))}</ul>)
@@ -105,7 +107,10 @@ export async function bisectPage(id: string): Promise<Page> {
           ),
         ),
       unbuildable.length > 0 &&
-        note("Skipped, for not building: ", unbuildable.map((it) => [shortId(it.id), " "])),
+        note(
+          "Skipped, for not building: ",
+          unbuildable.map((it) => [shortId(it.id), " "]),
+        ),
     ],
   };
 }

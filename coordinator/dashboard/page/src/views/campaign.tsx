@@ -28,7 +28,15 @@ const TABS = new Map<string, [label: string, View]>([
   ["failures", ["Failures", failuresView]],
 ]);
 
-function method({ arms, rounds, runs, cooldown, autoRounds, autoCooldown, extended }: Campaign): string {
+function method({
+  arms,
+  rounds,
+  runs,
+  cooldown,
+  autoRounds,
+  autoCooldown,
+  extended,
+}: Campaign): string {
   const planned = `${count(rounds, "round")}${extended ? " and more" : ""}`;
   return joined(
     [

@@ -37,7 +37,9 @@ function doing({ job, phase, waitingFor }: DeviceActivity): string {
 
 export function progressView(progress: WatchCampaignResponse): Child {
   const total = progress.jobsDone + progress.jobsLeft;
-  const left = progress.state === "running" && `${progress.autoRounds ? "at least" : "about"} ${span(progress.timeLeft)} left`;
+  const left =
+    progress.state === "running" &&
+    `${progress.autoRounds ? "at least" : "about"} ${span(progress.timeLeft)} left`;
   const lines = [
     ...progress.devices.map((activity) => (
       <li>
