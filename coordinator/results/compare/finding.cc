@@ -185,7 +185,9 @@ std::vector<Finding> FindingsIn(const std::vector<SeriesPair>& pairs, const Side
   for (const auto& [arm, baseline, pair_flags] : pairs) {
     const Growth growth = {
         .unfinished = pair_flags.contains(flag::kUnfinished.name),
-        .open_ended = pair_flags.contains(flag::kAutoRounds.name) && !sides.across_campaigns};
+        .open_ended = pair_flags.contains(flag::kAutoRounds.name) && !sides.across_campaigns,
+        .shared =
+            pair_flags.contains(flag::kSharedRounds.name) && arm->rounds_by_device.size() > 1};
     std::vector<DeviceEstimate> estimates =
         EstimateByDevice(*arm, *baseline, *blank.metric, sides.across_campaigns, fitter, growth);
     if (estimates.empty()) continue;

@@ -50,7 +50,8 @@ constexpr double kAlternationTimesVariance = 3;
 constexpr double kAlternationVariance = 0.0125 * 0.0125;
 // Weighing the accounts by the same rounds makes their noise look a little smaller than it is.
 constexpr double kSelectionFactor = 1.05;
-// Open-ended rounds tend to stop just when the noise looks small, and weigh their parts by it.
+// One device's open-ended rounds tend to stop just when its noise looks small. Several devices know
+// theirs better.
 constexpr double kOpenEndedFactor = 1.3;
 
 using Point = InterleavedFitter::Point;
@@ -296,7 +297,7 @@ std::optional<InterleavedFit> InterleavedFitter::Fit(const std::vector<Sample>& 
   InterleavedFit whole;
   std::vector<Effect> effects;
   for (InterleavedFit& fit : FitParts(points)) {
-    if (growth.open_ended) fit.effect.variance *= kOpenEndedFactor;
+    if (growth.open_ended && !growth.shared) fit.effect.variance *= kOpenEndedFactor;
     effects.push_back(WithAlternation(fit.effect));
     whole.arm_outliers += fit.arm_outliers;
     whole.baseline_outliers += fit.baseline_outliers;

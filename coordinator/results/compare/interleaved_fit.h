@@ -23,6 +23,8 @@ struct Growth {
   bool unfinished = false;
   // Their number depends on the results.
   bool open_ended = false;
+  // Those results are of several devices together.
+  bool shared = false;
 };
 
 // A series is fitted in parts. This keeps each part's fit, by all that went into it.

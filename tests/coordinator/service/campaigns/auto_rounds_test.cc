@@ -148,24 +148,42 @@ TEST_F(AutoRoundsTest, EachDeviceIsDecidedByItselfAndTheLabAgreesWithEach) {
   EXPECT_EQ(store::LoadJobs(*database_, 1, 1).back().round, 3);
 }
 
-TEST_F(AutoRoundsTest, ThreeDevicesOfAClassAnswerAboutThreeTimesAsFast) {
-  const std::vector<std::string> agents = {"a", "b", "c"};
-  constexpr int kCampaigns = 100;
-  database_->Script("PRAGMA synchronous = OFF");
-  std::map<int, double> turns;
-  for (const int devices : {1, 3}) {
+class SharedRoundsTest : public OpenEndedLab {
+ protected:
+  SharedRoundsTest() { database_->Script("PRAGMA synchronous = OFF"); }
+
+  // Of 100 campaigns: those that pass, and the mean rounds of the device that ran most.
+  std::pair<int, double> Run(int devices, double deviation, double gain) {
+    const std::vector<std::string> agents = {"a", "b", "c"};
+    report_ = [=, this](const std::string&, const Job& job) {
+      return Noisy(job.arm == 1 ? 100 * gain : 100, deviation);
+    };
     int passed = 0;
-    for (int campaign = 0; campaign < kCampaigns; ++campaign) {
-      const CampaignId id =
-          Start(2, fmt::format("{}devices.per_class = {}", kUntilDecided, devices), agents);
-      turns[devices] += RunToEnd(agents);
+    double rounds = 0;
+    for (int campaign = 0; campaign < 100; ++campaign) {
+      const std::string options = fmt::format("{}max_time = '{}'\ndevices.per_class = {}",
+                                              kUntilDecided, gain < 1 ? "8m" : "1h", devices);
+      const CampaignId id = Start(2, options, agents);
+      rounds += RunToEnd(agents) / 200.0;
       passed += Check(std::to_string(id)).outcome == CheckOutcome::kPass ? 1 : 0;
     }
-    EXPECT_GE(passed, 0.95 * kCampaigns);
+    std::cout << fmt::format("{} devices, noise {}, B at {}: {}% pass, after {:.1f} rounds\n",
+                             devices, deviation, gain, passed, rounds);
+    return {passed, rounds};
   }
-  std::cout << fmt::format("One device takes {:.1f} rounds, and three take {:.1f} each\n",
-                           turns[1] / kCampaigns / 2, turns[3] / kCampaigns / 2);
-  EXPECT_GE(turns[1] / turns[3], 2.3);
+};
+
+TEST_F(SharedRoundsTest, ThreeDevicesAnswerMuchSooner) {
+  for (const auto& [deviation, least] : {std::pair{0.05, 2.0}, {0.08, 2.5}}) {
+    const auto [passed_alone, rounds_alone] = Run(1, deviation, 1);
+    const auto [passed, rounds] = Run(3, deviation, 1);
+    EXPECT_GE(std::min(passed, passed_alone), 95);
+    EXPECT_GE(rounds_alone / rounds, least);
+  }
+}
+
+TEST_F(SharedRoundsTest, TheySeldomPassASlowdownJustPastTheThreshold) {
+  EXPECT_LE(Run(3, 0.05, 0.949).first, 5);
 }
 
 TEST_F(AutoRoundsTest, AReplacementThatDecidesCountsInPlaceOfADeviceThatMeasuredMore) {
