@@ -45,15 +45,12 @@ if on_mac; then
   cmake_options+=("-DCMAKE_PREFIX_PATH=${PADDOCK_HOMEBREW:-};${PADDOCK_HOMEBREW:-}/opt/sqlite")
 fi
 
-fetch_engine_toolchain() (
+fetch_emscripten() (
   # shellcheck source=wasm/pins.sh
   source wasm/pins.sh
   # shellcheck source=wasm/toolchain/emscripten.sh
   source wasm/toolchain/emscripten.sh
-  # shellcheck source=wasm/toolchain/emdawnwebgpu.sh
-  source wasm/toolchain/emdawnwebgpu.sh
   use_emscripten
-  emdawnwebgpu_dir >/dev/null
 )
 
 WITHOUT_EMSCRIPTEN="There are two ways to do without the engine's toolchain:
@@ -96,7 +93,7 @@ take_turns
 # Before anything is compiled, so that a computer that can't have it learns so at once.
 if [[ -z ${PADDOCK_ENGINES:-} ]]; then
   way_round=$'\n'$WITHOUT_EMSCRIPTEN
-  fetch_engine_toolchain
+  fetch_emscripten
   way_round=
 fi
 

@@ -40,7 +40,7 @@ compile() {
       -DPADDOCK_DAWN_VERSION="$dawn" -DEMDAWNWEBGPU_DIR="$emdawnwebgpu" \
       -DLLAMA_CPP_DIR="$tree/llama.cpp" >"$tree/configure.log" 2>&1 || {
       cat "$tree/configure.log"
-      die "could not configure the $variant engine"
+      refuse_source "could not configure the $variant engine" "$tree/configure.log"
     }
     if [[ -n ${LLAMA_CPP_DIR:-} ]]; then
       # To Ninja, SOURCE^ is that file's object.
@@ -51,7 +51,8 @@ compile() {
         "the WebGPU backend of $llama_cpp does not compile with Dawn $dawn" \
         "$tree/llama.cpp/ggml/src/ggml-webgpu/ggml-webgpu.cpp^"
     fi
-    cmake --build "$tree/build" --target engine --parallel "$jobs"
+    cmake --build "$tree/build" --target engine --parallel "$jobs" 2>&1 | tee "$tree/build.log" ||
+      refuse_source "the $variant engine does not compile" "$tree/build.log"
     mkdir "$bundle"
     cp "$tree"/build/{engine.js,engine.wasm,manifest.json} "$bundle"
   )
@@ -128,7 +129,6 @@ if [[ -n $commit ]]; then
   take_lock "$PADDOCK_CACHE/engine/commit.lock"
   export_commit "$llama_cpp" "$commit" "$PADDOCK_CACHE/engine/commit"
   llama_cpp=$PADDOCK_CACHE/engine/commit
-  trap '(($? == 0)) || exit 3' EXIT
   check_checkout "$llama_cpp"
 fi
 llama_cpp_hash=$(hash_files "$llama_cpp" "${LLAMA_CPP_INPUTS[@]}")

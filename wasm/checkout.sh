@@ -6,15 +6,27 @@ LLAMA_CPP_INPUTS=(CMakeLists.txt cmake ggml include src vendor)
 
 KNOWN_TO_BUILD="llama.cpp $OLDEST_LLAMA_CPP is the oldest that is known to work, and $NEWEST_LLAMA_CPP the newest"
 
+# refuse_source MESSAGE [LOG]: stops, as the sources don't build. That is status 3 for a commit, which
+# a bisect then skips for good. So it is 1 unless the log shows that the computer is not to blame.
+refuse_source() {
+  printf 'error: %s\n' "$1" >&2
+  [[ -n ${commit:-} ]] || exit 1
+  (($# == 2)) || exit 3
+  grep -qi 'error' "$2" || exit 1
+  ! grep -Eqi 'No space left|Disk quota|Killed|SIGKILL|out of memory|allocate memory' "$2" || exit 1
+  exit 3
+}
+
 # check_checkout DIR: stops unless it may be built. This takes no time, and needs no compiler.
 check_checkout() {
   local input
-  [[ -e $1/include/llama.h ]] || die "$1 is not a checkout of llama.cpp: it has no include/llama.h"
+  [[ -e $1/include/llama.h ]] ||
+    refuse_source "$1 is not a checkout of llama.cpp: it has no include/llama.h"
   # The option came with the WebGPU backend's port to browsers.
   grep -qs GGML_WEBGPU_JSPI "$1/ggml/CMakeLists.txt" ||
-    die "$1 is too old: its WebGPU backend can't run in a browser. $KNOWN_TO_BUILD"
+    refuse_source "$1 is too old: its WebGPU backend can't run in a browser. $KNOWN_TO_BUILD"
   for input in "${LLAMA_CPP_INPUTS[@]}"; do
-    [[ -e $1/$input ]] || die "$1 is not a whole llama.cpp: it has no $input"
+    [[ -e $1/$input ]] || refuse_source "$1 is not a whole llama.cpp: it has no $input"
   done
 }
 
@@ -68,5 +80,5 @@ compile_first() {
   local log=$1/first.log
   cmake --build "$1/build" --parallel "$2" --target "${@:4}" >"$log" 2>&1 && return
   grep -m 5 'error' "$log" | cut -c1-300 >&2 || true
-  die "$3. $KNOWN_TO_BUILD. The compiler's whole output is in $log"
+  refuse_source "$3. $KNOWN_TO_BUILD. The compiler's whole output is in $log" "$log"
 }

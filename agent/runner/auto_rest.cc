@@ -18,6 +18,8 @@ constexpr double kHarmlessWarming = 3;
 constexpr double kSlightWarming = 2;
 constexpr seconds kTemperatureInterval{1};
 constexpr seconds kSettlingTime{3};
+// Once it has fallen, since its last degrees go slowly.
+constexpr seconds kLongSettlingTime{12};
 
 // A sag makes rests this many times as long. They shrink again slowly, as it may have been noise.
 constexpr double kLonger = 4;
@@ -86,18 +88,24 @@ void AutoRest::Note(const FinishedJob& job) {
 }
 
 v1::RestReason AutoRest::Rest(const RestingDevice& device, Clock::duration limit) {
-  const std::optional<double> celsius = device.read_celsius();
-  if (last_ && device.now() >= last_->ended_at + limit) {
-    if (celsius) rested_celsius_ = started_celsius_ = *celsius;
+  const Clock::duration idle = last_ ? device.now() - last_->ended_at : limit;
+  // Only a sensor tells what else the device did meanwhile, such as a build.
+  if (const std::optional<double> celsius = device.read_celsius()) {
+    if (!rested_celsius_ || (idle >= limit && *celsius <= device.cool_celsius)) {
+      return Settle(device, *celsius, limit);
+    }
+    return AwaitTemperature(device, *celsius, device.now() + limit);
+  }
+  // Half, or two agents that wait for each other's rests would rest ever longer.
+  Clock::duration wanted = device.waited / 2;
+  if (idle < limit) {
+    const auto after_job = std::chrono::round<Clock::duration>(last_->work * sag_.rest_over_work());
+    wanted = std::max(wanted, std::min(after_job, limit) - idle);
+  } else if (wanted < seconds(1)) {
     return v1::REST_REASON_IDLE;
   }
-  if (celsius && !rested_celsius_) return Settle(device, *celsius, limit);
-  if (!last_) return v1::REST_REASON_IDLE;
-  if (celsius) return AwaitTemperature(device, *celsius, last_->ended_at + limit);
-
-  const auto wanted = std::chrono::round<Clock::duration>(last_->work * sag_.rest_over_work());
-  device.sleep(last_->ended_at + std::min(wanted, limit) - device.now());
-  if (wanted >= limit) return v1::REST_REASON_LIMIT;
+  device.sleep(std::min(wanted, limit));
+  if (wanted >= limit - (idle < limit ? idle : Clock::duration())) return v1::REST_REASON_LIMIT;
   return sag_.rest_over_work() > 1 ? v1::REST_REASON_SAG : v1::REST_REASON_WORK;
 }
 
@@ -111,7 +119,8 @@ v1::RestReason AutoRest::Settle(const RestingDevice& device, double celsius,
       reason = v1::REST_REASON_LIMIT;
       break;
     }
-    device.sleep(std::min<Clock::duration>(kSettlingTime, deadline - device.now()));
+    const seconds time = reason == v1::REST_REASON_IDLE ? kSettlingTime : kLongSettlingTime;
+    device.sleep(std::min<Clock::duration>(time, deadline - device.now()));
     const double before = std::exchange(celsius, device.read_celsius().value_or(celsius));
     falls = celsius < before;
     reason = v1::REST_REASON_TEMPERATURE;

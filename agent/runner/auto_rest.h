@@ -20,6 +20,8 @@ struct RestingDevice {
   std::function<std::optional<double>()> read_celsius;
   // As in Sensors.
   double cool_celsius = 0;
+  // For its turn, while a build or another job had the computer.
+  Clock::duration waited{};
 };
 
 struct FinishedJob {
@@ -64,7 +66,7 @@ class AutoRest {
  public:
   // After every job, whatever its cooldown.
   void Note(const FinishedJob& job);
-  // Sleeps until the device is rested, or has been idle for `limit`.
+  // Sleeps until the device is rested, but no longer than `limit`.
   v1::RestReason Rest(const RestingDevice& device, Clock::duration limit);
 
  private:

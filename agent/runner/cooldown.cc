@@ -38,6 +38,12 @@ std::optional<double> CelsiusFor(v1::Backend backend, const Sensors& sensors) {
   return gauge.has_value() ? std::optional(gauge.value()) : std::nullopt;
 }
 
+Duration WaitForTurn(const v1::Report& report) {
+  const auto wait = std::ranges::find(report.phases(), v1::PHASE_WAIT, &v1::PhaseRecord::phase);
+  if (wait == report.phases().end()) return {};
+  return FromProto(std::next(wait)->started_at()) - FromProto(wait->started_at());
+}
+
 }  // namespace
 
 // Sleeps, and notes what else the computer does in the last moments of each sleep.
@@ -88,8 +94,11 @@ void Cooldown::Rest(const v1::Job& job, ReportBuilder& builder, const std::stop_
     const RestingDevice device = {
         .sleep = [&](Clock::duration length) { sleeper.Sleep(length); },
         .read_celsius = [&] { return CelsiusFor(job.page_job().backend(), sensors); },
-        .cool_celsius = sensors.cool_celsius};
+        .cool_celsius = sensors.cool_celsius,
+        .waited = WaitForTurn(report)};
     report.set_rest_reason(auto_rest_.Rest(device, FromProto(job.cooldown())));
+    // The rest may have been too short to tell whether the computer is still busy.
+    if (last_was_busy_ && sleeper.load().seconds() < 1) sleeper.Sleep(kLoadWindow);
   } else {
     sleeper.Sleep(FromProto(job.cooldown()));
   }
@@ -104,6 +113,7 @@ void Cooldown::Rest(const v1::Job& job, ReportBuilder& builder, const std::stop_
 void Cooldown::NoteWork(const v1::Job& job, const v1::Report& report) {
   const auto launch = std::ranges::find(report.phases(), v1::PHASE_LAUNCH, &v1::PhaseRecord::phase);
   if (launch == report.phases().end()) return;
+  last_was_busy_ = IsBusy(report.host_load());
   const Duration whole = std::max(WallNow() - FromProto(launch->started_at()), Duration::zero());
   FinishedJob finished = {
       .campaign = job.campaign_key(),

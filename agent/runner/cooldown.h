@@ -36,6 +36,7 @@ class Cooldown {
   const Device& device_;
   Clock::duration reading_interval_;
   AutoRest auto_rest_;
+  bool last_was_busy_ = false;
 };
 
 }  // namespace paddock::agent

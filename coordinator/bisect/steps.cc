@@ -7,6 +7,7 @@
 
 #include "coordinator/bisect/names.h"
 #include "coordinator/campaign/spec/engine_pair.h"
+#include "coordinator/results/causes.h"
 #include "coordinator/results/flags.h"
 #include "coordinator/results/verdicts.h"
 
@@ -15,14 +16,26 @@ namespace {
 
 // More would answer little sooner, since each makes three rounds at least.
 constexpr int kDevicesThatShare = 3;
+// For a failure that comes only now and then: the rounds of a step, and how often a suspect must
+// fail while its parent never does.
+constexpr int kRoundsForRareFailure = 30;
+constexpr std::uint32_t kFailuresThatBlame = 4;
 
 Regression SoughtBy(const v1::BisectStep& step) {
   return FromWireName<Regression>(step.sought()).value_or(Regression::kNone);
 }
 
+bool IsInterruption(const std::string& name) {
+  return name == cause::kCancelled.name || name == cause::kAgentLost.name;
+}
+
 // Whether the row shows that the commit is free of what is sought.
 bool Clears(const v1::Comparison& row, Regression sought) {
-  if (sought == Regression::kFails) return row.has_ratio() && row.baseline_failures() == 0;
+  if (sought == Regression::kFails) {
+    return row.has_ratio() && (row.failures() == 0 || row.baseline_failures() == 0 ||
+                               std::ranges::all_of(row.error_causes(), IsInterruption));
+  }
+  if (sought == Regression::kSlower && IsHeldUpByFailures(row)) return ClearsThreshold(row);
   if (sought != Regression::kInconsistent) return OutcomeOf(row) == CheckOutcome::kPass;
   return row.has_ratio() && !Has(flag::kConsistencyUnavailable, row) &&
          !Has(flag::kInconsistent, row);
@@ -35,6 +48,17 @@ StepOutcome OutcomeOfRow(const v1::Comparison& row, Regression sought) {
   }
   if (regression == Regression::kFails) return StepOutcome::kSkipped;
   return Clears(row, sought) ? StepOutcome::kGood : StepOutcome::kUndecided;
+}
+
+int RoundsToSee(Regression sought, const v1::Bisect& bisect) {
+  if (sought != Regression::kFails) return 1;
+  // A browser that crashes once is not yet held against the arm.
+  int rounds = 3;
+  for (const v1::BisectStep& step : bisect.steps()) {
+    if (RegressionOf(step) == Regression::kFails && step.rounds() > 0)
+      rounds = kRoundsForRareFailure;
+  }
+  return rounds;
 }
 
 }  // namespace
@@ -59,8 +83,7 @@ v1::CampaignFile CampaignOfStep(const v1::Bisect& bisect, v1::CampaignFile file)
     // It saves time, and lets two builds be compared whose output is equally wrong.
     file.add_overrides("consistency=false");
   } else if (sought != Regression::kNone) {
-    // A browser that crashes once is not yet held against the arm.
-    file.add_overrides(sought == Regression::kFails ? "rounds=3" : "rounds=1");
+    file.add_overrides(fmt::format("rounds={}", RoundsToSee(sought, bisect)));
     file.add_overrides("cooldown=0s");
   }
   return file;
@@ -90,6 +113,12 @@ void SettleStep(const std::vector<v1::Comparison>& rows, v1::BisectStep& step) {
   if (outcome == StepOutcome::kBad) step.set_regression(row.regression());
   if (outcome == StepOutcome::kSkipped) step.set_reason("the commit fails");
   if (outcome == StepOutcome::kUndecided) step.set_reason(row.undecided_reason());
+  if (outcome == StepOutcome::kBad && step.purpose() == WireName(StepPurpose::kVerify) &&
+      sought == Regression::kFails && row.n() > 0 && row.failures() < kFailuresThatBlame) {
+    step.set_outcome(WireName(StepOutcome::kUndecided));
+    step.set_reason("the commit fails too seldom to rule out chance");
+    step.clear_regression();
+  }
   step.set_device_class(row.device_class());
   step.set_threshold(row.threshold());
   step.set_devices_differ(!row.by_device().empty());

@@ -55,4 +55,15 @@ inline CheckOutcome OutcomeOf(const v1::Comparison& row) {
   return FromWireName<CheckOutcome>(row.outcome()).value_or(CheckOutcome::kNone);
 }
 
+// The arm can't pass, whatever its speed, though it may yet prove slower.
+inline bool IsHeldUpByFailures(const v1::Comparison& row) {
+  return OutcomeOf(row) == CheckOutcome::kUndecided && row.failures() > 0 && row.has_ci_low() &&
+         !row.has_more_rounds();
+}
+
+// For a row that has an interval.
+inline bool ClearsThreshold(const v1::Comparison& row) {
+  return row.ci_low() >= 1 - row.threshold();
+}
+
 }  // namespace paddock

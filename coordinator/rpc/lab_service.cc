@@ -240,8 +240,8 @@ class LabService : public v1::LabService::Service {
 
   Status AdvanceBisect(ServerContext* context, const v1::AdvanceBisectRequest* request,
                        v1::AdvanceBisectResponse* response) override {
-    return ForOperator(context, [&](const Actor&) {
-      *response = lab_->bisects().Advance(*request, Queries(context));
+    return ForOperator(context, [&](const Actor& actor) {
+      *response = lab_->bisects().Advance(actor, *request, Queries(context));
     });
   }
 

@@ -41,7 +41,7 @@ v1::Bisect NewBisect(const v1::StartBisectRequest& request) {
   return bisect;
 }
 
-// The maps of a message have no one encoding.
+// Defaults follow the devices that are connected just now. Maps have no one encoding.
 std::string HashOfRequest(const v1::StartBisectRequest& request) {
   std::set<std::string> models;
   for (const auto& [reference, model] : request.file().local_models()) {
@@ -49,20 +49,34 @@ std::string HashOfRequest(const v1::StartBisectRequest& request) {
   }
   v1::StartBisectRequest rest = request;
   rest.mutable_file()->clear_name();
+  rest.mutable_file()->clear_defaults();
   rest.mutable_file()->clear_local_models();
   std::string bytes = rest.SerializeAsString();
   for (const std::string& model : models) bytes += model;
   return Sha256Hex(bytes);
 }
 
-void NoteBuild(const v1::BisectCommit& build, v1::Bisect& bisect) {
+// The caller builds for the backend that it chose.
+void RequireSameBackend(std::int64_t id, const v1::CampaignFile& first,
+                        const v1::CampaignFile& now) {
+  for (const std::string& text : first.defaults()) {
+    if (!text.starts_with("backend=") || std::ranges::count(now.defaults(), text) > 0) continue;
+    throw Error(ErrorCode::kFailedPrecondition,
+                fmt::format("bisect {} began with {}, but other devices are connected now; try "
+                            "again when they are back, or start anew with --set backend=BACKEND",
+                            id, text));
+  }
+}
+
+// Returns whether it is news.
+bool NoteBuild(const v1::BisectCommit& build, v1::Bisect& bisect) {
   const auto commit =
       std::ranges::find(*bisect.mutable_commits(), build.id(), &v1::BisectCommit::id);
   if (commit == bisect.mutable_commits()->end()) {
     throw Error(ErrorCode::kInvalidArgument, "a build is of a commit that the bisect doesn't have");
   }
   // The steps so far rest on what was said first.
-  if (!commit->engine().empty() || commit->unbuildable()) return;
+  if (!commit->engine().empty() || commit->unbuildable()) return false;
   if (!build.unbuildable()) {
     RequireEngineName(build.engine());
     commit->set_engine(build.engine());
@@ -74,6 +88,7 @@ void NoteBuild(const v1::BisectCommit& build, v1::Bisect& bisect) {
   } else {
     commit->set_unbuildable(true);
   }
+  return true;
 }
 
 // Returns whether the last step, if there is one, has its outcome.
@@ -130,10 +145,13 @@ v1::Bisect Bisects::Start(const Actor& actor, const v1::StartBisectRequest& requ
     id = store::AddBisect(database, hash, stored);
     lab.audit.Add(actor, "bisect.start", std::to_string(id));
   });
-  return Get(id);
+  store::StoredBisect found = Load(id);
+  RequireSameBackend(id, found.file, request.file());
+  return std::move(found.bisect);
 }
 
-v1::AdvanceBisectResponse Bisects::Advance(const v1::AdvanceBisectRequest& request,
+v1::AdvanceBisectResponse Bisects::Advance(const Actor& actor,
+                                           const v1::AdvanceBisectRequest& request,
                                            const LabQueries& queries) {
   const std::scoped_lock lock(mutex_);
   store::StoredBisect stored = Load(request.id());
@@ -141,10 +159,18 @@ v1::AdvanceBisectResponse Bisects::Advance(const v1::AdvanceBisectRequest& reque
   v1::AdvanceBisectResponse response;
   const auto has_finished = [&] { return bisect.state() == WireName(BisectState::kFinished); };
   if (!has_finished()) {
-    for (const v1::BisectCommit& build : request.builds()) NoteBuild(build, bisect);
+    std::vector<std::string> news;
+    for (const v1::BisectCommit& build : request.builds()) {
+      if (!NoteBuild(build, bisect)) continue;
+      news.push_back(fmt::format("{} {}", ShortId(build.id()),
+                                 build.unbuildable() ? "does not build" : "is " + build.engine()));
+    }
     if (SettleLastStep(queries, bisect)) response.set_build(GoOn(bisect));
-    thread_.Write([&](LabState&, Database& database) {
+    thread_.Write([&](LabState& lab, Database& database) {
       store::SaveBisect(database, bisect, has_finished());
+      for (const std::string& detail : news) {
+        lab.audit.Add(actor, "bisect.build", std::to_string(bisect.id()), detail);
+      }
     });
   }
   if (!has_finished() && response.build().empty()) {

@@ -13,7 +13,7 @@ class Bisects {
   explicit Bisects(LabThread& thread) : thread_(thread) {}
 
   v1::Bisect Start(const Actor& actor, const v1::StartBisectRequest& request);
-  v1::AdvanceBisectResponse Advance(const v1::AdvanceBisectRequest& request,
+  v1::AdvanceBisectResponse Advance(const Actor& actor, const v1::AdvanceBisectRequest& request,
                                     const LabQueries& queries);
   [[nodiscard]] v1::Bisect Get(std::int64_t id) const;
   [[nodiscard]] v1::ListBisectsResponse List() const;

@@ -3,7 +3,7 @@
 #include <absl/strings/numbers.h>
 #include <fmt/core.h>
 
-#include "coordinator/models/formats/gguf_quant.h"
+#include "coordinator/models/formats/formats.h"
 
 namespace paddock::store {
 namespace {
@@ -95,7 +95,7 @@ v1::Campaign LoadCampaign(Database& database, CampaignId id) {
   if (!rows.Next()) throw NoSuchCampaign(id);
   auto campaign = rows.Parsed<v1::Campaign>(0);
   for (v1::Model& model : *campaign.mutable_models()) {
-    if (model.has_facts()) *model.mutable_facts() = CorrectedFacts(model);
+    if (model.has_facts()) FormatOf(model).UpdateFacts(model);
   }
   return campaign;
 }

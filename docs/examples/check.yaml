@@ -2,6 +2,8 @@
 #
 # It checks a pull request when a maintainer adds the label "measure". Building a branch runs its
 # code, on a runner that is an operator of your lab, so read the change before you add the label.
+# A pull request can also bring workflows of its own. So keep the repository private, or set its
+# Actions to "Require approval for all external contributors".
 # The runner needs `paddock`, and a login: see docs/guide/gate-a-change.md.
 name: Paddock
 

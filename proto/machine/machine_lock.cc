@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 
 #include "proto/base/error.h"
-#include "proto/base/platform.h"
 #include "proto/base/waiting.h"
 
 namespace paddock {
@@ -89,8 +88,10 @@ std::optional<MachineLock> MachineLock::Try(const fs::path& folder, const LockPu
 }
 
 fs::path MachineLockFolder() {
+#ifdef __APPLE__
   // macOS deletes what lies in /tmp for three days.
-  if (kOnMac) return "/var/tmp";
+  return "/var/tmp";
+#else
   // /run/lock is never tidied, and services share it even where each has a /tmp of its own. The
   // choice must not depend on who asks.
   std::error_code ignored;
@@ -98,6 +99,7 @@ fs::path MachineLockFolder() {
   const bool open_to_all = fs::is_directory(status) &&
                            (status.permissions() & fs::perms::others_write) != fs::perms::none;
   return open_to_all ? "/run/lock" : "/tmp";
+#endif
 }
 
 }  // namespace paddock

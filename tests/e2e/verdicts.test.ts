@@ -49,6 +49,7 @@ arm = [{ name = "small", model = "${tiny}", backend = "cpu" },
   const { status, stderr } = await run.ended;
   assert.equal(status, 0, stderr);
   assert.match(stderr, /large over small: decode 0\.\d+ after 1 round/);
+  assert.match(stderr, /large is slower.*The check failed.*compare 1 --check/s);
   await lab.refuses(3, /large is slower, against small/, "compare", "stdin", "--check");
   assert.equal(warm(await lab.json("compare"))[0].threshold, 0.1);
   await lab.refuses(2, /nothing left/, "campaigns", "extend", "stdin");

@@ -1,3 +1,1 @@
-paddock_folder(
-  USES agent/runtimes/chromium agent/runtimes/firefox agent/runtimes/webdriver agent/devices
-  LINKS ${CMAKE_DL_LIBS})
+paddock_folder(USES agent/devices LINKS ${CMAKE_DL_LIBS})

@@ -3,12 +3,9 @@
 #include <chrono>
 
 #include "agent/devices/computer_provider.h"
+#include "agent/devices/known_browsers.h"
 #include "agent/devices/linux/readers.h"
 #include "agent/os/linux/load.h"
-#include "agent/runtimes/chromium/chromium.h"
-#include "agent/runtimes/firefox/firefox.h"
-#include "agent/runtimes/webdriver/safari.h"
-#include "agent/runtimes/webdriver/webkit.h"
 
 namespace paddock::agent {
 namespace {
@@ -29,23 +26,21 @@ class LinuxProvider final : public ComputerProvider {
       environment[name] = value;
       if (value.empty()) environment.erase(name);
     }
-    return {
-        .description = DescribeLinux("/"),
-        .sensors = {.read_state = [] { return ReadLinuxState("/"); },
-                    .temperature_is_of_card = [] { return MeasuresCard("/"); },
-                    .cool_celsius = kCoolChipCelsius,
-                    .count_oom_kills = [] { return CountOomKills("/"); },
-                    .energy_counters = FindEnergyCounters("/"),
-                    .read_load = [] { return ReadLinuxLoad("/"); },
-                    .sample_gpu = [] { return SampleGpu("/"); },
-                    .read_gpu_driver = [] { return ReadGpuDriver("/").stamp; },
-                    .object_to_adapter = pin.object_to_adapter,
-                    .inspect = [] { return InspectLinux("/"); }},
-        .known_browsers = {KnownChromium(kLinuxChromiumFlavour), KnownChrome(kLinuxChromiumFlavour),
-                           KnownFirefox(), KnownSafari(), KnownWebKit()},
-        .browser_host = {.supervisor = tools().supervisor,
-                         .environment = environment,
-                         .nvidia_driver_version = ReadGpuDriver("/").nvidia_version}};
+    return {.description = DescribeLinux("/"),
+            .sensors = {.read_state = [] { return ReadLinuxState("/"); },
+                        .temperature_is_of_card = [] { return MeasuresCard("/"); },
+                        .cool_celsius = kCoolChipCelsius,
+                        .count_oom_kills = [] { return CountOomKills("/"); },
+                        .energy_counters = FindEnergyCounters("/"),
+                        .read_load = [] { return ReadLinuxLoad("/"); },
+                        .sample_gpu = [] { return SampleGpu("/"); },
+                        .read_gpu_driver = [] { return ReadGpuDriver("/").stamp; },
+                        .object_to_adapter = pin.object_to_adapter,
+                        .inspect = [] { return InspectLinux("/"); }},
+            .known_browsers = KnownBrowsers(kLinuxChromiumFlavour),
+            .browser_host = {.supervisor = tools().supervisor,
+                             .environment = environment,
+                             .nvidia_driver_version = ReadGpuDriver("/").nvidia_version}};
   }
 };
 

@@ -1,2 +1,1 @@
-paddock_folder(
-  USES agent/runtimes/chromium agent/runtimes/firefox agent/runtimes/webdriver agent/devices)
+paddock_folder(USES agent/devices)

@@ -5,13 +5,10 @@
 #include <filesystem>
 #include <vector>
 
+#include "agent/devices/known_browsers.h"
 #include "agent/devices/mac/description.h"
 #include "agent/devices/mac/state.h"
 #include "agent/os/macos/tools.h"
-#include "agent/runtimes/chromium/chromium.h"
-#include "agent/runtimes/firefox/firefox.h"
-#include "agent/runtimes/webdriver/safari.h"
-#include "agent/runtimes/webdriver/webkit.h"
 
 namespace paddock::agent {
 namespace {
@@ -50,8 +47,7 @@ SystemFacts AskMac(const Tools& tools) {
   return {.description = DescribeMac(apple),
           .sensors = {.read_state = [apple] { return ReadMacState(apple); },
                       .inspect = [apple] { return InspectMac(apple); }},
-          .known_browsers = {KnownChromium(kMacChromiumFlavour), KnownChrome(kMacChromiumFlavour),
-                             KnownFirefox(), KnownSafari(), KnownWebKit()},
+          .known_browsers = KnownBrowsers(kMacChromiumFlavour),
           .browser_host = {.supervisor = tools.supervisor,
                            .environment = tools.environment,
                            .app_folders = AppFolders(tools.environment),

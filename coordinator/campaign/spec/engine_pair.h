@@ -24,6 +24,8 @@ inline void CompareBuilds(const NamedBuild& base, const NamedBuild& head, v1::Ca
   file.add_overrides("rounds=auto");
   file.add_defaults("cooldown=auto");
   file.add_defaults("max_time=30m");
+  // Somebody is waiting, and a laptop that was closed would keep them for a day.
+  file.add_defaults("patience=10m");
 }
 
 }  // namespace paddock

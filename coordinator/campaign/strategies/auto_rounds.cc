@@ -37,7 +37,9 @@ ArmsByWorkload UndecidedArms(const JobList& jobs, DeviceResults& results) {
   const auto arms = IndexesByName(campaign.arms());
   ArmsByWorkload open;
   for (const v1::Comparison& row : rows) {
-    if (!row.has_more_rounds() || regressed.contains(pair_of(row))) continue;
+    const bool is_open =
+        row.has_more_rounds() || (IsHeldUpByFailures(row) && !ClearsThreshold(row));
+    if (!is_open || regressed.contains(pair_of(row))) continue;
     const std::uint32_t workload = workloads.at(row.workload());
     const std::uint32_t arm = arms.at(row.arm());
     const std::uint32_t baseline = arms.at(row.baseline());

@@ -306,6 +306,15 @@ v1::Bisect LabClient::Bisect(std::int64_t id) const {
   return Call(channel_, &Stub::GetBisect, request).bisect();
 }
 
+std::string LabClient::DefaultBaseline(const std::string& campaign) const {
+  return Call(channel_, &Stub::GetDefaultBaseline, About<v1::GetDefaultBaselineRequest>(campaign))
+      .baseline();
+}
+
+v1::Glossary LabClient::Glossary() const {
+  return Call(channel_, &Stub::GetGlossary, v1::GetGlossaryRequest()).glossary();
+}
+
 v1::ListBisectsResponse LabClient::Bisects() const {
   return Call(channel_, &Stub::ListBisects, v1::ListBisectsRequest());
 }

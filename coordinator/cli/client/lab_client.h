@@ -70,6 +70,8 @@ class LabClient {
   [[nodiscard]] v1::GetAttemptResponse Attempt(const std::string& attempt_id) const;
   [[nodiscard]] v1::GetCampaignResponse Campaign(const std::string& campaign) const;
   [[nodiscard]] v1::ListCampaignsResponse Campaigns() const;
+  [[nodiscard]] std::string DefaultBaseline(const std::string& campaign) const;
+  [[nodiscard]] v1::Glossary Glossary() const;
 
   [[nodiscard]] v1::Bisect StartBisect(const v1::StartBisectRequest& request) const;
   [[nodiscard]] v1::AdvanceBisectResponse Send(const v1::AdvanceBisectRequest& request) const;

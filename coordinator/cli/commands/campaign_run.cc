@@ -9,6 +9,7 @@
 #include "coordinator/cli/client/campaign_state.h"
 #include "coordinator/cli/client/command_chore.h"
 #include "coordinator/cli/client/interrupt.h"
+#include "coordinator/cli/views/check_summary.h"
 #include "coordinator/cli/views/plan_view.h"
 #include "coordinator/cli/views/progress_view.h"
 #include "coordinator/cli/views/results_view.h"
@@ -149,11 +150,21 @@ void RunAndPrintTable(const Invocation& call,
     return;
   }
   std::vector<v1::ResultRow> rows;
-  RunCampaign(folder, {start, [&](const LabClient& lab, const std::string& id) {
-                         rows = lab.Results(id);
-                       }});
+  std::vector<std::string> verdict;
+  const auto read = [&](const LabClient& lab, const std::string& id) {
+    rows = lab.Results(id);
+    if (lab.Campaign(id).campaign().baseline().empty()) return;
+    v1::StreamComparisonsRequest request;
+    request.set_campaign(id);
+    verdict =
+        SummariseCheck(lab.Comparisons(request), folder.Command("campaigns extend " + id)).lines;
+    verdict.push_back("For the ratios, and an exit status: " +
+                      folder.Command(fmt::format("compare {} --check", id)));
+  };
+  RunCampaign(folder, {start, read});
   if (IsForPeople(call.format())) Say("");
   PrintResultRows(rows, call.format());
+  std::ranges::for_each(verdict, Say);
 }
 
 }  // namespace paddock

@@ -26,17 +26,17 @@ std::vector<std::string> VariantsFor(const v1::Campaign& campaign,
                                      const v1::ListDevicesResponse& fleet) {
   std::set<std::string> variants;
   for (const v1::Arm& arm : campaign.arms()) {
-    if (arm.variant() != "auto" || arm.backend() == v1::BACKEND_CPU) {
-      variants.insert(arm.variant() == "auto" ? "simd" : arm.variant());
+    if (arm.variant() != "auto") {
+      variants.insert(arm.variant());
       continue;
     }
+    const bool on_cpu = arm.backend() == v1::BACKEND_CPU;
+    variants.insert(on_cpu ? "simd" : "jspi");
     for (const v1::Device& device : fleet.devices()) {
-      if (!device.connected()) continue;
       const std::string browser = BrowserOf(arm, device.description());
-      // Safari before 27 has no JSPI.
-      if (browser == "safari" || browser == "webkit") variants.insert("asyncify");
+      // Safari before 27 has no JSPI, and WebKitGTK has no shared memory either.
+      if (browser == "webkit" || (browser == "safari" && !on_cpu)) variants.insert("asyncify");
     }
-    variants.insert("jspi");
   }
   return {variants.begin(), variants.end()};
 }

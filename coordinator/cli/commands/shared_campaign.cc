@@ -2,8 +2,6 @@
 
 #include <vector>
 
-#include "coordinator/results/default_baseline.h"
-#include "coordinator/results/glossary.h"
 #include "proto/machine/computer.h"
 
 namespace paddock {
@@ -46,13 +44,11 @@ void ReadRuns(const LabClient& lab, const std::string& id, Redactor& redactor,
 v1::SharedCampaign ReadForSharing(const LabClient& lab, const SharingRequest& request) {
   v1::SharedCampaign shared;
   shared.set_paddock_version(PADDOCK_VERSION);
-  *shared.mutable_glossary() = MakeGlossary();
+  *shared.mutable_glossary() = lab.Glossary();
   *shared.mutable_campaign() = lab.Campaign(request.campaign);
   const std::string id = std::to_string(shared.campaign().summary().id());
-  std::vector<v1::ResultRow> results = lab.Results(id);
-  shared.set_baseline(
-      request.baseline.value_or(DefaultBaseline(shared.campaign().campaign(), results)));
-  for (v1::ResultRow& row : results) *shared.add_results() = std::move(row);
+  shared.set_baseline(request.baseline ? *request.baseline : lab.DefaultBaseline(id));
+  for (v1::ResultRow& row : lab.Results(id)) *shared.add_results() = std::move(row);
   if (request.take_runs) {
     for (v1::FailureRow& row : lab.Failures(id)) *shared.add_failures() = std::move(row);
   }

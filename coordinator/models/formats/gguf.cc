@@ -62,6 +62,10 @@ class Gguf final : public ModelFormat {
     return parts;
   }
 
+  void UpdateFacts(v1::Model& model) const override {
+    *model.mutable_facts() = CorrectedFacts(model);
+  }
+
   [[nodiscard]] NameHints HintsIn(const std::string& path) const override {
     return {
         .quant = QuantIn(path), .fault = CompanionByName(path), .doubtful = NameRaisesDoubt(path)};

@@ -89,6 +89,9 @@ class ModelFormat {
   // model's chat format, if that can be read.
   virtual std::optional<ChatFormat> Inspect(const ReadModelBytes& read, v1::Model& model) const = 0;
 
+  // For a model that a lab has stored, perhaps with facts that are derived otherwise now.
+  virtual void UpdateFacts(v1::Model& /*model*/) const {}
+
  private:
   Names names_;
 };

@@ -12,6 +12,7 @@
 #include "coordinator/campaign/spec/modes.h"
 #include "coordinator/campaign/spec/not_run.h"
 #include "coordinator/service/campaigns/strategy_runner.h"
+#include "proto/base/quantities.h"
 
 namespace paddock {
 namespace {
@@ -63,9 +64,11 @@ std::map<std::uint32_t, Try> LastTries(const DeviceQueue& queue) {
   return tries;
 }
 
+bool WasCutShort(const Job& job) { return job.state == JobState::kNotRun && CutsShort(job.reason); }
+
 bool WasGivenUp(const Job& job) {
-  return job.state == JobState::kNotRun &&
-         (CutsShort(job.reason) || job.reason == not_run::kFailedTwice);
+  return WasCutShort(job) ||
+         (job.state == JobState::kNotRun && job.reason == not_run::kFailedTwice);
 }
 
 // One that failed with no position was never tried, and would fail the same way.
@@ -156,6 +159,20 @@ std::vector<Job> MoreRounds(const EndedCampaign& campaign, DeviceId device, std:
   return std::move(list).Take();
 }
 
+// The timed rounds whose last try has such a job.
+std::vector<Job> RepeatRounds(const EndedCampaign& campaign, DeviceId device,
+                              bool (*is_reason)(const Job&)) {
+  const auto is_due = [&](const Try& last) {
+    return last.front()->pass == Pass::kTimed &&
+           std::ranges::any_of(last, [&](const Job* job) { return is_reason(*job); });
+  };
+  const DeviceQueue& queue = campaign.jobs.at(device);
+  JobList rounds = NextJobsOf(campaign.pinned, campaign.queues.at(device), queue);
+  std::vector<Job> added = RepeatBlocks(queue, is_due, rounds);
+  for (Job& job : std::move(rounds).Take()) added.push_back(std::move(job));
+  return added;
+}
+
 Reopening StartReopening(const EndedCampaign& campaign) {
   return {.id = campaign.id, .reopenings = campaign.state.reopenings, .pinned = campaign.pinned};
 }
@@ -169,11 +186,19 @@ Reopening PlanExtension(Database& snapshot, const v1::ExtendCampaignRequest& req
   StrategyRunner strategy(snapshot, [](DeviceId, const std::string&) {});
   const bool counted = request.rounds() > 0 || !campaign.pinned.auto_rounds();
   const std::uint32_t rounds = request.rounds() > 0 ? request.rounds() : campaign.pinned.rounds();
+  reopening.detail = counted ? FormatCount(rounds, "round") : "automatic rounds";
+  if (!campaign.pinned.baseline().empty()) {
+    reopening.detail += fmt::format(", baseline {}, threshold {:g}%", campaign.pinned.baseline(),
+                                    100 * ThresholdOf(campaign.pinned));
+  }
   std::size_t jobs = 0;
   for (const auto& [device, queue] : campaign.jobs) {
-    std::vector<Job> added =
-        counted ? MoreRounds(campaign, device, rounds)
-                : strategy.NextRounds({campaign.id, device}, campaign, campaign.jobs);
+    std::vector<Job> added = counted ? MoreRounds(campaign, device, rounds)
+                                     : RepeatRounds(campaign, device, WasCutShort);
+    // An arm that was cut short can't pass, so those rounds come first.
+    if (!counted && added.empty()) {
+      added = strategy.NextRounds({campaign.id, device}, campaign, campaign.jobs);
+    }
     jobs += queue.jobs().size() + added.size();
     RequireThat(jobs <= kMaxJobs, ErrorCode::kInvalidArgument,
                 fmt::format("that would give the campaign over {} jobs", kMaxJobs));
@@ -190,15 +215,8 @@ Reopening PlanExtension(Database& snapshot, const v1::ExtendCampaignRequest& req
 Reopening PlanRetry(Database& snapshot, const std::string& campaign) {
   const EndedCampaign ended = LoadEnded(snapshot, campaign);
   Reopening reopening = StartReopening(ended);
-  const auto is_due = [](const Try& last) {
-    return last.front()->pass == Pass::kTimed &&
-           std::ranges::any_of(last, [](const Job* job) { return WentWrong(*job); });
-  };
   for (const auto& [device, queue] : ended.jobs) {
-    JobList rounds = NextJobsOf(ended.pinned, ended.queues.at(device), queue);
-    std::vector<Job> added = RepeatBlocks(queue, is_due, rounds);
-    for (Job& job : std::move(rounds).Take()) added.push_back(std::move(job));
-    AddQueue(ended, device, std::move(added), /*failed_too=*/true, reopening);
+    AddQueue(ended, device, RepeatRounds(ended, device, WentWrong), /*failed_too=*/true, reopening);
   }
   RequireThat(
       !reopening.queues.empty(), ErrorCode::kFailedPrecondition,

@@ -23,6 +23,8 @@ struct Reopening {
   v1::Campaign pinned;
   // Only those that get jobs.
   std::map<DeviceId, Queue> queues;
+  // For the audit log.
+  std::string detail;
 };
 
 // Each throws kFailedPrecondition for a campaign that has not ended, or that would get no jobs.

@@ -30,7 +30,7 @@ void CampaignControl::Reopen(const Actor& actor, const char* action, const Reope
     failover_.GiveUpIfDeviceIsGone({reopening.id, device});
   }
   Dispatch(reopening.id);
-  audit_.Add(actor, action, std::to_string(reopening.id));
+  audit_.Add(actor, action, std::to_string(reopening.id), reopening.detail);
 }
 
 CampaignId CampaignControl::Resume(const Actor& actor, const std::string& campaign) {

@@ -11,6 +11,7 @@
 #include <iostream>
 #include <random>
 #include <set>
+#include <utility>
 
 namespace paddock::agent {
 namespace {
@@ -44,7 +45,8 @@ class HeatingDevice {
         .sleep = [&](Clock::duration length) { Pass(std::max(Seconds(length), 0.0), 0); },
         .read_celsius =
             [&] { return has_sensor_ ? std::optional(std::floor(room + warming)) : std::nullopt; },
-        .cool_celsius = 50};
+        .cool_celsius = 50,
+        .waited = std::exchange(waited_, {})};
     if (fixed) {
       device.sleep(*fixed);
     } else {
@@ -73,6 +75,11 @@ class HeatingDevice {
       other.push_back(RunJob("B", fixed));
     }
     return {Middle(one), Middle(other)};
+  }
+
+  void WaitForBuild(seconds length) {
+    Pass(Seconds(length), 1);
+    waited_ = length;
   }
 
   static double Middle(std::vector<double> values) {
@@ -110,6 +117,7 @@ class HeatingDevice {
   bool has_sensor_;
   std::mt19937_64 random_;
   Clock::time_point now_;
+  Clock::duration waited_{};
   AutoRest rest_;
 };
 
@@ -171,6 +179,16 @@ TEST(AutoRest, ADeviceThatStartsHotIsWaitedForAndARoomThatWarmsIsOnlyOnce) {
   device.RunCampaign();
   EXPECT_EQ(std::ranges::count_if(device.rests, [](double rest_s) { return rest_s >= 100; }), 1);
   EXPECT_LE(std::ranges::max(device.rests), 100);
+}
+
+TEST(AutoRest, ABuildBetweenTwoJobsIsNoRest) {
+  for (const bool has_sensor : {true, false}) {
+    HeatingDevice device(kBodies[2], has_sensor);
+    device.RunCampaign();
+    device.WaitForBuild(seconds(120));
+    EXPECT_GT(device.RunJob("A"), 0.98) << has_sensor;
+    EXPECT_GT(device.RunCampaign().first, 0.98) << has_sensor;
+  }
 }
 
 }  // namespace

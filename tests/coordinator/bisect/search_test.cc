@@ -22,6 +22,8 @@ struct History {
   std::map<std::uint32_t, double> gains;
   std::uint32_t wrong_from = kNowhere;
   std::set<std::uint32_t> failing;
+  // From there on, 30% of jobs fail.
+  std::uint32_t flaky_from = kNowhere;
   std::set<std::uint32_t> unbuildable;
   int most_rounds = 100;
 
@@ -34,7 +36,38 @@ struct History {
 
 class BisectSearch : public testing::Test {
  protected:
+  // The rounds that the step's campaign asks for, until the arm has failed twice in a row.
+  v1::Comparison MeasureFlaky(const History& history, const v1::BisectStep& step) {
+    v1::Bisect with_step = bisect_;
+    *with_step.add_steps() = step;
+    const auto overrides = CampaignOfStep(with_step, {}).overrides();
+    const int rounds = std::ranges::count(overrides, "rounds=30") > 0 ? 30 : 3;
+    const auto run = [&](std::uint32_t commit) {
+      std::uint32_t measured = 0;
+      std::uint32_t failed = 0;
+      for (int round = 0, streak = 0; round < rounds && streak < 2; ++round) {
+        streak = commit >= history.flaky_from && chance_.Uniform() < 0.3 ? streak + 1 : 0;
+        ++(streak > 0 ? failed : measured);
+      }
+      return std::pair(measured, failed);
+    };
+    const auto [measured, failed] = run(step.commit());
+    v1::Comparison row;
+    row.set_n(measured);
+    row.set_failures(failed);
+    row.set_baseline_failures(run(step.baseline()).second);
+    if (failed > 0) row.add_error_causes("timeout");
+    if (measured > 0) row.set_ratio(1);
+    row.set_outcome(failed > row.baseline_failures() ? "undecided" : "pass");
+    if (failed > 0 && row.baseline_failures() == 0) {
+      row.set_outcome("regression");
+      row.set_regression("fails");
+    }
+    return row;
+  }
+
   std::vector<v1::Comparison> Measure(const History& history, const v1::BisectStep& step) {
+    if (history.flaky_from != kNowhere) return {MeasureFlaky(history, step)};
     const double gain = history.SpeedAt(step.commit()) / history.SpeedAt(step.baseline());
     const bool by_speed = step.sought().empty() || step.sought() == "slower";
     std::vector<v1::Comparison> rows = RunUntilDecided(
@@ -43,6 +76,7 @@ class BisectSearch : public testing::Test {
     const bool wrong = step.sought() != "slower" && step.baseline() < history.wrong_from &&
                        history.wrong_from <= step.commit();
     if (const bool fails = history.failing.contains(step.commit()); fails || wrong) {
+      if (fails) rows.at(0).set_n(0);
       rows.at(0).set_outcome("regression");
       rows.at(0).set_regression(fails ? "fails" : "inconsistent");
     }
@@ -129,6 +163,39 @@ TEST_F(BisectSearch, BuildsAheadWhatEitherOutcomeWouldNeed) {
   bisect_.mutable_steps()->DeleteSubrange(2, bisect_.steps_size() - 2);
   bisect_.mutable_steps(1)->clear_outcome();
   EXPECT_THAT(CommitsAhead(bisect_), ElementsAre(8, 24));
+}
+
+TEST_F(BisectSearch, SeldomNamesAWrongCommitForAFailureThatComesNowAndThen) {
+  int right = 0;
+  int wrong = 0;
+  for (std::uint32_t bisect = 0; bisect < 400; ++bisect) {
+    const std::uint32_t at = 1 + (bisect % 32);
+    for (const std::string& found : Run({.flaky_from = at})) {
+      if (found.find('.') == std::string::npos)
+        ++(found == fmt::format("fails {}", at) ? right : wrong);
+    }
+  }
+  std::cout << fmt::format("A rare failure: {} of 400 named the culprit and {} another\n", right,
+                           wrong);
+  EXPECT_LE(wrong, 8);
+  EXPECT_GE(right, 80);
+}
+
+TEST_F(BisectSearch, IsNotStoppedByInterruptionsOrByOneCrash) {
+  v1::Comparison row;
+  row.set_outcome("undecided");
+  row.set_ratio(1);
+  row.set_ci_low(0.97);
+  row.set_threshold(0.05);
+  row.set_failures(1);
+  row.set_baseline_failures(1);
+  row.add_error_causes("cancelled");
+  for (const char* sought : {"fails", "slower"}) {
+    v1::BisectStep step;
+    step.set_sought(sought);
+    SettleStep({row}, step);
+    EXPECT_EQ(step.outcome(), "good") << sought;
+  }
 }
 
 TEST_F(BisectSearch, SeldomNamesAWrongCommitOnNoisyDevices) {

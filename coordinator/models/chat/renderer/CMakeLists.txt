@@ -1,11 +1,14 @@
 # render-chat, the one renderer of chat templates. It runs once for each model, at submission.
 file(GLOB jinja_sources ${llama_cpp}/common/jinja/*.cpp)
-add_library(jinja STATIC ${jinja_sources} ${llama_cpp}/common/json.cpp ${llama_cpp}/common/unicode.cpp)
+# They are compiled as one file, in which these two must come before their users.
+list(PREPEND jinja_sources ${llama_cpp}/common/json.cpp ${llama_cpp}/common/jinja/value.cpp)
+list(REMOVE_DUPLICATES jinja_sources)
+add_library(jinja STATIC ${jinja_sources} ${llama_cpp}/common/unicode.cpp)
 target_include_directories(jinja SYSTEM PUBLIC ${llama_cpp}/common PRIVATE ${llama_cpp}/vendor)
 target_link_libraries(jinja PRIVATE ggml-base)
 # Optimising it would add minutes to the build, to save milliseconds.
 target_compile_options(jinja PUBLIC -O0 PRIVATE -w)
-set_target_properties(jinja PROPERTIES CXX_STANDARD 17)
+set_target_properties(jinja PROPERTIES CXX_STANDARD 17 UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
 add_executable(render-chat chat_template.cc main.cc)
 target_link_libraries(render-chat PRIVATE paddock_options jinja)

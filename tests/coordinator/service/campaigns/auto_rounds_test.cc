@@ -108,6 +108,20 @@ TEST_F(AutoRoundsTest, ArmsDropOutAsTheyAreDecidedAndEveryRoundIsPublished) {
                                     Pair("D", "regressionfails")));
 }
 
+TEST_F(AutoRoundsTest, OneCrashDoesNotKeepASlowdownFromBeingFound) {
+  bool crashed = false;
+  report_ = [&](const std::string&, const Job& job) {
+    if (job.arm == 0 || std::exchange(crashed, true)) return Noisy(job.arm == 0 ? 100 : 88, 0.08);
+    v1::Report report = FailedReport(v1::ENDING_BROWSER_EXITED);
+    report.add_phases()->set_phase(v1::PHASE_DECODE);
+    return report;
+  };
+  Start(2, kUntilDecided);
+  RunToEnd();
+  EXPECT_EQ(Read().Comparisons("1", "A").at(0).regression(), "slower");
+  EXPECT_GT(Rounds().at("B"), 3);
+}
+
 TEST_F(AutoRoundsTest, MaxTimeBoundsThemButThreeAlwaysRun) {
   report_ = [&](const std::string&, const Job&) { return Noisy(100, 0.3); };
   Start(2, kUntilDecided + std::string("max_time = '150s'"));
@@ -221,6 +235,19 @@ TEST_F(ReopeningTest, AnUndecidedCampaignIsExtendedUntilDecidedWithIntervalsThat
   // Its output is not checked again.
   EXPECT_EQ(store::LoadJobs(*database_, 1, 1).size(), jobs + (2 * (Rounds().at("B") - 3)));
   EXPECT_THAT(ErrorOf([&] { Extend(); }).what(), HasSubstr("nothing left"));
+}
+
+TEST_F(ReopeningTest, SharedRoundsThatWereCutShortAreExtendedUntilDecided) {
+  const std::vector<std::string> agents = {"a", "b"};
+  Start(2, kUntilDecided + std::string("deadline = '75s'\ndevices.per_class = 2"), agents,
+        "webgpu");
+  RunToEnd(agents, /*most_turns=*/7);
+  Elapse(10s);
+  ASSERT_EQ(Summary().state(), "expired");
+  Connect("b");
+  Extend();
+  RunToEnd(agents);
+  EXPECT_EQ(Check().outcome, CheckOutcome::kPass);
 }
 
 TEST_F(ReopeningTest, WithNoQuestionItGetsAsManyRoundsAgainOrAsAreAskedFor) {
