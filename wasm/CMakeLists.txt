@@ -9,16 +9,13 @@ set(needs "")
 set(tuned_kernels false)
 set(caveats [["WebGPU needs shader-f16", "4 GiB wasm heap", "one CPU thread"]])
 
-# Binaryen takes longer than a minute, and makes nothing faster. Only Asyncify needs it.
-set(without_binaryen -O1)
-
 if(PADDOCK_VARIANT STREQUAL "jspi")
   set(preference 1)
   set(needs [["jspi"]])
   set(GGML_WEBGPU ON CACHE BOOL "")
   set(GGML_WEBGPU_JSPI ON CACHE BOOL "")
   set(code_options -fwasm-exceptions)
-  set(variant_link_options -sJSPI -Wl,--wrap=ggml_backend_webgpu_reg ${without_binaryen})
+  set(variant_link_options -sJSPI -Wl,--wrap=ggml_backend_webgpu_reg)
 elseif(PADDOCK_VARIANT STREQUAL "asyncify")
   set(preference 0)
   set(GGML_WEBGPU ON CACHE BOOL "")
@@ -40,7 +37,9 @@ elseif(PADDOCK_VARIANT STREQUAL "simd")
   set(code_options -fwasm-exceptions -pthread)
   # A thread can't start while its maker computes, so the page says how many to have ready.
   set(variant_link_options -sPTHREAD_POOL_SIZE=Module.helperThreads -sPTHREAD_POOL_SIZE_STRICT=2
-    -sDEFAULT_PTHREAD_STACK_SIZE=1MB -Wno-pthreads-mem-growth ${without_binaryen})
+    -sDEFAULT_PTHREAD_STACK_SIZE=1MB -Wno-pthreads-mem-growth)
+  # This leaves out Binaryen, which takes longer than a minute and makes no kernel faster.
+  list(APPEND variant_link_options -O1)
 else()
   message(FATAL_ERROR "PADDOCK_VARIANT must be jspi, asyncify or simd. Build with wasm/build.sh.")
 endif()

@@ -1,2 +1,2 @@
-paddock_folder(
+paddock_folder(COLD
   USES proto/machine coordinator/models/hub coordinator/models/synthetic coordinator/models/chat)

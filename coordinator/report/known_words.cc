@@ -27,6 +27,8 @@ constexpr const char* kTradeWords =
     // Models, their quantizations and their operations.
     "add attn cpy ext flash gemma get gguf instruct mat mistral mul mxfp4 norm nvfp4 phi qwen rms "
     "rope rows set smollm soft ud xl xs xxs xxl nl moe "
+    // Why a device rested.
+    "idle limit sag temperature work "
     // What people call campaigns, arms and workloads.
     "after arm base baseline before bench branch candidate chat decode default demo fast long main "
     "master new nightly off old on pinned prefill quants short slow sweep test tip "

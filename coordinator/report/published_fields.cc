@@ -76,8 +76,9 @@ constexpr auto kListings = std::to_array<Listing>({
      "disagreement_margins wrong_token_rate charging low_power thermal charging_after "
      "low_power_after thermal_after temperature_c temperature_after_c battery_percent status "
      "counted error_cause error_fault inter_token_max_ms other_cpus stolen_cpus memory_pressure "
-     "gpu_waits rest_reason"},
-    {"RunRecord", kFact, "energy_meter checked_against gpu_throttle excluded_reason error_phase"},
+     "gpu_waits"},
+    {"RunRecord", kFact,
+     "energy_meter checked_against gpu_throttle excluded_reason error_phase rest_reason"},
     {"RunRecord", kName, "workload"},
     {"RunRecord", kArm, "arm"},
     {"RunRecord", kDevice, "device baseline_device"},
@@ -89,9 +90,8 @@ constexpr auto kListings = std::to_array<Listing>({
 
     {"ResultRow", kAlways,
      "regime n devices device_spread failures error_causes not_run subject charging low_power "
-     "thermal agreement_rate agreement started_at fewest_rounds wrong_token_rate rest_reasons "
-     "precision"},
-    {"ResultRow", kFact, "energy_meter"},
+     "thermal agreement_rate agreement started_at fewest_rounds wrong_token_rate precision"},
+    {"ResultRow", kFact, "energy_meter rest_reasons"},
     {"ResultRow", kName, "workload"},
     {"ResultRow", kArm, "arm"},
     {"ResultRow", kClass, "device_class"},

@@ -7,8 +7,9 @@
 #   LINKS   other libraries
 #   GRPC    it includes gRPC's headers
 #   FACADE  its users may not include what it uses
+#   COLD    it runs too seldom to be worth the time that full optimisation takes
 function(paddock_folder)
-  cmake_parse_arguments(PARSE_ARGV 0 arg "GRPC;FACADE" "" "USES;LINKS")
+  cmake_parse_arguments(PARSE_ARGV 0 arg "GRPC;FACADE;COLD" "" "USES;LINKS")
   file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
   string(REPLACE / _ name ${folder})
   string(REPLACE / _ used "${arg_USES}")
@@ -32,6 +33,9 @@ function(paddock_folder)
     target_link_libraries(${name} PUBLIC paddock_options ${used} ${arg_LINKS})
     # GCC takes an included source file for a header, which two objects might share.
     target_compile_options(${name} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+    if(arg_COLD)
+      target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O1>)
+    endif()
     if(arg_GRPC)
       target_link_libraries(${name} PUBLIC paddock_services)
       paddock_precompiled(${name} grpc)

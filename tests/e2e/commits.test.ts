@@ -5,6 +5,7 @@ import { test } from "node:test";
 import { follow, newPage, openBrowser, signInLink, text, visit } from "./support/dashboard.ts";
 import { fixture, Lab } from "./support/lab.ts";
 import { says } from "./support/processes.ts";
+import { tinyModel } from "./support/tiny-model.ts";
 
 // c1 is three times slower, c2 does not build, and c4 gives wrong output.
 const repo = fixture("PADDOCK_TEST_LLAMA_HISTORY");
@@ -28,8 +29,8 @@ test("commits of llama.cpp", async (t) => {
     git("worktree", "list"),
   ];
   const before = checkout();
-  const check = (base, head) =>
-    lab.start("check", "--repo", repo, "--base", base, "--head", head, file).ended;
+  const check = (base, head, ...more) =>
+    lab.start("check", "--repo", repo, "--base", base, "--head", head, file, ...more).ended;
 
   await t.test("a mistake is told before anything is built", async () => {
     const asked = ["--repo", repo, "--base", "c0", "--head"];
@@ -46,12 +47,13 @@ test("commits of llama.cpp", async (t) => {
   });
 
   await t.test("two checks at once pass a commit and fail a slower one", async () => {
-    const [same, slower] = await Promise.all([check("c0", "c0"), check("c0", "c1")]);
+    const local = ["--set", `model=${lab.write("local.gguf", await tinyModel(t))}`];
+    const [same, slower] = await Promise.all([check("c0", "c0"), check("c0", "c1", ...local)]);
     assert.equal(same.status, 0, same.stderr);
     assert.match(same.stdout, /^## Paddock's check passed\n.*don't differ/s);
     assert.equal(slower.status, 3, slower.stderr);
     assert.match(slower.stdout, /found a regression.*which is slower.*\| head +\| base +\| warm/s);
-    assert.ok(!slower.stdout.includes(lab.folder));
+    assert.match(slower.stdout, /\| local\.gguf\n/);
   });
 
   await t.test("a bisect names each culprit, though it is interrupted", async () => {

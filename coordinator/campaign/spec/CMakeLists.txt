@@ -1,3 +1,3 @@
-paddock_folder(
+paddock_folder(COLD
   USES coordinator/models/formats
   LINKS re2::re2 tomlplusplus::tomlplusplus)

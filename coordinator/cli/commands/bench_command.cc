@@ -42,6 +42,11 @@ void FillInBench(const LabClient& lab, v1::CampaignFile& file) {
   }
   if (CanUseThreads(lab, file)) file.add_defaults(fmt::format("threads={}", best.cpu_threads));
   const v1::Campaign campaign = ParseCampaign(file).campaign;
+  // A GPU's runs are short, and its third is often slow, which a median of three warm ones hides.
+  if (std::ranges::count(campaign.arms(), v1::BACKEND_CPU, &v1::Arm::backend) ==
+      campaign.arms_size()) {
+    file.add_defaults("runs=3");
+  }
   file.add_defaults(fmt::format(
       "max_time={}s", kSecondsForEachFigure * campaign.arms_size() * campaign.workloads_size()));
 }

@@ -136,7 +136,6 @@ v1::CampaignFile BenchCampaign(const Invocation& call) {
   file.set_name("bench");
   file.set_content(R"(rounds = "auto"
 cooldown = "auto"
-runs = 3
 consistency_tokens = 64
 )" + WorkloadTables(call));
   file.add_overrides("model=" + TomlList(models));

@@ -1,6 +1,9 @@
+#include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
+#include <map>
 
 #include "coordinator/bisect/names.h"
 #include "coordinator/campaign/spec/engine_pair.h"
@@ -33,6 +36,22 @@ CampaignSource BuildBoth(const LabClient& lab, const GitRepository& repository, 
   return std::move(trial.source);
 }
 
+// A summary may be posted in public, so it names no folder of this computer.
+void DropFolders(CheckReport& report) {
+  std::map<std::string, std::string> names;
+  for (const v1::Comparison& row : report.comparisons) {
+    const std::filesystem::path model = row.subject().model();
+    if (model.is_absolute()) names[model] = model.filename();
+  }
+  for (v1::Comparison& row : report.comparisons) {
+    for (std::string* text :
+         {row.mutable_arm(), row.mutable_baseline(), row.mutable_subject()->mutable_model()}) {
+      absl::StrReplaceAll(names, text);
+    }
+  }
+  for (v1::FailureRow& row : report.failures) absl::StrReplaceAll(names, row.mutable_arm());
+}
+
 void Check(const Invocation& call) {
   const LabFolder& folder = call.folder();
   const GitRepository repository(call.Path("--repo"));
@@ -55,7 +74,7 @@ void Check(const Invocation& call) {
   };
   RunCampaign(folder, {start, read});
 
-  // It may be posted in public, so it names no folder of this computer.
+  if (IsForPeople(call.format())) DropFolders(report);
   const CheckSummary summary =
       SummariseCheck(report.comparisons, "paddock campaigns extend " + report.campaign);
   if (IsForPeople(call.format())) {

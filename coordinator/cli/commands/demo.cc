@@ -45,7 +45,7 @@ timeout = "3m"
 [[workload]]
 name = "chat"
 prompt = "Explain tides to a child."
-max_tokens = 32
+max_tokens = 16
 )";
   for (const char* backend : {"cpu", "webgpu"}) {
     for (const char* quant : {"Q4_0", "Q8_0"}) {

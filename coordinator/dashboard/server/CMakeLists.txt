@@ -1,2 +1,2 @@
-paddock_folder(GRPC
+paddock_folder(COLD GRPC
   USES proto/client proto/http_server)

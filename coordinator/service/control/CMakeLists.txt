@@ -1,2 +1,2 @@
-paddock_folder(
+paddock_folder(COLD
   USES coordinator/service/jobs)

@@ -1,2 +1,2 @@
-paddock_folder(FACADE
+paddock_folder(COLD FACADE
   USES coordinator/identity coordinator/store)

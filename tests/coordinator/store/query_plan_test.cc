@@ -41,6 +41,8 @@ const std::multimap<std::string, std::string> kScans = {
     // They hold only what is open.
     {"FROM invites", "invites"},
     {"SELECT campaign FROM drafts", "drafts"},
+    // Each row took minutes of a device's time, and no job waits for these.
+    {"FROM bisects", "bisects"},
     // It stops at the first row.
     {"ORDER BY id DESC LIMIT 1", "campaigns"},
     // It takes one step into each campaign's jobs, and then reads what that found.
