@@ -119,8 +119,8 @@ toolchain_hash=$(short_hash <<<"$EMSCRIPTEN_ID $(hash_files "$emdawnwebgpu" dawn
 engine_hash=$(hash_files "$PADDOCK_ROOT/wasm" "${ENGINE_INPUTS[@]}")
 recipe_hash=$(hash_files "$PADDOCK_ROOT/wasm" build.sh checkout.sh toolchain/emscripten.sh)
 if $only_key; then
-  inputs=$(inputs_in_commit "$llama_cpp" "$commit")
-  short_hash <<<"$toolchain_hash $recipe_hash $engine_hash ${variants[*]} $inputs"
+  listing=$(inputs_in_commit "$llama_cpp" "$commit")
+  short_hash <<<"$toolchain_hash $recipe_hash $engine_hash ${variants[*]} $listing"
   exit
 fi
 

@@ -56,7 +56,7 @@ void CheckEngineName(const std::string& name, const ArmPlaces& places, const Wor
                                const ArmPlaces& places) {
   const v1::Model& model = ModelOf(campaign, arm);
   places.engine.Refuse(fmt::format(
-      "`engine` is \"{}\", which takes no {} model such as \"{}\"; change either",
+      R"(`engine` is "{}", which takes no {} model such as "{}"; change either)",
       EngineOf(campaign, arm).name(), FormatOf(model).names().title, model.reference()));
 }
 

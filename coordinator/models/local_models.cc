@@ -34,7 +34,7 @@ void Attach(const v1::LocalModel& local, const ArtifactFolder* uploads, const Pl
   }
   if (const std::optional<std::string> stray = FindStrayPath(paths)) {
     place.Refuse(fmt::format(
-        "a file of \"{}\" can't be named \"{}\"; give each its own path within the model's folder",
+        R"(a file of "{}" can't be named "{}"; give each its own path within the model's folder)",
         model.reference(), *stray));
   }
   *model.mutable_files() = local.files();

@@ -53,7 +53,7 @@ test("commits of llama.cpp", async (t) => {
     assert.match(same.stdout, /^## Paddock's check passed\n.*don't differ/s);
     assert.equal(slower.status, 3, slower.stderr);
     assert.match(slower.stdout, /found a regression.*which is slower.*\| head +\| base +\| warm/s);
-    assert.match(slower.stdout, /\| local\.gguf\n/);
+    assert.match(slower.stdout, /\| local\.gguf /);
   });
 
   await t.test("a bisect names each culprit, though it is interrupted", async () => {

@@ -100,9 +100,8 @@ class GrpcTransport::Connection : public std::enable_shared_from_this<Connection
     stub_->AsyncSubmitReport(submission->call.context(), request, transport_.loop_.queue())
         ->Finish(&submission->response, &submission->status,
                  Then([submission, on_answer = std::move(on_answer)](bool) {
-                   on_answer(submission->status.ok()
-                                 ? Session::Answer(std::move(submission->response))
-                                 : ErrorOf(submission->status));
+                   on_answer(submission->status.ok() ? Session::Answer(submission->response)
+                                                     : ErrorOf(submission->status));
                  }));
   }
 

@@ -4,10 +4,6 @@
 
 namespace paddock {
 
-// Each has a file of its name.
-Strategy SupportSweep();
-Strategy AutoRounds();
-
 std::vector<Strategy>& Strategies() {
   static std::vector strategies = {SupportSweep(), AutoRounds(), FixedRounds()};
   return strategies;

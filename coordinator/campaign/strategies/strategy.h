@@ -30,6 +30,8 @@ struct Strategy {
 
 // It takes every campaign.
 Strategy FixedRounds();
+Strategy AutoRounds();
+Strategy SupportSweep();
 
 // A campaign has the first that takes it. The list must not change while a lab is open.
 std::vector<Strategy>& Strategies();

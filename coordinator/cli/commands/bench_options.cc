@@ -21,29 +21,35 @@ using Numbers = std::vector<std::uint32_t>;
 // What a workload has of a test that is turned off.
 constexpr std::uint32_t kTokenOrTwo = 2;
 
-// Each item is N, FIRST-LAST, FIRST-LAST+STEP or FIRST-LAST*FACTOR.
+// `item` is N, FIRST-LAST, FIRST-LAST+STEP or FIRST-LAST*FACTOR. Returns whether it is in bounds.
+bool AddNumbers(const std::string& item, std::uint32_t least, std::uint32_t most,
+                Numbers& numbers) {
+  static const RE2 kItem(R"(\s*(\d{1,7})(?:-(\d{1,7})(?:([+*])(\d{1,7}))?)?\s*)");
+  std::uint64_t next = 0;
+  std::string end;
+  std::string sign;
+  std::string by;
+  if (!RE2::FullMatch(item, kItem, &next, &end, &sign, &by)) return false;
+  const std::uint64_t last = end.empty() ? next : std::stoul(end);
+  const std::uint64_t step = by.empty() ? 1 : std::stoul(by);
+  if (next < least || last > most || last < next) return false;
+  for (; next <= last; next = sign == "*" ? next * step : next + step) {
+    if (numbers.size() == kMaxWorkloads) return false;
+    numbers.push_back(next);
+  }
+  return true;
+}
+
 Numbers NumbersOf(const Invocation& call, const std::string& option, std::uint32_t least,
                   std::uint32_t most) {
-  static const RE2 kItem(R"(\s*(\d{1,7})(?:-(\d{1,7})(?:([+*])(\d{1,7}))?)?\s*)");
-  const Error mistake(
-      ErrorCode::kInvalidArgument,
-      fmt::format("{} takes up to {} whole numbers from {} to {}, such as 16,32 or 16-128*2",
-                  option, kMaxWorkloads, least, most));
   Numbers numbers;
   for (const std::string& list : call.Texts(option)) {
     for (const auto item : absl::StrSplit(list, ',')) {
-      std::uint64_t next = 0;
-      std::string end;
-      std::string sign;
-      std::string by;
-      if (!RE2::FullMatch(std::string(item), kItem, &next, &end, &sign, &by)) throw Error(mistake);
-      const std::uint64_t last = end.empty() ? next : std::stoul(end);
-      const std::uint64_t step = by.empty() ? 1 : std::stoul(by);
-      if (next < least || last > most || last < next) throw Error(mistake);
-      for (; next <= last; next = sign == "*" ? next * step : next + step) {
-        if (numbers.size() == kMaxWorkloads) throw Error(mistake);
-        numbers.push_back(next);
-      }
+      if (AddNumbers(std::string(item), least, most, numbers)) continue;
+      throw Error(
+          ErrorCode::kInvalidArgument,
+          fmt::format("{} takes up to {} whole numbers from {} to {}, such as 16,32 or 16-128*2",
+                      option, kMaxWorkloads, least, most));
     }
   }
   return numbers;

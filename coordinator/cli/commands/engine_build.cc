@@ -92,7 +92,7 @@ std::optional<std::string> EngineOfCommit(const LabClient& lab, const GitReposit
   const EngineSource source = {repository.folder(), commit.id(), variants};
   const ProcessOutput key = RunToEnd(BuildScript(source, {"--key"}));
   if (!key.exit.succeeded()) throw NotBuilt();
-  const std::string name = "build-" + std::string(absl::StripAsciiWhitespace(key.output));
+  std::string name = "build-" + std::string(absl::StripAsciiWhitespace(key.output));
   const bool known =
       std::ranges::count(lab.Engines().engines(), name, &v1::EngineSummary::engine) > 0;
   Say(fmt::format("{} {} ({}).", known ? "The lab has a build of" : "Building",

@@ -179,7 +179,8 @@ v1::RunRecord RecordMaker::CheckOf(std::uint32_t arm) const {
       RaiseIf(step.cut_short, flag::kCutShort, check);
       independent = independent || step.independent;
       for (const v1::RunRecord& finding : step.finding) {
-        if (!worst || AgreementOf(finding).IsWorseThan(AgreementOf(*worst))) worst = &finding;
+        if (worst == nullptr || AgreementOf(finding).IsWorseThan(AgreementOf(*worst)))
+          worst = &finding;
       }
     }
   }

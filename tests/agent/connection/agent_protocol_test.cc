@@ -87,7 +87,8 @@ class AgentProtocolTest : public testing::Test {
     v1::DeviceDescription device;
     device.set_key("host");
     protocol_->state().Describe(device);
-    protocol_->state().AskForJob("host", [this](std::optional<Lease> lease) { lease_ = lease; });
+    protocol_->state().AskForJob("host",
+                                 [this](std::optional<Lease> lease) { lease_ = std::move(lease); });
     protocol_->link().Connect();
   }
 

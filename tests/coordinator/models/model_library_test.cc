@@ -134,6 +134,7 @@ class ModelTreeTest : public testing::Test {
   HttpServer hub_{{.name = "the stand-in hub"}};
 };
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): GoogleTest gives a fixture its parameter so.
 class ModelTreeFrom : public ModelTreeTest, public testing::WithParamInterface<const char*> {};
 
 INSTANTIATE_TEST_SUITE_P(EachPlace, ModelTreeFrom,

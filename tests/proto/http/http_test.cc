@@ -59,7 +59,8 @@ class HttpTest : public testing::Test {
 
   [[nodiscard]] Descriptor Connect() const {
     addrinfo* address = nullptr;
-    getaddrinfo("127.0.0.1", std::to_string(server_->port()).c_str(), nullptr, &address);
+    EXPECT_EQ(getaddrinfo("127.0.0.1", std::to_string(server_->port()).c_str(), nullptr, &address),
+              0);
     Descriptor connection(socket(AF_INET, SOCK_STREAM, 0));
     EXPECT_EQ(connect(connection.get(), address->ai_addr, address->ai_addrlen), 0);
     freeaddrinfo(address);

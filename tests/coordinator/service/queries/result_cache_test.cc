@@ -38,6 +38,7 @@ TEST_F(ResultCacheTest, ReadersShareTheFirstRead) {
   std::atomic<int> devices = 0;
   {
     std::vector<std::jthread> readers;
+    readers.reserve(4);
     for (int reader = 0; reader < 4; ++reader) {
       readers.emplace_back([&] { devices += DevicesRead(cache); });
     }
