@@ -111,7 +111,8 @@ build_programs() {
   harness/build.sh
   coordinator/dashboard/page/build.sh
   cmake -S . -B build -G Ninja --log-level=WARNING "${cmake_options[@]}"
-  cmake --build build --target "${targets[@]}"
+  # The engine's last steps can't use every core, so it should not be the last to end.
+  nice cmake --build build --target "${targets[@]}"
 }
 
 step "the pages, paddock and paddock-agent, beside the WebAssembly engine (${variants[*]:-every variant})"

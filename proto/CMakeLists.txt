@@ -30,6 +30,10 @@ paddock_precompile(grpc "${paddock_grpc_headers}" paddock_generated gRPC::grpc++
 add_library(paddock_messages STATIC ${message_sources})
 target_link_libraries(paddock_messages PUBLIC paddock_generated PRIVATE paddock_options fmt::fmt)
 target_compile_options(paddock_messages PRIVATE -w)
+# These are of the operator's calls and not of jobs, runs or rows.
+set(cold_sources bisect enrolment fleet lab)
+list(TRANSFORM cold_sources REPLACE ".+" "${generated}/paddock/v1/\\0.pb.cc")
+set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 paddock_precompiled(paddock_messages common)
 
 list(TRANSFORM services REPLACE ".+" "#include \"paddock/v1/\\0.grpc.pb.cc\"\n" OUTPUT_VARIABLE lines)

@@ -61,9 +61,8 @@ inline bool IsHeldUpByFailures(const v1::Comparison& row) {
          !row.has_more_rounds();
 }
 
-// For a row that has an interval.
 inline bool ClearsThreshold(const v1::Comparison& row) {
-  return row.ci_low() >= 1 - row.threshold();
+  return row.has_ci_low() && row.ci_low() >= 1 - row.threshold();
 }
 
 }  // namespace paddock

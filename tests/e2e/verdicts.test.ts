@@ -14,7 +14,7 @@ test("bench measures a model with no file, and says that it is a quick look", as
 
   const { stdout, stderr } = await lab.paddock("bench", model, "--set", "max_time=1s");
   assert.match(stdout, /^This is a quick look.*pp64 tg32.* cpu +warm +[\d.]+ .*within .*rested/s);
-  assert.match(stderr, /^decode [\d.]+ tok\/s, prefill [\d.]+ tok\/s after \d round/m);
+  assert.match(stderr, /small\.gguf: decode [\d.]+ tok\/s, prefill [\d.]+ tok\/s after \d round/m);
   const counted = (await lab.json("runs")).filter((run) => run.counted);
   assert.ok(counted.every(({ flags, rest_s }) => flags.includes("auto_cooldown") && rest_s >= 0));
   assert.equal(counted[0].rest_reason.replace("temperature", "idle"), "idle");

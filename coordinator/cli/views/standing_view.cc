@@ -12,16 +12,14 @@
 namespace paddock {
 namespace {
 
-// Its class, workload and arm, each only where the rows differ in it.
+// Its arm, after its class and workload where the rows differ in those.
 template <typename Rows, typename Row>
-std::string PlaceAmong(const Rows& rows, const Row& row, bool names_arm) {
+std::string PlaceAmong(const Rows& rows, const Row& row) {
   const auto if_varies = [&](const std::string& (Row::*field)() const) {
     const auto is_same = [&](const Row& other) { return (other.*field)() == (row.*field)(); };
     return std::ranges::all_of(rows, is_same) ? "" : (row.*field)();
   };
-  return Joined({if_varies(&Row::device_class), if_varies(&Row::workload),
-                 names_arm ? row.arm() : if_varies(&Row::arm)},
-                ", ");
+  return Joined({if_varies(&Row::device_class), if_varies(&Row::workload), row.arm()}, ", ");
 }
 
 }  // namespace
@@ -30,8 +28,8 @@ std::vector<std::string> ResultLines(const v1::WatchCampaignResponse& progress) 
   std::vector<std::string> lines;
   for (const v1::Comparison& row : progress.comparisons()) {
     lines.push_back(fmt::format(
-        "{} over {}: {} {} after {}{}", PlaceAmong(progress.comparisons(), row, /*names_arm=*/true),
-        row.baseline(), MetricName(row), RatioWithInterval(row), FormatCount(row.n(), "round"),
+        "{} over {}: {} {} after {}{}", PlaceAmong(progress.comparisons(), row), row.baseline(),
+        MetricName(row), RatioWithInterval(row), FormatCount(row.n(), "round"),
         row.regression().empty() ? "" : ", REGRESSION: " + row.regression()));
   }
   for (const v1::ResultRow& row : progress.figures()) {
@@ -41,7 +39,7 @@ std::vector<std::string> ResultLines(const v1::WatchCampaignResponse& progress) 
           fmt::format("{} {} {}", metric.short_name, FormatFigure(metric.Of(row)), metric.unit));
     }
     if (row.has_precision()) parts.push_back(fmt::format("within {:.1f}%", 100 * row.precision()));
-    lines.push_back(Joined({PlaceAmong(progress.figures(), row, /*names_arm=*/false),
+    lines.push_back(Joined({PlaceAmong(progress.figures(), row),
                             Joined(parts, ", ") + " after " + FormatCount(row.n(), "round")},
                            ": "));
   }

@@ -24,8 +24,7 @@ void AddComparisons(const SharedRows<v1::Comparison>& rows, v1::WatchCampaignRes
   // By its interval, since no row passes until the last job has run.
   const auto urgency = [](const v1::Comparison& row) {
     if (OutcomeOf(row) == CheckOutcome::kRegression) return 0;
-    const bool clears = row.has_ci_low() && row.ci_low() >= 1 - row.threshold();
-    return clears ? 2 : 1;
+    return ClearsThreshold(row) ? 2 : 1;
   };
   for (const int wanted : {0, 1, 2}) {
     const auto is_next = [&](const v1::Comparison& row) {
