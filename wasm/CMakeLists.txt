@@ -8,6 +8,8 @@ set(max_threads 1)
 set(needs "")
 set(tuned_kernels false)
 set(caveats [["WebGPU needs shader-f16", "4 GiB wasm heap", "one CPU thread"]])
+# Binaryen takes several times as long at -O3, and its wasm is no smaller or faster.
+set(link_level -O2)
 
 if(PADDOCK_VARIANT STREQUAL "jspi")
   set(preference 1)
@@ -38,8 +40,8 @@ elseif(PADDOCK_VARIANT STREQUAL "simd")
   # A thread can't start while its maker computes, so the page says how many to have ready.
   set(variant_link_options -sPTHREAD_POOL_SIZE=Module.helperThreads -sPTHREAD_POOL_SIZE_STRICT=2
     -sDEFAULT_PTHREAD_STACK_SIZE=1MB -Wno-pthreads-mem-growth)
-  # This leaves out Binaryen, which takes longer than a minute and makes no kernel faster.
-  list(APPEND variant_link_options -O1)
+  # This leaves out Binaryen, which makes no kernel faster.
+  set(link_level -O1)
 else()
   message(FATAL_ERROR "PADDOCK_VARIANT must be jspi, asyncify or simd. Build with wasm/build.sh.")
 endif()
@@ -91,7 +93,7 @@ target_compile_definitions(engine PRIVATE
   PADDOCK_WEBGPU=$<BOOL:${GGML_WEBGPU}>
   PADDOCK_JSPI=$<BOOL:${GGML_WEBGPU_JSPI}>)
 target_link_options(engine PRIVATE
-  ${variant_link_options}
+  ${link_level} ${variant_link_options}
   --no-entry
   -sMODULARIZE -sEXPORT_ES6 -sENVIRONMENT=worker
   -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=5MB

@@ -57,8 +57,9 @@ std::string Summary(const v1::WatchCampaignResponse& progress) {
   return fmt::format("{}/{} jobs, {}", progress.jobs_done(),
                      progress.jobs_done() + progress.jobs_left(),
                      CampaignStatusOf(progress) == CampaignStatus::kRunning
-                         ? fmt::format("{} {} left", progress.auto_rounds() ? "at least" : "about",
-                                       FormatDuration(FromProto(progress.time_left())))
+                         ? fmt::format("about {} left{}",
+                                       FormatDuration(FromProto(progress.time_left())),
+                                       progress.auto_rounds() ? " in these rounds" : "")
                          : progress.state());
 }
 

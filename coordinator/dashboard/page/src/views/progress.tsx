@@ -39,7 +39,7 @@ export function progressView(progress: WatchCampaignResponse): Child {
   const total = progress.jobsDone + progress.jobsLeft;
   const left =
     progress.state === "running" &&
-    `${progress.autoRounds ? "at least" : "about"} ${span(progress.timeLeft)} left`;
+    `about ${span(progress.timeLeft)} left${progress.autoRounds ? " in these rounds" : ""}`;
   const lines = [
     ...progress.devices.map((activity) => (
       <li>
