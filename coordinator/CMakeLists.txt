@@ -38,6 +38,7 @@ endif()
 # Lowest first. Those before store/ know neither gRPC nor SQLite.
 foreach(folder
     models/formats
+    results/metrics
     campaign/spec
     results
     results/diagnosis

@@ -43,7 +43,7 @@ class Searcher {
       return;
     }
     // Half of a small slowdown is as far from it as from none. A large one may be several.
-    const double loss = 1 - confirmed->ratio();
+    const double loss = LossOf(*confirmed);
     Symptom symptom = {RegressionOf(*confirmed), confirmed->threshold()};
     if (symptom.regression == Regression::kSlower && loss > symptom.threshold) {
       symptom.threshold = std::min(symptom.threshold, loss / 2);

@@ -85,6 +85,9 @@ v1::CampaignFile CampaignOfStep(const v1::Bisect& bisect, v1::CampaignFile file)
   } else if (sought != Regression::kNone) {
     file.add_overrides(fmt::format("rounds={}", RoundsToSee(sought, bisect)));
     file.add_overrides("cooldown=0s");
+    // One round has a warm rate, and may have no figure of what else the file asks about.
+    file.add_overrides("metric=decode_tok_s,prefill_tok_s");
+    file.add_overrides("regime=warm");
   }
   return file;
 }
@@ -96,7 +99,7 @@ void SettleStep(const std::vector<v1::Comparison>& rows, v1::BisectStep& step) {
     const StepOutcome outcome = OutcomeOfRow(*row, sought);
     return std::tuple(outcome == StepOutcome::kGood, outcome,
                       RegressionOf(*row) != Regression::kFails,
-                      RegressionOf(*row) != Regression::kInconsistent, row->ratio());
+                      RegressionOf(*row) != Regression::kInconsistent, -LossOf(*row));
   };
   std::vector<const v1::Comparison*> checked;
   for (const v1::Comparison& row : rows) {

@@ -14,7 +14,7 @@
 #include <nlohmann/json.hpp>
 #include <unordered_set>
 
-#include "coordinator/results/metrics.h"
+#include "coordinator/results/metrics/metrics.h"
 #include "coordinator/results/records/rules.h"
 #include "coordinator/results/run_kinds.h"
 #include "coordinator/results/subject.h"

@@ -15,7 +15,7 @@
 
 #include "coordinator/campaign/spec/campaign_file.h"
 #include "coordinator/import/objects/json_value.h"
-#include "coordinator/results/metrics.h"
+#include "coordinator/results/metrics/metrics.h"
 #include "coordinator/results/records/rules.h"
 #include "coordinator/results/run_kinds.h"
 #include "proto/base/error.h"

@@ -8,7 +8,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "coordinator/results/metrics.h"
+#include "coordinator/results/metrics/metrics.h"
 
 namespace paddock {
 namespace {
@@ -31,7 +31,7 @@ constexpr auto kListings = std::to_array<Listing>({
     {"SharedRuns", kAlways, "records"},
     {"SharedCampaign", kAlways, "glossary"},
     {"Glossary", kAlways, "metrics flags causes"},
-    {"MetricEntry", kAlways, "name short_name label unit lower_is_better compared spread_field"},
+    {"MetricEntry", kAlways, "name short_name label unit lower_is_better compared spread_field comparable"},
     {"FlagEntry", kAlways, "name meaning of_setup voids_ratio"},
     {"CauseEntry", kAlways, "name category fault meaning advice"},
 
@@ -41,7 +41,9 @@ constexpr auto kListings = std::to_array<Listing>({
     {"CampaignSummary", kName, "name"},
     {"CampaignSummary", kNever, "priority deadline not_run_reasons"},
     {"Campaign", kAlways,
-     "mode rounds runs cooldown arms workloads stock_browser auto_rounds auto_cooldown extended"},
+     "mode rounds runs cooldown arms workloads stock_browser auto_rounds auto_cooldown extended "
+     "metrics regime budgets"},
+    {"Budget", kAlways, "metric limit"},
     {"Campaign", kNever,
      "name timeout consistency consistency_tokens allow_software_gpu browser_fetch devices models "
      "engines order_seed harness key priority deadline deadline_after reference_engine "
@@ -90,7 +92,8 @@ constexpr auto kListings = std::to_array<Listing>({
 
     {"ResultRow", kAlways,
      "regime n devices device_spread failures error_causes not_run subject charging low_power "
-     "thermal agreement_rate agreement started_at fewest_rounds wrong_token_rate precision"},
+     "thermal agreement_rate agreement started_at fewest_rounds wrong_token_rate precision "
+     "budget budget_reasons"},
     {"ResultRow", kFact, "energy_meter rest_reasons"},
     {"ResultRow", kName, "workload"},
     {"ResultRow", kArm, "arm"},

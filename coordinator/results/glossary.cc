@@ -2,7 +2,7 @@
 
 #include "coordinator/results/causes.h"
 #include "coordinator/results/flags.h"
-#include "coordinator/results/metrics.h"
+#include "coordinator/results/metrics/metrics.h"
 
 namespace paddock {
 
@@ -15,7 +15,8 @@ v1::Glossary MakeGlossary() {
     entry.set_label(metric.label);
     entry.set_unit(metric.unit);
     entry.set_lower_is_better(metric.better == Better::kLower);
-    entry.set_compared(metric.compared);
+    entry.set_compared(metric.compared == Verdicts::kByDefault);
+    entry.set_comparable(metric.compared != Verdicts::kNever);
     if (metric.spread_field != nullptr) entry.set_spread_field(metric.spread_field);
   }
   for (const Flag* flag : kFlags) {

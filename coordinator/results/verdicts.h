@@ -1,9 +1,11 @@
 // What a comparison finds, and what a check makes of it.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 
+#include "coordinator/results/metrics/metrics.h"
 #include "paddock/v1/campaign.pb.h"
 #include "paddock/v1/results.pb.h"
 #include "proto/base/error.h"
@@ -61,8 +63,23 @@ inline bool IsHeldUpByFailures(const v1::Comparison& row) {
          !row.has_more_rounds();
 }
 
+// Of a Comparison or a BisectStep. The headline for one that names none.
+template <typename Row>
+const Metric& MetricOf(const Row& row) {
+  const Metric* metric = MetricNamed(row.metric());
+  return metric != nullptr ? *metric : kHeadline;
+}
+
+// How much worse its ratio says that the arm is, as a fraction.
+template <typename Row>
+double LossOf(const Row& row) {
+  return MetricOf(row).LossAt(row.ratio());
+}
+
 inline bool ClearsThreshold(const v1::Comparison& row) {
-  return row.has_ci_low() && row.ci_low() >= 1 - row.threshold();
+  const Metric& metric = MetricOf(row);
+  return row.has_ci_low() &&
+         std::max(metric.LossAt(row.ci_low()), metric.LossAt(row.ci_high())) <= row.threshold();
 }
 
 }  // namespace paddock

@@ -2,7 +2,7 @@
 // to show that the page is alive.
 
 import { describeFailure, JobFailure, Kind, onUncaught } from "./base/failure.ts";
-import { EventStream, type WorkerMessage } from "./job/events.ts";
+import { EventStream, type JobOrder, type WorkerMessage } from "./job/events.ts";
 
 const ALIVE_INTERVAL_MS = 2000;
 const STOP_PATIENCE_MS = 1000;
@@ -47,7 +47,7 @@ function relayJob(socket: WebSocket, job: ArrayBuffer): void {
         : new JobFailure(Kind.REQUEST_FAILED, "the browser could not load worker.js"),
     );
   };
-  worker.postMessage(job, [job]);
+  worker.postMessage({ job, openedAt: performance.timeOrigin } satisfies JobOrder, [job]);
 }
 
 const socket = new WebSocket(jobSocketUrl());

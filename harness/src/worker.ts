@@ -6,8 +6,9 @@ import { describeFailure, onUncaught } from "./base/failure.ts";
 import { adaptersOf } from "./engines/adapters.ts";
 import { GpuWatch } from "./gpu/watch.ts";
 import { ConsoleRelay } from "./job/console-relay.ts";
-import { EventStream } from "./job/events.ts";
+import { EventStream, type JobOrder } from "./job/events.ts";
 import { runJob } from "./job/job.ts";
+import { StartUpClock } from "./job/start-up.ts";
 
 const events = new EventStream((message) => postMessage(message));
 const gpu = new GpuWatch(fail);
@@ -22,9 +23,10 @@ async function fail(error: unknown): Promise<void> {
   events.send({ case: "failure", value: describeFailure(gpu.fault ?? error) });
 }
 
-async function work(bytes: ArrayBuffer): Promise<void> {
-  const job = fromBinary(PageJobSchema, new Uint8Array(bytes));
-  await runJob(job, { adapters: await adaptersOf(job.engineBuilds), events, gpu, fail });
+async function work(order: JobOrder): Promise<void> {
+  const job = fromBinary(PageJobSchema, new Uint8Array(order.job));
+  const startUp = new StartUpClock(order.openedAt - performance.timeOrigin);
+  await runJob(job, { adapters: await adaptersOf(job.engineBuilds), events, gpu, startUp, fail });
   if (failing) return;
   await gpu.destroyDevices();
   events.send({ case: "finished", value: {} });
@@ -32,7 +34,7 @@ async function work(bytes: ArrayBuffer): Promise<void> {
 
 new ConsoleRelay((line) => events.send({ case: "console", value: line })).capture(console);
 onUncaught(fail);
-addEventListener("message", ({ data }: MessageEvent<ArrayBuffer | "stop">) => {
+addEventListener("message", ({ data }: MessageEvent<JobOrder | "stop">) => {
   if (data === "stop") {
     gpu.destroyDevices().then(() => close());
   } else {

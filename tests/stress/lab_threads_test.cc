@@ -120,7 +120,7 @@ TEST_F(LabThreadsTest, NothingAcknowledgedIsLostAndCachedTablesAreTrue) {
       const CampaignId ended = last_ended_;
       results_.Results(ended, {}, [] {});
       Database snapshot = thread_.Snapshot();
-      results_.Comparisons(store::FindCampaign(snapshot, ""), ended, "", kDefaultThreshold, {},
+      results_.Comparisons(store::FindCampaign(snapshot, ""), ended, "", kDefaultThreshold, {}, {},
                            [] {});
       thread_.Ask([](LabState& lab) { EXPECT_TRUE(lab.status.TakeCensus().writable); });
       membership_.access_list().AwaitEndOfCalls(1ms);

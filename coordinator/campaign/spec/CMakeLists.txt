@@ -1,3 +1,3 @@
 paddock_folder(COLD
-  USES coordinator/models/formats
+  USES coordinator/models/formats coordinator/results/metrics
   LINKS re2::re2 tomlplusplus::tomlplusplus)

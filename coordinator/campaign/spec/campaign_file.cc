@@ -10,6 +10,7 @@
 #include "coordinator/campaign/spec/arms.h"
 #include "coordinator/campaign/spec/baseline.h"
 #include "coordinator/campaign/spec/families.h"
+#include "coordinator/campaign/spec/goals.h"
 #include "coordinator/campaign/spec/keys.h"
 #include "coordinator/campaign/spec/limits.h"
 #include "coordinator/campaign/spec/modes.h"
@@ -234,6 +235,7 @@ ParsedCampaign ParseCampaign(const std::string& file_name, std::string_view cont
   campaign.set_name(ReadName(file, file_name));
   ReadOptions(file, campaign);
   ReadUrgency(file, campaign);
+  ReadGoals(file, campaign);
   if (const auto devices = file.Find("devices")) {
     *campaign.mutable_devices() = ReadDeviceFilter(*devices);
   }

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "coordinator/campaign/spec/keys.h"
+#include "coordinator/results/metrics/metrics.h"
 #include "proto/base/text.h"
 
 namespace paddock {
@@ -33,6 +34,7 @@ Override ReadOverride(const std::string& text) {
   for (const auto& [table, keys] : {std::pair<std::string, Words>("", TopLevelKeys()),
                                     {"matrix", {kAxisKeys.begin(), kAxisKeys.end()}},
                                     {"devices", DeviceKeys()},
+{"budget", MetricNames(Verdicts::kOnRequest)},
                                     {"workload", WorkloadKeys()}}) {
     for (const std::string_view key : keys) {
       if (path == key || path == fmt::format("{}.{}", table, key)) {
@@ -57,8 +59,8 @@ std::vector<Setting> TablesFor(const Override& given, Setting& file) {
 
 void ApplyOverride(const std::string& text, bool forced, Setting& file) {
   const Override given = ReadOverride(text);
-  const bool is_list = given.table == "matrix" || given.key == "family" || given.key == "class" ||
-                       given.key == "labels";
+  const Words lists = {"family", "class", "labels", "metric"};
+  const bool is_list = given.table == "matrix" || std::ranges::count(lists, given.key) > 0;
   for (Setting& table : TablesFor(given, file)) {
     if (!forced && table.Find(given.key)) continue;
     if (given.key == "prompt") table.Remove("prompt_tokens");

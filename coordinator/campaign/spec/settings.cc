@@ -186,6 +186,11 @@ std::string Setting::Text() const {
   return *std::move(text);
 }
 
+std::string Setting::Literal() const {
+  if (node_->value->is_number()) return fmt::format("{}", node_->value->value_or(0.0));
+  return node_->value->value_or(std::string());
+}
+
 std::string Setting::Name(std::size_t max_bytes) const {
   std::string name(absl::StripAsciiWhitespace(Text()));
   if (name.empty()) Refuse("is empty; give a value");

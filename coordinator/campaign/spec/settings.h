@@ -52,6 +52,8 @@ class Setting {
   [[nodiscard]] std::vector<Setting> Items() const;
 
   [[nodiscard]] std::string Text() const;
+  // Text as it is, or a number as text. Empty for any other value.
+  [[nodiscard]] std::string Literal() const;
   // One line, without the spaces around it.
   [[nodiscard]] std::string Name(std::size_t max_bytes) const;
   // One of `choices`, whatever its case in the file.

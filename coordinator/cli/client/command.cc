@@ -1,6 +1,7 @@
 #include "coordinator/cli/client/command.h"
 
 #include <absl/strings/numbers.h>
+#include <absl/strings/str_split.h>
 #include <fmt/core.h>
 
 #include <utility>
@@ -36,8 +37,22 @@ Parameter SetOption() {
 
 Parameter ThresholdOption() {
   return {.name = "--threshold",
-          .about = "How much slower is a regression (default: the campaign's, or 5%)",
+          .about = "How much worse is a regression (default: the campaign's, or 5%)",
           .value = "PERCENT"};
+}
+
+Parameter MetricOption() {
+  return {.name = "--metric",
+          .about = "What to compare, such as ttft_ms or memory (default: the campaign's, or "
+                   "decode and prefill)",
+          .value = "LIST",
+          .repeats = true};
+}
+
+Parameter RegimeOption() {
+  return {.name = "--regime",
+          .about = "The runs that a check looks at (default: the campaign's, or warm)",
+          .choices = {"warm", "cold"}};
 }
 
 Parameter DetachOption() {
@@ -69,6 +84,14 @@ std::vector<std::string> Invocation::Texts(const std::string& name) const {
     if (ValidUtf8(text) != text) throw Error(ErrorCode::kInvalidArgument, name + " is not UTF-8");
   }
   return values_.at(name);
+}
+
+std::vector<std::string> Invocation::Items(const std::string& name) const {
+  std::vector<std::string> items;
+  for (const std::string& list : Texts(name)) {
+    for (const auto item : absl::StrSplit(list, ',')) items.emplace_back(item);
+  }
+  return items;
 }
 
 const std::vector<std::string>& Invocation::Paths(const std::string& name) const {

@@ -36,6 +36,8 @@ Parameter CampaignArgument();
 Parameter ReasonOption();
 Parameter SetOption();
 Parameter ThresholdOption();
+Parameter MetricOption();
+Parameter RegimeOption();
 Parameter DetachOption();
 
 // One call of a command. The getters take a parameter's name, and throw kInvalidArgument for a
@@ -53,6 +55,8 @@ class Invocation {
   [[nodiscard]] std::string Text(const std::string& name) const;
   [[nodiscard]] std::filesystem::path Path(const std::string& name) const;
   [[nodiscard]] std::vector<std::string> Texts(const std::string& name) const;
+  // Those, split at their commas.
+  [[nodiscard]] std::vector<std::string> Items(const std::string& name) const;
   [[nodiscard]] const std::vector<std::string>& Paths(const std::string& name) const;
   [[nodiscard]] std::int32_t Number(const std::string& name, std::int32_t least,
                                     std::int32_t most) const;

@@ -43,14 +43,12 @@ bool AddNumbers(const std::string& item, std::uint32_t least, std::uint32_t most
 Numbers NumbersOf(const Invocation& call, const std::string& option, std::uint32_t least,
                   std::uint32_t most) {
   Numbers numbers;
-  for (const std::string& list : call.Texts(option)) {
-    for (const auto item : absl::StrSplit(list, ',')) {
-      if (AddNumbers(std::string(item), least, most, numbers)) continue;
+  for (const std::string& item : call.Items(option)) {
+      if (AddNumbers(item, least, most, numbers)) continue;
       throw Error(
           ErrorCode::kInvalidArgument,
           fmt::format("{} takes up to {} whole numbers from {} to {}, such as 16,32 or 16-128*2",
                       option, kMaxWorkloads, least, most));
-    }
   }
   return numbers;
 }

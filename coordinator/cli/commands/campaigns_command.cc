@@ -104,6 +104,8 @@ void Extend(const Invocation& call) {
   v1::ExtendCampaignRequest request;
   request.set_campaign(call.Text("CAMPAIGN"));
   request.set_baseline(call.Text("--baseline"));
+  request.set_regime(call.Text("--regime"));
+  for (const std::string& metric : call.Items("--metric")) request.add_metrics(metric);
   if (call.Has("--rounds")) request.set_rounds(call.Number("--rounds", 1, kMaxRounds));
   if (call.Has("--threshold")) request.set_threshold(call.Fraction("--threshold"));
   if (call.Has("--max-time")) {
@@ -165,6 +167,8 @@ Command CampaignsCommand() {
                                             "(default: the campaign's)",
                                    .value = "ARM"},
                                   ThresholdOption(),
+MetricOption(),
+RegimeOption(),
                                   {.name = "--max-time",
                                    .about = "But no longer than this on a device (default: 1h)",
                                    .value = "TIME"},

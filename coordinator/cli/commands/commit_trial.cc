@@ -10,6 +10,7 @@
 #include "coordinator/campaign/spec/lookup.h"
 #include "coordinator/cli/commands/best_backend.h"
 #include "coordinator/cli/commands/demo.h"
+#include "coordinator/results/metrics/metrics.h"
 
 namespace paddock {
 namespace {
@@ -54,6 +55,8 @@ std::vector<Parameter> TrialParameters(const Parameter& older, const Parameter& 
            .about = "A campaign file, whose arms are run in each build (default: a small model on "
                     "the best backend)"},
           ThresholdOption(),
+MetricOption(),
+RegimeOption(),
           SetOption()};
 }
 
@@ -69,6 +72,12 @@ v1::CampaignFile ReadTrialFile(const Invocation& call) {
   if (call.Has("--threshold")) {
     file.add_overrides(fmt::format("threshold={}%", 100 * call.Fraction("--threshold")));
   }
+  if (call.Has("--metric")) {
+    // So that a mistake is told before anything is built.
+    ChooseMetrics(call.Items("--metric"), Verdicts::kOnRequest);
+    file.add_overrides("metric=" + TomlList(call.Items("--metric")));
+  }
+  if (call.Has("--regime")) file.add_overrides("regime=" + call.Text("--regime"));
   return file;
 }
 

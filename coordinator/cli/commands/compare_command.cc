@@ -19,8 +19,10 @@ std::string ExtendCommand(const LabClient& lab, const Invocation& call) {
   const v1::CampaignSummary campaign = lab.Campaign(call.Text("CAMPAIGN")).summary();
   if (call.Has("--against") || campaign.imported_records() > 0) return "";
   std::string words = fmt::format("campaigns extend {}", campaign.id());
-  for (const char* option : {"--baseline", "--threshold"}) {
-    if (call.Has(option)) words += fmt::format(" {} {}", option, ShellWord(call.Text(option)));
+  for (const char* option : {"--baseline", "--threshold", "--metric", "--regime"}) {
+    for (const std::string& value : call.Texts(option)) {
+      words += fmt::format(" {} {}", option, ShellWord(value));
+    }
   }
   return call.folder().Command(words);
 }
@@ -30,6 +32,8 @@ void Compare(const Invocation& call) {
   request.set_campaign(call.Text("CAMPAIGN"));
   request.set_baseline(call.Text("--baseline"));
   request.set_against(call.Text("--against"));
+  request.set_regime(call.Text("--regime"));
+  for (const std::string& metric : call.Items("--metric")) request.add_metrics(metric);
   if (call.Has("--threshold")) request.set_threshold(call.Fraction("--threshold"));
   std::string extend_command;
   const std::vector<v1::Comparison> rows = AskLab(call.folder(), [&](const LabClient& lab) {
@@ -69,10 +73,13 @@ Command CompareCommand() {
                      {.name = "--check",
                       .about = "Exit 0 on a pass, 3 on a regression, and 4 where it can't tell"},
                      ThresholdOption(),
+MetricOption(),
+RegimeOption(),
                      FormatOption()},
       .run = Compare,
       .examples = {"paddock compare quants --baseline backend=cpu",
                    "paddock compare branch --baseline engine=main --check --threshold 3%",
+"paddock compare engines --baseline engine=wllama --metric startup,memory",
                    "paddock compare nightly --against nightly~1"}};
 }
 

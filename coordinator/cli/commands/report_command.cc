@@ -24,7 +24,12 @@
 namespace paddock {
 namespace {
 
-// The warm rows, and all rows of an arm that has no warm figure.
+bool IsHeadline(const v1::ResultRow& row) { return RegimeOf(row) == Regime::kWarm; }
+bool IsHeadline(const v1::Comparison& row) {
+  return RegimeOf(row) == Regime::kWarm || !row.outcome().empty();
+}
+
+// The warm rows, those that a check looks at, and all rows of an arm that has no warm figure.
 template <typename Row, typename Rows, typename HasFigure>
 std::vector<Row> Headlines(const Rows& rows, HasFigure has_figure) {
   const auto key = [](const Row& row) {
@@ -36,7 +41,7 @@ std::vector<Row> Headlines(const Rows& rows, HasFigure has_figure) {
   }
   std::vector<Row> headlines;
   for (const Row& row : rows) {
-    if (RegimeOf(row) == Regime::kWarm || !warm.contains(key(row))) headlines.push_back(row);
+    if (IsHeadline(row) || !warm.contains(key(row))) headlines.push_back(row);
   }
   return headlines;
 }

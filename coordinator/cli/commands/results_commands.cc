@@ -34,7 +34,7 @@ std::vector<std::string> RunCells(const v1::RunRecord& record) {
       record.arm(),
       NumberOrDash(record.has_run(), record.run()),
       record.regime()};
-  for (const Metric& metric : Rates()) cells.push_back(FormatFigure(metric.Of(record)));
+  for (const Metric& metric : Rates()) cells.push_back(FigureCell(metric, record));
   cells.insert(cells.end(),
                {record.status(), fmt::format("{}", fmt::join(record.flags(), " ")), note});
   return cells;
@@ -42,10 +42,11 @@ std::vector<std::string> RunCells(const v1::RunRecord& record) {
 
 void PrintResults(const Invocation& call) {
   const std::string campaign = call.Text("CAMPAIGN");
+  const MetricList columns = ChooseMetrics(call.Items("--columns"), Verdicts::kNever);
   std::vector<v1::ResultRow> rows;
   WithCampaign(call.folder(), campaign,
                [&](const LabClient& lab) { rows = lab.Results(campaign); });
-  PrintResultRows(rows, call.format());
+  PrintResultRows(rows, call.format(), columns);
 }
 
 void PrintRuns(const Invocation& call) {
@@ -68,10 +69,15 @@ void PrintAttempt(const Invocation& call) {
 Command ResultsCommand() {
   return {.name = "results",
           .about = "Print a campaign's table",
-          .parameters = {CampaignArgument(), FormatOption()},
+          .parameters = {CampaignArgument(),
+                         {.name = "--columns",
+                          .about = "The metrics to show, such as ttft_ms,load_ms,memory",
+                          .value = "LIST",
+                          .repeats = true},
+                         FormatOption()},
           .run = PrintResults,
           .examples = {"paddock results", "paddock results quants --format csv > quants.csv",
-                       "paddock results quants~1"}};
+                       "paddock results quants~1 --columns startup,ttft,memory"}};
 }
 
 Command RunsCommand() {

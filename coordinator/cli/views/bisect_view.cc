@@ -20,19 +20,19 @@ std::string IdAt(const v1::Bisect& bisect, std::uint32_t index) {
 
 std::string EvidenceOf(const v1::BisectStep& step) {
   if (!step.has_ratio()) return Joined({step.regression(), step.reason()}, ", ");
-  return Joined({step.regression(), fmt::format("{} {}", MetricName(step), RatioWithInterval(step)),
+  return Joined({InWordsOf(step, step.regression()), fmt::format("{} {}", MetricName(step), RatioWithInterval(step)),
                  step.reason()},
                 ", ");
 }
 
-std::string Harm(const v1::BisectFinding& finding) {
+std::string Harm(const v1::BisectFinding& finding, const v1::BisectStep& step) {
   switch (RegressionOf(finding)) {
     case Regression::kFails:
       return "A failure";
     case Regression::kInconsistent:
       return "Wrong output";
     case Regression::kSlower:
-      return "A slowdown";
+      return MetricOf(step).is_speed() ? "A slowdown" : "A regression";
     default:
       return "A regression";
   }
@@ -41,13 +41,13 @@ std::string Harm(const v1::BisectFinding& finding) {
 std::string FindingLine(const v1::Bisect& bisect, const v1::BisectFinding& finding) {
   const v1::BisectStep& step = bisect.steps(static_cast<int>(finding.step()));
   if (finding.culprit()) {
-    return fmt::format("{} comes from {} ({}){}.", Harm(finding), IdAt(bisect, finding.bad()),
+    return fmt::format("{} comes from {} ({}){}.", Harm(finding, step), IdAt(bisect, finding.bad()),
                        CommitAt(bisect, finding.bad()).subject(),
                        step.has_ratio() ? fmt::format(": {} is {} of its parent's",
                                                       MetricName(step), RatioWithInterval(step))
                                         : "");
   }
-  return fmt::format("{} {} within {}..{}, which is {}: {}.", Harm(finding),
+  return fmt::format("{} {} within {}..{}, which is {}: {}.", Harm(finding, step),
                      finding.regression().empty() ? "may lie" : "lies",
                      IdAt(bisect, finding.good()), IdAt(bisect, finding.bad()),
                      FormatCount(finding.bad() - finding.good(), "commit"), finding.reason());

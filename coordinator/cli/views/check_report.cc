@@ -72,7 +72,7 @@ std::string RenderCheckReport(const CheckReport& report, const CheckSummary& sum
       Headline(summary), Escaped(summary.lines.back(), format), Bullets(commits, format),
       Bullets({summary.lines.begin(), summary.lines.end() - 1}, format), Bullets(failures, format),
       RenderComparisons(rows, format),
-      fmt::format("A ratio is head's speed over base's. `paddock compare {}` has every row.",
+      fmt::format("A ratio is head's figure over base's. `paddock compare {}` has every row.",
                   report.campaign));
 }
 

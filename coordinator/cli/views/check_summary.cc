@@ -8,6 +8,7 @@
 
 #include "coordinator/cli/views/comparisons_view.h"
 #include "coordinator/results/check.h"
+#include "coordinator/results/run_kinds.h"
 #include "proto/base/quantities.h"
 
 namespace paddock {
@@ -27,7 +28,7 @@ std::string RegressionLine(const v1::Comparison& row) {
   const Regression regression = RegressionOf(row);
   return fmt::format(
       "Regression in {}{}, {}: {} {}, against {}{}.", row.device_class(), where, row.workload(),
-      row.arm(), regression == Regression::kFails ? "fails" : "is " + row.regression(),
+      row.arm(), regression == Regression::kFails ? "fails" : "is " + InWordsOf(row, row.regression()),
       row.baseline(), regression == Regression::kSlower ? ", in " + MetricName(row) : "");
 }
 
@@ -40,6 +41,20 @@ std::string UndecidedLine(const v1::Comparison& row) {
                      row.has_more_rounds()
                          ? "; it needs about " + FormatCount(row.more_rounds(), "more round")
                          : "");
+}
+
+// The end of "no arm is more than 5%".
+std::string WhatWasChecked(const std::vector<v1::Comparison>& rows) {
+  std::set<std::string> checked;
+  bool usual = true;
+  for (const v1::Comparison& row : rows) {
+    if (OutcomeOf(row) == CheckOutcome::kNone) continue;
+    const bool warm = RegimeOf(row) == Regime::kWarm;
+    checked.insert((warm ? "" : "cold ") + MetricName(row));
+    usual = usual && warm && MetricOf(row).is_rate();
+  }
+  return usual ? "slower than its baseline"
+               : fmt::format("worse than its baseline in {}", fmt::join(checked, ", "));
 }
 
 std::string Advice(const CheckResult& check, const std::string& extend_command) {
@@ -76,8 +91,8 @@ CheckSummary SummariseCheck(const std::vector<v1::Comparison>& rows,
     summary.lines.push_back("The check is undecided. " + Advice(check, extend_command));
   } else {
     summary.lines.push_back(
-        fmt::format("The check passed: no arm is more than {:g}% slower than its baseline.{}",
-                    100 * std::ranges::max(rows, {}, &v1::Comparison::threshold).threshold(),
+        fmt::format("The check passed: no arm is more than {:g}% {}.{}",
+                    100 * std::ranges::max(rows, {}, &v1::Comparison::threshold).threshold(), WhatWasChecked(rows),
                     check.passed_unchecked ? " Some arms' output was not checked." : ""));
   }
   return summary;

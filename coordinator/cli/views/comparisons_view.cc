@@ -8,7 +8,7 @@
 
 #include "coordinator/cli/views/table_parts.h"
 #include "coordinator/results/flags.h"
-#include "coordinator/results/metrics.h"
+#include "coordinator/results/metrics/metrics.h"
 #include "proto/base/text_table.h"
 
 namespace paddock {
@@ -16,7 +16,7 @@ namespace {
 
 std::string Notes(const v1::Comparison& row, const std::set<std::string>& common_flags) {
   std::vector<std::string> notes;
-  if (!row.regression().empty()) notes.push_back("REGRESSION: " + row.regression());
+  if (!row.regression().empty()) notes.push_back("REGRESSION: " + InWordsOf(row, row.regression()));
   if (!row.reason().empty()) notes.push_back(row.reason());
   if (row.devices() > 1) notes.push_back(fmt::format("{} devices", row.devices()));
   if (!row.error_causes().empty()) {
@@ -64,12 +64,12 @@ std::vector<std::string> TitleOf(std::span<const v1::Comparison> part) {
 void AddRow(const v1::Comparison& row, const std::set<std::string>& common_flags,
             TextTable& table) {
   table.Add({row.arm(), row.baseline(), row.regime(), MetricName(row), Ratio(row), Interval(row),
-             row.verdict(), std::to_string(row.n() / std::max(row.devices(), 1U)),
+             InWordsOf(row, row.verdict()), std::to_string(row.n() / std::max(row.devices(), 1U)),
              Notes(row, common_flags)});
   for (const v1::DeviceComparison& device : row.by_device()) {
     table.Add({"  on " + device.device(), "", "", "", Ratio(device), Interval(device),
-               device.verdict(), "",
-               device.regression().empty() ? "" : "REGRESSION: " + device.regression()});
+               InWordsOf(row, device.verdict()), "",
+               device.regression().empty() ? "" : "REGRESSION: " + InWordsOf(row, device.regression())});
   }
 }
 
@@ -93,6 +93,13 @@ std::string RenderComparisons(const std::vector<v1::Comparison>& rows, Format fo
     text += fmt::format("{}{}\n{}{}", Title(TitleOf(part), format), table.Render(format),
                         fmt::join(differences, ""), differences.empty() ? "" : "\n");
   });
+  std::set<std::string> costs;
+  for (const v1::Comparison& row : rows) {
+    if (MetricOf(row).better == Better::kLower) costs.insert(MetricName(row));
+  }
+  if (!costs.empty()) {
+    text += fmt::format("A ratio under 1 is better in {}.\n", fmt::join(costs, ", "));
+  }
   return text + legend.Render(format);
 }
 

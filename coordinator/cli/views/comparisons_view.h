@@ -5,17 +5,24 @@
 #include <string>
 #include <vector>
 
-#include "coordinator/results/metrics.h"
+#include "coordinator/results/verdicts.h"
 #include "paddock/v1/results.pb.h"
 #include "proto/base/output_format.h"
 
 namespace paddock {
 
-// Its short name. This and the next take a Comparison or a BisectStep.
+// Its short name. This and the next two take a Comparison or a BisectStep.
 template <typename Row>
 std::string MetricName(const Row& row) {
-  const Metric* metric = MetricNamed(row.metric());
-  return metric == nullptr ? row.metric() : metric->short_name;
+  return MetricOf(row).short_name;
+}
+
+// A verdict or a regression, as it is said of the row's metric. No memory is "faster".
+template <typename Row>
+std::string InWordsOf(const Row& row, const std::string& word) {
+  if (MetricOf(row).is_speed()) return word;
+  if (word == WireName(Verdict::kFaster)) return "better";
+  return word == WireName(Verdict::kSlower) ? "worse" : word;
 }
 
 // Such as "0.902 (0.871 to 0.934)".

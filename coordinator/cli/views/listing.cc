@@ -36,6 +36,11 @@ Listing::Listing(Format format, const google::protobuf::Descriptor& type,
                  std::vector<std::string> headings, std::FILE* out)
     : format_(format), fields_(FlatFieldNames(type)), table_(std::move(headings)), out_(out) {}
 
+void Listing::KeepOnly(std::vector<std::string> fields) {
+  fields_ = std::move(fields);
+  has_all_fields_ = false;
+}
+
 void Listing::PrintStart() {
   if (std::exchange(started_, true)) return;
   if (format_ == Format::kJson) Print("[", out_);
@@ -50,6 +55,12 @@ void Listing::Add(const google::protobuf::Message& row, std::vector<std::string>
   const char* separator = started_ ? ",\n" : "\n";
   PrintStart();
   nlohmann::ordered_json object = FlatJson(row);
+  if (!has_all_fields_) {
+    const nlohmann::ordered_json whole = std::exchange(object, nlohmann::ordered_json::object());
+    for (const std::string& field : fields_) {
+      if (whole.contains(field)) object[field] = whole[field];
+    }
+  }
   if (format_ == Format::kCsv) {
     cells.clear();
     for (const std::string& field : fields_) cells.push_back(CsvCell(field, object[field]));

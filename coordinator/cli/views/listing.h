@@ -22,6 +22,8 @@ class Listing {
   Listing(Format format, const google::protobuf::Descriptor& type,
           std::vector<std::string> headings = {}, std::FILE* out = stdout);
 
+  // Before the first row: programs are to get just these fields.
+  void KeepOnly(std::vector<std::string> fields);
   void Add(const google::protobuf::Message& row, std::vector<std::string> cells = {});
   void Finish();
 
@@ -33,6 +35,7 @@ class Listing {
   TextTable table_;
   std::FILE* out_;
   bool started_ = false;
+  bool has_all_fields_ = true;
 };
 
 // In a format that is not for people.

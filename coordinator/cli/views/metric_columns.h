@@ -6,17 +6,20 @@
 #include <optional>
 #include <string>
 
-#include "coordinator/results/metrics.h"
+#include "coordinator/results/metrics/metrics.h"
 
 namespace paddock {
 
 inline std::string HeadingOf(const Metric& metric) {
+  if (std::string_view(metric.unit) == "bytes") return fmt::format(">{}", metric.short_name);
   return fmt::format(">{} {}", metric.short_name, metric.unit);
 }
 
-// To three figures at least, or a dash.
-inline std::string FormatFigure(std::optional<double> figure) {
-  return figure ? fmt::format("{:.{}f}", *figure, *figure < 10 ? 2 : 1) : "-";
+// Of a RunRecord or a ResultRow. A dash where it has none.
+template <typename Row>
+std::string FigureCell(const Metric& metric, const Row& row) {
+  const std::optional<double> figure = metric.Of(row);
+  return figure ? FormatFigure(metric, *figure) : "-";
 }
 
 }  // namespace paddock

@@ -13,6 +13,7 @@
 #include "coordinator/cli/views/metric_columns.h"
 #include "coordinator/cli/views/table_parts.h"
 #include "coordinator/results/run_kinds.h"
+#include "coordinator/results/subject.h"
 #include "proto/base/joined.h"
 #include "proto/base/output.h"
 #include "proto/base/quantities.h"
@@ -80,16 +81,26 @@ std::string Rounds(const v1::ResultRow& row) {
   return fmt::format("{}{}", row.fewest_rounds(), even ? "" : "+");
 }
 
-// Each rate, and then the widest of their spreads.
-void AddFigures(const v1::ResultRow& row, std::vector<std::string>& cells) {
+bool HasSpread(const MetricList& columns) {
+  return std::ranges::any_of(columns, [](const Metric* one) { return one->spread_field != nullptr; });
+}
+
+// Each figure, and then the widest of their spreads.
+void AddFigures(const v1::ResultRow& row, const MetricList& columns, std::vector<std::string>& cells) {
   std::optional<double> spread;
-  for (const Metric& metric : Rates()) {
-    const std::optional<double> figure = metric.Of(row);
-    const bool failed = &metric == &kHeadline && !figure && row.failures() > 0;
-    cells.push_back(failed ? "failed" : FormatFigure(figure));
-    spread = std::max(spread, metric.SpreadOf(row));
+  for (const Metric* metric : columns) {
+    const bool failed = metric == columns.front() && !kHeadline.Of(row) && row.failures() > 0;
+    cells.push_back(failed && !metric->Of(row) ? "failed" : FigureCell(*metric, row));
+    spread = std::max(spread, metric->SpreadOf(row));
   }
-  cells.push_back(Percent(spread.has_value(), spread.value_or(0)));
+  if (HasSpread(columns)) cells.push_back(Percent(spread.has_value(), spread.value_or(0)));
+}
+
+// An arm's rows of one subject all stand alike to the budgets, and the first says how.
+bool SaysBudget(const v1::ResultRow& row, Rows rows) {
+  return !row.budget().empty() &&
+         (&row == rows.data() || (&row - 1)->arm() != row.arm() ||
+          KeyOf((&row - 1)->subject()) != KeyOf(row.subject()));
 }
 
 std::string Notes(const v1::ResultRow& row, const std::set<std::string>& common_flags) {
@@ -140,11 +151,14 @@ std::size_t SharedStart(Rows rows) {
   return longest > kLongName && slash != std::string_view::npos ? slash : 0;
 }
 
-std::string RenderPart(Rows rows, const std::set<std::string>& common_flags, Format format) {
+std::string RenderPart(Rows rows, const std::set<std::string>& common_flags, const MetricList& columns, Format format) {
   std::vector<std::string> title = {rows.front().device_class(), rows.front().workload()};
   std::vector<std::string> headings = {"arm", "model", "backend", "regime"};
-  for (const Metric& metric : Rates()) headings.push_back(HeadingOf(metric));
-  headings.insert(headings.end(), {">spread", ">rounds"});
+  for (const Metric* metric : columns) headings.push_back(HeadingOf(*metric));
+  if (HasSpread(columns)) headings.emplace_back(">spread");
+  headings.emplace_back(">rounds");
+  const bool has_budgets = !rows.front().budget().empty();
+  if (has_budgets) headings.emplace_back("budget");
   std::vector<Facet> varying;
   for (const Facet& facet : kFacets) {
     std::set<std::string> values;
@@ -165,12 +179,18 @@ std::string RenderPart(Rows rows, const std::set<std::string>& common_flags, For
     const std::string arm = shared > 0 ? "..." + row.arm().substr(shared) : row.arm();
     std::vector<std::string> cells = {arm, Model(row.subject()), row.subject().backend(),
                                       row.regime()};
-    AddFigures(row, cells);
+    AddFigures(row, columns, cells);
     cells.push_back(Rounds(row));
+    if (has_budgets) cells.push_back(SaysBudget(row, rows) ? row.budget() : "");
     for (const Facet& facet : varying) cells.push_back(facet.describe(row));
     cells.push_back(Notes(row, common_flags));
     table.Add(std::move(cells));
-    for (const std::string& reason : row.reasons()) {
+    std::vector<std::string> lines(row.reasons().begin(), row.reasons().end());
+    if (SaysBudget(row, rows) && !row.budget_reasons().empty()) {
+      lines.push_back(
+          fmt::format("budget {}: {}", row.budget(), fmt::join(row.budget_reasons(), "; ")));
+    }
+    for (const std::string& reason : lines) {
       reasons += fmt::format("- {}\n", Escaped(fmt::format("{}: {}", arm, reason), format));
     }
   }
@@ -197,10 +217,10 @@ std::string RenderIntegration(Rows rows, Format format) {
 
 }  // namespace
 
-std::string RenderResults(const std::vector<v1::ResultRow>& rows, Format format) {
+std::string RenderResults(const std::vector<v1::ResultRow>& rows, Format format, const MetricList& columns) {
   const FlagLegend legend(rows, [](const v1::ResultRow& row) { return row.n() > 0; });
   std::string text;
-  ForEachPart(rows, [&](Rows part) { text += RenderPart(part, legend.common(), format); });
+  ForEachPart(rows, [&](Rows part) { text += RenderPart(part, legend.common(), columns.empty() ? UsualMetrics() : columns, format); });
   const auto is_first_run = [](const v1::ResultRow& row) { return RegimeOf(row) != Regime::kWarm; };
   if (std::ranges::any_of(rows, is_first_run) &&
       std::ranges::any_of(rows, [](const auto& row) { return kHeadline.Of(row).has_value(); })) {
@@ -212,12 +232,21 @@ std::string RenderResults(const std::vector<v1::ResultRow>& rows, Format format)
   return text + legend.Render(format) + RenderIntegration(rows, format);
 }
 
-void PrintResultRows(const std::vector<v1::ResultRow>& rows, Format format) {
+void PrintResultRows(const std::vector<v1::ResultRow>& rows, Format format,
+                     const MetricList& columns) {
   if (IsForPeople(format)) {
-    Print(RenderResults(rows, format));
-  } else {
-    PrintForPrograms(rows, format);
+    Print(RenderResults(rows, format, columns));
+    return;
   }
+  Listing listing(format, *v1::ResultRow::descriptor());
+  if (!columns.empty()) {
+    std::vector<std::string> fields = {"device_class", "arm", "workload", "regime"};
+    for (const Metric* metric : columns) fields.emplace_back(metric->name);
+    fields.insert(fields.end(), {"n", "failures", "flags"});
+    listing.KeepOnly(std::move(fields));
+  }
+  for (const v1::ResultRow& row : rows) listing.Add(row);
+  listing.Finish();
 }
 
 }  // namespace paddock

@@ -30,13 +30,13 @@ std::vector<std::string> ResultLines(const v1::WatchCampaignResponse& progress) 
     lines.push_back(fmt::format(
         "{} over {}: {} {} after {}{}", PlaceAmong(progress.comparisons(), row), row.baseline(),
         MetricName(row), RatioWithInterval(row), FormatCount(row.n(), "round"),
-        row.regression().empty() ? "" : ", REGRESSION: " + row.regression()));
+        row.regression().empty() ? "" : ", REGRESSION: " + InWordsOf(row, row.regression())));
   }
   for (const v1::ResultRow& row : progress.figures()) {
     std::vector<std::string> parts;
     for (const Metric& metric : Rates()) {
       parts.push_back(
-          fmt::format("{} {} {}", metric.short_name, FormatFigure(metric.Of(row)), metric.unit));
+          fmt::format("{} {} {}", metric.short_name, FigureCell(metric, row), metric.unit));
     }
     if (row.has_precision()) parts.push_back(fmt::format("within {:.1f}%", 100 * row.precision()));
     lines.push_back(Joined({PlaceAmong(progress.figures(), row),

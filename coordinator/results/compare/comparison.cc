@@ -50,10 +50,6 @@ v1::Comparison BlankRow(const CampaignResults::Part& part,
 
 }  // namespace
 
-Comparer::Comparer(std::size_t planned_pairs) : planned_pairs_(planned_pairs) {
-  for (const Metric& metric : ComparedMetrics()) metrics_.push_back(&metric);
-}
-
 SharedRows<v1::Comparison> Comparer::Rows(const CampaignResults& results,
                                           const CampaignResults& baselines,
                                           const std::string& baseline, double threshold,
@@ -77,7 +73,7 @@ SharedRows<v1::Comparison> Comparer::Rows(const CampaignResults& results,
       const std::pair versions(sides.arm.version, sides.baseline.version);
       if (!alike || pair.findings.empty() || pair.versions != versions) {
         pair.versions = versions;
-        pair.findings = FindingsOf(sides, BlankRow(key, names), metrics_, pair.fitter);
+        pair.findings = FindingsOf(sides, BlankRow(key, names), criteria_, pair.fitter);
         pair.decisions.assign(pair.findings.size(), {});
         pair.fitter.ForgetUnused();
       }
@@ -88,7 +84,7 @@ SharedRows<v1::Comparison> Comparer::Rows(const CampaignResults& results,
   }
 
   const std::vector<Slower> slower =
-      FindSlower(findings, threshold, planned_pairs_ * metrics_.size());
+      FindSlower(findings, threshold, planned_pairs_ * criteria_.metrics.size());
   SharedRows<v1::Comparison> rows;
   rows.reserve(findings.size());
   for (std::size_t index = 0; index < findings.size(); ++index) {

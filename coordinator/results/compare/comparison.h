@@ -20,9 +20,11 @@ namespace paddock {
 // A campaign's comparisons. It works out again only the pairs in which an arm has changed.
 class Comparer {
  public:
-  // Of the metrics that get verdicts. `planned_pairs` is as PairsToCheck() gives it.
-  explicit Comparer(std::size_t planned_pairs = 0);
-  explicit Comparer(std::vector<const Metric*> metrics) : metrics_(std::move(metrics)) {}
+  // `planned_pairs` is as PairsToCheck() gives it.
+  explicit Comparer(std::size_t planned_pairs = 0, Criteria criteria = {})
+      : criteria_(std::move(criteria)), planned_pairs_(planned_pairs) {}
+
+  [[nodiscard]] const Criteria& criteria() const { return criteria_; }
 
   // Each arm of `results` against its baseline in `baselines`, which is the same object unless the
   // comparison is across campaigns. See Pairing for `baseline`. An arm that is worse by more than
@@ -58,7 +60,7 @@ class Comparer {
     std::map<std::pair<std::string, std::string>, Pair> pairs;
   };
 
-  std::vector<const Metric*> metrics_;
+  Criteria criteria_;
   std::size_t planned_pairs_ = 0;
   std::map<CampaignResults::Part, Part> parts_;
 };

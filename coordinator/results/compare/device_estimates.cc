@@ -26,7 +26,7 @@ bool IsAlwaysShortOfMemory(const Rounds& rounds) {
 
 // A coarse clock can make a time zero, of which there is no ratio.
 std::optional<double> MeritIn(const Round& round, const Metric& metric) {
-  const double figure = round.Of(metric).empty() ? 0 : MedianOf(round.Of(metric));
+  const double figure = FigureIn(round, metric).value_or(0);
   return figure > 0 ? std::optional(MeritOf(metric, figure)) : std::nullopt;
 }
 

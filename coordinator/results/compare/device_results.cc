@@ -9,7 +9,7 @@
 namespace paddock {
 
 DeviceResults::DeviceResults(const v1::Campaign& campaign)
-    : results_(campaign), comparer_(PairsToCheck(campaign)) {}
+    : results_(campaign), comparer_(PairsToCheck(campaign), CriteriaOf(campaign)) {}
 
 void DeviceResults::AddDevice(DeviceId device, const v1::DeviceDescription& description) {
   results_.SetQueue(Sortable(device),

@@ -20,7 +20,7 @@ struct SeriesPair {
 };
 
 // Why two series may not be compared at all, or null.
-const char* Obstacle(const Series& arm, const Series& baseline) {
+const char* Obstacle(const Series& arm, const Series& baseline, const Metric& metric) {
   if (arm.flags.contains(flag::kSupportOnly.name) ||
       baseline.flags.contains(flag::kSupportOnly.name)) {
     return "a support sweep's speeds are never compared";
@@ -32,17 +32,21 @@ const char* Obstacle(const Series& arm, const Series& baseline) {
       (one.has_max_tokens() && other.has_max_tokens() && one.max_tokens() != other.max_tokens())) {
     return "the workloads have one name, but are not the same work";
   }
+  if (metric.combine == Combine::kMeteredMedian &&
+      (arm.energy_meters.size() > 1 || arm.energy_meters != baseline.energy_meters)) {
+    return "the figures are from different kinds of meter";
+  }
   return nullptr;
 }
 
 // Why their ratio, though measured, says nothing of the arm. Or null.
-const char* Objection(const Series& arm, const Series& baseline) {
+const char* Objection(const Series& arm, const Series& baseline, const Metric& metric) {
   const auto either_has = [&](const Flag& flag) {
     return arm.flags.contains(flag.name) || baseline.flags.contains(flag.name);
   };
   if (either_has(flag::kInconsistent)) return "the speed of wrong output is no result";
   // Between browsers or backends, that wait is a real difference.
-  if (either_has(flag::kWaitBound) && arm.subject.browser() == baseline.subject.browser() &&
+  if (either_has(flag::kWaitBound) && metric.combine != Combine::kHighest && arm.subject.browser() == baseline.subject.browser() &&
       arm.subject.backend() == baseline.subject.backend()) {
     return "the browser's timer sets the speed, so it says nothing of kernels";
   }
@@ -192,11 +196,11 @@ std::vector<Finding> FindingsIn(const std::vector<SeriesPair>& pairs, const Side
         EstimateByDevice(*arm, *baseline, *blank.metric, sides.across_campaigns, fitter, growth);
     if (estimates.empty()) continue;
     Finding& finding = findings.emplace_back(blank);
-    finding.objection = Objection(*arm, *baseline);
+    finding.objection = Objection(*arm, *baseline, *blank.metric);
     finding.open_ended = growth.open_ended;
     v1::Comparison& row = finding.row;
     std::set<std::string> flags = pair_flags;
-    if (const char* obstacle = Obstacle(*arm, *baseline)) {
+    if (const char* obstacle = Obstacle(*arm, *baseline, *blank.metric)) {
       row.set_reason(obstacle);
     } else {
       finding.estimates = std::move(estimates);
@@ -209,10 +213,10 @@ std::vector<Finding> FindingsIn(const std::vector<SeriesPair>& pairs, const Side
   return findings;
 }
 
-bool HasWarmFigure(const Sides& sides, const Metric& metric) {
+bool HasFigure(const Sides& sides, const Metric& metric, Regime regime) {
   const auto has_figure = [&](const auto& round) { return !round.second.Of(metric).empty(); };
   for (const ArmResults* side : {&sides.arm, &sides.baseline}) {
-    for (const Series* series : SeriesIn(*side, Regime::kWarm)) {
+    for (const Series* series : SeriesIn(*side, regime)) {
       for (const auto& [device, rounds] : series->rounds_by_device) {
         if (std::ranges::any_of(rounds, has_figure)) return true;
       }
@@ -224,29 +228,33 @@ bool HasWarmFigure(const Sides& sides, const Metric& metric) {
 Finding EmptyFinding(Finding finding, const std::set<std::string>& common_flags) {
   v1::Comparison& row = finding.row;
   row.mutable_flags()->Add(common_flags.begin(), common_flags.end());
-  row.set_reason("no device has a warm figure of both arms");
+  row.set_reason(fmt::format("no device has a {} figure of both arms", row.regime()));
   if (row.baseline().empty()) row.set_reason("the arm has no baseline in this class and workload");
   if (row.arm().empty()) row.set_reason("the baseline has no arm in this class and workload");
   return finding;
 }
 
-// `warm` are those of one of `metrics`.
-void PrepareForCheck(const Sides& sides, std::span<const Metric* const> metrics,
-                     const std::shared_ptr<const PairHealth>& health, std::vector<Finding>& warm) {
-  // Imported records may have only some of the metrics.
-  const auto has_figure = [&](const Metric* metric) { return HasWarmFigure(sides, *metric); };
-  const bool other_metric_only =
-      !has_figure(warm.front().metric) && std::ranges::any_of(metrics, has_figure);
+// `checked` are those of one of `metrics`, in the regime that a check looks at.
+void PrepareForCheck(const Sides& sides, const MetricList& metrics,
+                     const std::shared_ptr<const PairHealth>& health,
+                     std::vector<Finding>& checked) {
+  // Imported records may have only one of the rates.
+  const auto has_rate = [&](const Metric* metric) {
+    return metric->is_rate() && HasFigure(sides, *metric, RegimeOf(checked.front().row));
+  };
+  const Metric* own = checked.front().metric;
+  const bool other_rate_only =
+      own->is_rate() && !has_rate(own) && std::ranges::any_of(metrics, has_rate);
   const bool all_excused =
       health->spoiled_by_device.empty() && health->regression_by_device.empty();
-  if (other_metric_only || all_excused) return;
+  if (other_rate_only || all_excused) return;
 
   std::set<std::string> silent;
   for (const auto& [device, spoiled] : health->spoiled_by_device) silent.insert(device);
-  for (const Finding& finding : warm) {
+  for (const Finding& finding : checked) {
     for (const DeviceEstimate& estimate : finding.estimates) silent.erase(estimate.device);
   }
-  for (Finding& finding : warm) {
+  for (Finding& finding : checked) {
     finding.health = health;
     finding.silent_devices.assign(silent.begin(), silent.end());
   }
@@ -255,26 +263,29 @@ void PrepareForCheck(const Sides& sides, std::span<const Metric* const> metrics,
 }  // namespace
 
 std::vector<Finding> FindingsOf(const Sides& sides, v1::Comparison blank,
-                                std::span<const Metric* const> metrics, InterleavedFitter& fitter) {
+                                const Criteria& criteria, InterleavedFitter& fitter) {
   blank.set_verdict(WireName(Verdict::kInconclusive));
   SetFailures(sides, blank);
   Finding start = {.row = std::move(blank)};
   const auto health =
       std::make_shared<PairHealth>(CompareHealth(sides.arm, sides.baseline, sides.working));
+  const auto has_runs = [&](Regime regime) {
+    return !SeriesIn(sides.arm, regime).empty() || !SeriesIn(sides.baseline, regime).empty();
+  };
   std::vector<Finding> findings;
   for (const Regime regime : ValuesOf<Regime>()) {
     if (regime == Regime::kFirstEver) continue;
     start.row.set_regime(WireName(regime));
     const std::set<std::string> common_flags = CommonFlags(sides, regime);
     const std::vector<SeriesPair> pairs = SeriesPairs(sides, regime, common_flags);
-    for (const Metric* metric : metrics) {
+    for (const Metric* metric : criteria.metrics) {
       start.metric = metric;
       start.row.set_metric(metric->name);
       std::vector<Finding> found = FindingsIn(pairs, sides, start, fitter);
-      if (regime == Regime::kWarm) {
-        // A pair always has a warm row, even with nothing in it.
+      if (regime == criteria.RegimeFor(*metric, has_runs)) {
+        // A pair always has this row, even with nothing in it.
         if (found.empty()) found.push_back(EmptyFinding(start, common_flags));
-        PrepareForCheck(sides, metrics, health, found);
+        PrepareForCheck(sides, criteria.metrics, health, found);
       }
       std::ranges::move(found, std::back_inserter(findings));
     }

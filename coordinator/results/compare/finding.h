@@ -4,14 +4,13 @@
 #include <memory>
 #include <optional>
 #include <set>
-#include <span>
 #include <string>
 #include <vector>
 
 #include "coordinator/results/compare/arm_health.h"
 #include "coordinator/results/compare/device_estimates.h"
 #include "coordinator/results/compare/interleaved_fit.h"
-#include "coordinator/results/metrics.h"
+#include "coordinator/results/criteria.h"
 #include "coordinator/results/records/series.h"
 #include "paddock/v1/results.pb.h"
 
@@ -46,6 +45,6 @@ struct Sides {
 // For each regime that is compared, each metric, and each pair of subjects. `blank` names the
 // class, the workload and the two arms.
 std::vector<Finding> FindingsOf(const Sides& sides, v1::Comparison blank,
-                                std::span<const Metric* const> metrics, InterleavedFitter& fitter);
+                                const Criteria& criteria, InterleavedFitter& fitter);
 
 }  // namespace paddock

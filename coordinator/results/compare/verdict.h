@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "coordinator/results/compare/effect.h"
-#include "coordinator/results/metrics.h"
+#include "coordinator/results/metrics/metrics.h"
 #include "coordinator/results/verdicts.h"
 
 namespace paddock {

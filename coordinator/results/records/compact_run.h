@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "coordinator/results/metrics.h"
+#include "coordinator/results/metrics/metrics.h"
 #include "coordinator/results/run_kinds.h"
 #include "paddock/v1/results.pb.h"
 

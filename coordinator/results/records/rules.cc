@@ -6,7 +6,7 @@
 #include <cmath>
 #include <span>
 
-#include "coordinator/results/metrics.h"
+#include "coordinator/results/metrics/metrics.h"
 #include "coordinator/results/records/agreement.h"
 #include "coordinator/results/records/device_runs.h"
 #include "coordinator/results/run_kinds.h"

@@ -44,6 +44,7 @@ void SetRunFigures(const v1::Report& report, const v1::Run& run, v1::RunRecord& 
   record.set_gpu_submissions(run.gpu_submissions());
   if (run.heap_bytes() > 0) record.set_peak_memory_bytes(run.heap_bytes() + run.gpu_buffer_bytes());
   if (IsPositive(report.model().load_ms())) record.set_load_ms(report.model().load_ms());
+  if (record.run() == 1 && IsPositive(run.startup_ms())) record.set_startup_ms(run.startup_ms());
   if (IsPositive(run.wall_time_ms())) record.set_wall_time_ms(run.wall_time_ms());
   if (IsPositive(run.energy_j())) {
     record.set_energy_j(run.energy_j());

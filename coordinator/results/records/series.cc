@@ -101,10 +101,19 @@ double MedianOf(const RoundFigures& figures) {
   return figures.size() == 1 ? figures.front() : Median({figures.begin(), figures.end()});
 }
 
+std::optional<double> FigureIn(const Round& round, const Metric& metric) {
+  const RoundFigures& runs = round.Of(metric);
+  if (runs.empty() ||
+      (metric.combine == Combine::kMeteredMedian && runs.size() < round.Of(kHeadline).size())) {
+    return std::nullopt;
+  }
+  return metric.combine == Combine::kHighest ? std::ranges::max(runs) : MedianOf(runs);
+}
+
 std::vector<double> FiguresOf(const Rounds& rounds, const Metric& metric) {
   std::vector<double> figures;
   for (const auto& [number, round] : rounds) {
-    if (!round.Of(metric).empty()) figures.push_back(MedianOf(round.Of(metric)));
+    if (const std::optional<double> figure = FigureIn(round, metric)) figures.push_back(*figure);
   }
   return figures;
 }

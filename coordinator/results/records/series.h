@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "coordinator/campaign/spec/limits.h"
-#include "coordinator/results/metrics.h"
+#include "coordinator/results/metrics/metrics.h"
 #include "coordinator/results/records/agreement.h"
 #include "coordinator/results/records/compact_run.h"
 #include "coordinator/results/run_kinds.h"
@@ -47,7 +47,9 @@ struct Round {
 // By number. A record with no round is one of its own, under a negative number.
 using Rounds = std::map<std::int64_t, Round>;
 
-// The figure of each round that has the metric: the median of its runs.
+// What its runs come to, as the metric combines them. Absent where a meter missed any.
+std::optional<double> FigureIn(const Round& round, const Metric& metric);
+// Of each round that has one.
 std::vector<double> FiguresOf(const Rounds& rounds, const Metric& metric);
 
 // The counted runs of one subject in one regime.

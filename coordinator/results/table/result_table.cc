@@ -14,10 +14,15 @@
 namespace paddock {
 namespace {
 
+const std::map<Regime, Series>& NoSeries() {
+  static const std::map<Regime, Series> kNone;
+  return kNone;
+}
+
 // All that goes into the rows of one subject.
 struct RowGroup {
   v1::Subject subject;
-  const std::map<Regime, Series>* series_by_regime = nullptr;
+  const std::map<Regime, Series>* series_by_regime = &NoSeries();
   std::vector<const ExcludedRuns*> excluded;
 };
 
@@ -30,10 +35,8 @@ bool MeterMissedSomeRun(const Rounds& rounds, const Metric& metric) {
 void SetHighest(const Series& series, const Metric& metric, v1::ResultRow& row) {
   std::optional<double> highest;
   for (const auto& [device, rounds] : series.rounds_by_device) {
-    for (const auto& [number, round] : rounds) {
-      for (const double figure : round.Of(metric)) {
-        highest = std::max(highest.value_or(figure), figure);
-      }
+    for (const double figure : FiguresOf(rounds, metric)) {
+      highest = std::max(highest.value_or(figure), figure);
     }
   }
   if (highest) metric.Set(*highest, row);
@@ -79,7 +82,7 @@ void SetPrecision(const Series& series, const Metric& metric, v1::ResultRow& row
 void SetFigures(const Series& series, v1::ResultRow& row) {
   for (const Metric& metric : kMetrics) {
     (metric.combine == Combine::kHighest ? SetHighest : SetMedian)(series, metric, row);
-    if (metric.compared && series.flags.contains(flag::kAutoRounds.name)) {
+    if (metric.compared == Verdicts::kByDefault && series.flags.contains(flag::kAutoRounds.name)) {
       SetPrecision(series, metric, row);
     }
   }
@@ -166,7 +169,7 @@ std::set<Regime> UnevenRegimes(const CampaignResults::ByArm& arms) {
 std::set<std::string> OmissionFlags(const RowGroup& group, Regime regime) {
   std::set<std::string> flags;
   for (const ExcludedRuns* excluded : group.excluded) {
-    if (group.series_by_regime != nullptr) {
+    if (!group.series_by_regime->empty()) {
       flags.merge(excluded->FlagsFor(regime));
     } else if (regime == Regime::kWarm) {
       for (const auto& [any, more] : excluded->flags_by_regime)
@@ -182,7 +185,7 @@ void AddRows(const RowGroup& group, const v1::ResultRow& key, const std::set<Reg
     v1::ResultRow row = key;
     row.set_regime(WireName(regime));
     std::set<std::string> flags = OmissionFlags(group, regime);
-    if (group.series_by_regime != nullptr && group.series_by_regime->contains(regime)) {
+    if (group.series_by_regime->contains(regime)) {
       const Series& series = group.series_by_regime->at(regime);
       SetFigures(series, row);
       flags.merge(series.AllFlags(regime));
@@ -193,7 +196,7 @@ void AddRows(const RowGroup& group, const v1::ResultRow& key, const std::set<Reg
 
     const bool lost_runs =
         flags.contains(flag::kInvalidRun.name) || flags.contains(flag::kStalled.name);
-    const bool stands_for_arm = regime == Regime::kWarm && group.series_by_regime == nullptr;
+    const bool stands_for_arm = regime == Regime::kWarm && group.series_by_regime->empty();
     if (row.n() > 0 || !row.reasons().empty() || lost_runs || stands_for_arm) {
       if (!row.has_subject()) *row.mutable_subject() = group.subject;
       rows.push_back(Share(std::move(row)));
@@ -217,7 +220,11 @@ SharedRows<v1::ResultRow> ResultTable::Rows(const CampaignResults& results, cons
       if (kept.version != arm.version || kept.uneven != uneven) {
         ArmRows made = {.version = arm.version, .uneven = uneven};
         key.set_arm(name);
-        for (const RowGroup& group : GroupsOf(arm)) AddRows(group, key, uneven, made.rows);
+        for (const RowGroup& group : GroupsOf(arm)) {
+          v1::ResultRow start = key;
+          budgets_.Judge(arm, *group.series_by_regime, start);
+          AddRows(group, start, uneven, made.rows);
+        }
         kept = std::move(made);
       }
       rows.insert(rows.end(), kept.rows.begin(), kept.rows.end());

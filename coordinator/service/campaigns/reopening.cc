@@ -11,6 +11,7 @@
 #include "coordinator/campaign/spec/limits.h"
 #include "coordinator/campaign/spec/modes.h"
 #include "coordinator/campaign/spec/not_run.h"
+#include "coordinator/results/criteria.h"
 #include "coordinator/service/campaigns/strategy_runner.h"
 #include "proto/base/quantities.h"
 
@@ -130,6 +131,11 @@ void ChangeQuestion(const v1::ExtendCampaignRequest& request, EndedCampaign& cam
   RequireThat(request.rounds() <= kMaxRounds, kInvalid,
               fmt::format("a campaign has at most {} rounds", kMaxRounds));
   if (request.has_threshold()) pinned.set_threshold(CheckedThreshold(request.threshold()));
+  const Criteria criteria =
+      CriteriaOf(pinned, {request.metrics().begin(), request.metrics().end()}, request.regime());
+  pinned.clear_metrics();
+  for (const Metric* metric : criteria.metrics) pinned.add_metrics(metric->name);
+  pinned.set_regime(WireName(criteria.regime));
   if (!request.baseline().empty()) {
     const std::string mistake = BaselineMistake(pinned, request.baseline());
     RequireThat(mistake.empty(), kInvalid, "the baseline " + mistake);

@@ -47,21 +47,21 @@ SharedRows<v1::FailureRow> DerivedCampaign::Failures(const ResultScope& scope) {
 SharedRows<v1::Comparison> DerivedCampaign::Comparisons(const ResultScope& scope,
                                                         DerivedCampaign& against,
                                                         const std::string& baseline,
-                                                        double threshold) {
+                                                        double threshold, const Criteria& criteria) {
   const bool has_all_devices = CatchUp(scope);
   if (&against != this) against.CatchUp(scope);
   const CampaignResults& results = results_->Results();
   const CampaignResults& baselines = against.results_->Results();
   // Only the other classes can tell a baseline that these lack from one that is misspelt.
   if (!scope.classes.empty() && !Pairing::IsSettled(baseline, baselines, scope.classes)) {
-    return Comparisons({scope.snapshot, {}, scope.check}, against, baseline, threshold);
+    return Comparisons({scope.snapshot, {}, scope.check}, against, baseline, threshold, criteria);
   }
 
   // It is out of the list while at work, so that a baseline that is refused displaces no other.
   AskedComparison asked = {
-      .against = against.id_, .baseline = baseline, .comparer = Comparer(PairsToCheck(*campaign_))};
+      .against = against.id_, .baseline = baseline, .comparer = Comparer(PairsToCheck(*campaign_), criteria)};
   const auto known = std::ranges::find_if(comparisons_, [&](const AskedComparison& one) {
-    return one.against == against.id_ && one.baseline == baseline;
+    return one.against == against.id_ && one.baseline == baseline && one.comparer.criteria() == criteria;
   });
   if (known != comparisons_.end()) {
     asked = std::move(*known);
@@ -107,7 +107,10 @@ bool DerivedCampaign::CatchUp(const ResultScope& scope) {
     queues_.clear();
     comparisons_.clear();
   }
-  if (!results_) results_.emplace(campaign_.emplace(store::LoadCampaign(scope.snapshot, id_)));
+  if (!results_) {
+    results_.emplace(campaign_.emplace(store::LoadCampaign(scope.snapshot, id_)));
+    table_ = ResultTable(Budgets(*campaign_));
+  }
   // A campaign has queues or imported records, and never both.
   const bool has_all_queues = CatchUpWithQueues(scope);
   return CatchUpWithImports(scope) && has_all_queues;

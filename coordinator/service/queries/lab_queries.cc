@@ -260,7 +260,9 @@ void LabQueries::Stream(const v1::StreamComparisonsRequest& request,
     throw Error(ErrorCode::kInvalidArgument,
                 "those are one campaign; NAME~1 is the one before the newest of that name");
   }
-  SendTable(results_->Comparisons(campaign, against, baseline, threshold, picker.device_classes(),
+  const Criteria criteria =
+      CriteriaOf(pinned, {request.metrics().begin(), request.metrics().end()}, request.regime());
+  SendTable(results_->Comparisons(campaign, against, baseline, threshold, criteria, picker.device_classes(),
                                   check_),
             picker, page, send);
 }

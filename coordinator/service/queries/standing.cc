@@ -69,7 +69,7 @@ v1::WatchCampaignResponse StandingOf(CampaignId id, const v1::WatchCampaignRespo
   }
   try {
     AddComparisons(
-        results.Comparisons(id, id, campaign.baseline(), ThresholdOf(campaign), {}, check),
+        results.Comparisons(id, id, campaign.baseline(), ThresholdOf(campaign), CriteriaOf(campaign), {}, check),
         standing);
   } catch (const Error& error) {
     // No job has yet shown which arm has the baseline's variant, say.

@@ -3,6 +3,14 @@ import { PageEventSchema } from "../../gen/paddock/v1/page_pb.js";
 
 export type JobEvent = NonNullable<MessageInitShape<typeof PageEventSchema>["event"]>;
 
+/** What the page gives its worker. */
+export interface JobOrder {
+  /** An encoded PageJob. */
+  job: ArrayBuffer;
+  /** The page's `performance.timeOrigin`. */
+  openedAt: number;
+}
+
 /** An encoded PageEvent on its way to the agent. */
 export interface WorkerMessage {
   bytes: Uint8Array<ArrayBuffer>;

@@ -9,7 +9,7 @@ import {
 } from "../../gen/paddock/v1/page_pb.js";
 import type { Workload } from "../../gen/paddock/v1/workload_pb.js";
 import { JobFailure, Kind } from "../base/failure.ts";
-import { sleep, timed } from "../base/timing.ts";
+import { timed } from "../base/timing.ts";
 import type { Engine, EngineAdapter, Task } from "../engines/engine.ts";
 import { agentFile } from "../files/agent-file.ts";
 import type { SourceFile } from "../files/file.ts";
@@ -22,12 +22,13 @@ import { type Choice, chooseBuild } from "./choose-build.ts";
 import { probeEnvironment } from "./environment.ts";
 import type { EventSink } from "./events.ts";
 import { needsMet } from "./needs.ts";
-import { startUpRestMs } from "./start-up.ts";
+import { type StartUpClock, startUpRestMs } from "./start-up.ts";
 
 export interface JobContext {
   adapters: ReadonlyMap<string, EngineAdapter>;
   events: EventSink;
   gpu: GpuWatch;
+  startUp: StartUpClock;
   /** Ends the job from outside its flow. */
   fail: (error: unknown) => void;
 }
@@ -39,7 +40,7 @@ export async function runJob(job: PageJob, context: JobContext): Promise<void> {
   const prompt =
     workload.input.case === "promptTokens" ? workload.input.value : job.formattedPrompt;
   const choice = await probe(job, context);
-  if (!job.baseline) await sleep(startUpRestMs(navigator.userAgent));
+  if (!job.baseline) await context.startUp.rest(startUpRestMs(navigator.userAgent));
 
   if (job.modelFiles.some(({ source }) => source.case === "hubUrl")) {
     startPhase(context, Phase.DOWNLOAD);
@@ -59,7 +60,8 @@ export async function runJob(job: PageJob, context: JobContext): Promise<void> {
   context.events.send({ case: "model", value: { ...model, ...findings } });
 }
 
-function startPhase({ events }: JobContext, phase: Phase, run = 0): void {
+function startPhase({ events, startUp }: JobContext, phase: Phase, run = 0): void {
+  startUp.enter(phase);
   events.send({ case: "phaseStart", value: { phase, run } });
 }
 
@@ -183,8 +185,9 @@ async function measure(job: PageJob, engine: Engine, run: number, context: JobCo
   endPhase();
   requireBackend(job.backend, `run ${run}`, gpuSubmissions);
 
-  const memory = memoryOf(engine, gpu);
-  context.events.send({ case: "run", value: { ...figures, ...memory, gpuSubmissions, gpuWaits } });
+  const seen = { ...memoryOf(engine, gpu), gpuSubmissions, gpuWaits };
+  const startupMs = run === 1 ? context.startUp.elapsedMs : undefined;
+  context.events.send({ case: "run", value: { ...figures, ...seen, startupMs } });
 }
 
 async function force(job: PageJob, engine: Engine, reference: Baseline, context: JobContext) {

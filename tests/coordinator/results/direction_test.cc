@@ -9,7 +9,7 @@ v1::Comparison FirstTokenRow(const std::vector<double>& times, double threshold 
   Records records = Simulation().Run({.deviation = 0.002}, times);
   for (v1::RunRecord& record : records) record.set_ttft_ms(record.decode_tok_s());
   const CampaignResults results = Gathered(records);
-  return Comparer({MetricNamed("ttft_ms")}).Rows(results, results, "A", threshold).at(0)->row;
+  return Comparer(0, {.metrics = {MetricNamed("ttft_ms")}}).Rows(results, results, "A", threshold).at(0)->row;
 }
 
 TEST(LowerIsBetter, ALongerTimeIsSlowerAndARegression) {
@@ -34,6 +34,12 @@ TEST(LowerIsBetter, AShorterTimeIsFasterAndPasses) {
 TEST(LowerIsBetter, TheThresholdIsOfTheTimeItself) {
   EXPECT_EQ(OutcomeOf(FirstTokenRow({1.25}, 0.22)), CheckOutcome::kRegression);
   EXPECT_EQ(OutcomeOf(FirstTokenRow({1.25}, 0.28)), CheckOutcome::kPass);
+}
+
+TEST(LowerIsBetter, OnlyAShortEnoughTimeClearsTheThreshold) {
+  EXPECT_TRUE(ClearsThreshold(FirstTokenRow({0.8})));
+  EXPECT_FALSE(ClearsThreshold(FirstTokenRow({1.2})));
+  EXPECT_NEAR(LossOf(FirstTokenRow({1.2})), 0.2, 0.01);
 }
 
 TEST(LowerIsBetter, EachDeviceIsJudgedSoToo) {

@@ -1,4 +1,4 @@
-#include "coordinator/results/metrics.h"
+#include "coordinator/results/metrics/metrics.h"
 
 #include <gtest/gtest.h>
 

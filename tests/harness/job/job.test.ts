@@ -39,6 +39,14 @@ test("a run counts its own submissions, without those that filled the depth", as
   );
 });
 
+test("only the first run has the time since the page was opened", async () => {
+  const job = scriptedJob({ decode: submit });
+  await job.run();
+  const [first, second] = job.sent.filter((event) => event.case === "run");
+  assert.ok((first?.value.startupMs ?? 0) >= 990);
+  assert.equal(second?.value.startupMs, undefined);
+});
+
 test("a job counts each run's waits, and times one that has no work to wait for", async () => {
   GPUQueue.prototype.onSubmittedWorkDone = () => sleep(30).then(() => undefined);
   const decode = (device: FakeDevice) => {

@@ -6,6 +6,7 @@ import type { Engine, EngineAdapter } from "../../../harness/src/engines/engine.
 import { GpuWatch } from "../../../harness/src/gpu/watch.ts";
 import type { JobEvent } from "../../../harness/src/job/events.ts";
 import { runJob } from "../../../harness/src/job/job.ts";
+import { StartUpClock } from "../../../harness/src/job/start-up.ts";
 import { type FakeDevice, openDevice } from "../gpu/fake-webgpu.ts";
 
 export interface Script {
@@ -80,6 +81,7 @@ export function scriptedJob(script: Script) {
     adapters: scriptedAdapters(script),
     events: { send: (event: JobEvent) => sent.push(event) },
     gpu: new GpuWatch(() => {}),
+    startUp: new StartUpClock(performance.now() - 1000),
     fail: () => {},
   };
   return {

@@ -65,6 +65,8 @@ function withoutFigures(row: ResultRow, regime: string): Row {
     ...create(ResultRowSchema),
     ...{ deviceClass, workload, arm, subject, agreement, agreementRate, wrongTokenRate },
     ...{ n, fewestRounds, devices, flags, charging, lowPower, thermal, startedAt },
+    budget: row.budget,
+    budgetReasons: row.budgetReasons,
     regime,
     ranIn: n > 0 ? row.regime : undefined,
   };

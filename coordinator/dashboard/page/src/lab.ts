@@ -102,10 +102,10 @@ export function sourceOf(about: GetCampaignResponse, wantedClass = ""): Campaign
         ["baseline", deviceClasses],
         async () => (await lab.getDefaultBaseline({ campaign, deviceClasses })).baseline,
       ),
-    comparisons: (baseline, deviceClasses) =>
-      memo.get(["comparisons", baseline, deviceClasses], () =>
+    comparisons: (baseline, deviceClasses, metrics) =>
+      memo.get(["comparisons", baseline, deviceClasses, metrics], () =>
         gather(
-          lab.streamComparisons({ campaign, baseline, filter: { deviceClasses } }),
+          lab.streamComparisons({ campaign, baseline, metrics, filter: { deviceClasses } }),
           ({ row }) => row,
         ),
       ),

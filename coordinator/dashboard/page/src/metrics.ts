@@ -1,5 +1,6 @@
 // A row's figures, by the glossary's metrics.
 import type { MetricEntry as Metric } from "../gen/paddock/v1/glossary_pb.js";
+import type { GetCampaignResponse } from "../gen/paddock/v1/lab_pb.js";
 import { type ResultRow, ResultRowSchema, type RunRecord } from "../gen/paddock/v1/results_pb.js";
 import { glossary } from "./glossary.ts";
 import type { Route } from "./route.ts";
@@ -52,15 +53,22 @@ export const bestFirst =
     return cost(a) - cost(b);
   };
 
-const choosable = (): Metric[] => glossary.metrics.filter(({ compared }) => compared);
+const usual = (): Metric[] => glossary.metrics.filter(({ compared }) => compared);
 
-export const chosenMetric = (route: Route): Metric =>
-  choosable().find(({ shortName }) => shortName === route.get("metric")) ?? headline();
+/** Those that a campaign's comparisons have unless others are asked for. */
+export const metricsOf = ({ campaign }: GetCampaignResponse): Metric[] =>
+  campaign?.metrics.length ? campaign.metrics.map(metricNamed) : usual();
 
-export const metricChoice = (route: Route): Child =>
+export const metricNamed = (wanted: string): Metric =>
+  glossary.metrics.find(({ name }) => name === wanted) ?? headline();
+
+export const chosenMetric = (route: Route, among = usual()): Metric =>
+  among.find(({ shortName }) => shortName === route.get("metric")) ?? among[0] ?? headline();
+
+export const metricChoice = (route: Route, among = usual()): Child =>
   choice({
     label: "Metric",
     name: "metric",
-    options: choosable().map(({ shortName }) => shortName),
-    value: chosenMetric(route).shortName,
+    options: among.map(({ shortName }) => shortName),
+    value: chosenMetric(route, among).shortName,
   });

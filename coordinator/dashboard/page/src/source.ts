@@ -20,7 +20,8 @@ export interface CampaignSource {
   failures(deviceClasses: string[]): Promise<FailureRow[]>;
   /** Empty where nothing can be compared. */
   defaultBaseline(deviceClasses: string[]): Promise<string>;
-  comparisons(baseline: string, deviceClasses: string[]): Promise<Comparison[]>;
+  /** With no `metrics`, in the campaign's own. A report has only those. */
+  comparisons(baseline: string, deviceClasses: string[], metrics: string[]): Promise<Comparison[]>;
 }
 
 /** Remembers answers, but not failures. */

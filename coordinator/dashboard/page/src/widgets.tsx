@@ -25,8 +25,8 @@ export const badge = (text: string, tone: Tone = "plain", title?: string): Child
 );
 
 const TONES = new Map<string, Tone>([
-  ...["running", "busy", "faster", "pass"].map((word) => [word, "good"] as const),
-  ...["quarantined", "revoked", "slower", "regression"].map((word) => [word, "bad"] as const),
+  ...["running", "busy", "faster", "better", "pass"].map((word) => [word, "good"] as const),
+  ...["quarantined", "revoked", "slower", "worse", "regression"].map((word) => [word, "bad"] as const),
   ...["paused", "stopped", "ending", "cancelled", "expired", "drained", "offline", "undecided"].map(
     (word) => [word, "warn"] as const,
   ),

@@ -108,6 +108,25 @@ TEST_F(AutoRoundsTest, ArmsDropOutAsTheyAreDecidedAndEveryRoundIsPublished) {
                                     Pair("D", "regressionfails")));
 }
 
+TEST_F(AutoRoundsTest, TheyGoOnUntilTheCampaignsOwnMetricIsDecided) {
+  report_ = [&](const std::string&, const Job& job) {
+    v1::Report report = ReportAt(100);
+    report.mutable_runs(0)->set_startup_ms((job.arm == 0 ? 1000 : 1120) *
+                                           std::exp(0.06 * chance_.Normal()));
+    return report;
+  };
+  Start(2, std::string(kUntilDecided) + "metric = 'startup'");
+  RunToEnd();
+  EXPECT_GT(Rounds().at("B"), 3);
+  DerivedCampaign derived(1);
+  const Criteria startup = {.metrics = {MetricNamed("startup_ms")}};
+  EXPECT_EQ(JudgeCheck(CopiesOf(derived.Comparisons({*database_}, derived, "A", 0.05, startup)))
+                .outcome,
+            CheckOutcome::kRegression);
+  EXPECT_EQ(JudgeCheck(CopiesOf(derived.Comparisons({*database_}, derived, "A", 0.05))).outcome,
+            CheckOutcome::kPass);
+}
+
 TEST_F(AutoRoundsTest, OneCrashDoesNotKeepASlowdownFromBeingFound) {
   bool crashed = false;
   report_ = [&](const std::string&, const Job& job) {

@@ -10,6 +10,7 @@ import llamaCpp from "../../../../harness/src/engines/llama.cpp/adapter.ts";
 import { GpuWatch } from "../../../../harness/src/gpu/watch.ts";
 import type { JobEvent } from "../../../../harness/src/job/events.ts";
 import { runJob } from "../../../../harness/src/job/job.ts";
+import { StartUpClock } from "../../../../harness/src/job/start-up.ts";
 import { engineBuild, pageJob } from "../../job/scripted-job.ts";
 import { installRecordingWebGpu } from "./recording-webgpu.ts";
 import { stampedModel } from "./stamped-model.ts";
@@ -90,6 +91,7 @@ const fail = (error: unknown) => {
   throw error;
 };
 const adapters = new Map([["real", adapter]]);
-await runJob(job, { adapters, events: { send }, gpu: new GpuWatch(fail), fail });
+const startUp = new StartUpClock(0);
+await runJob(job, { adapters, events: { send }, gpu: new GpuWatch(fail), startUp, fail });
 // The engine leaves timers behind.
 process.stdout.write(JSON.stringify(seen), () => process.exit());

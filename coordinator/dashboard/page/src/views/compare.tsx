@@ -8,7 +8,7 @@ import {
   type DeviceComparison,
   type ResultRow,
 } from "../../gen/paddock/v1/results_pb.js";
-import { distinct, type Some } from "../collections.ts";
+import { distinct, groupBy, type Some } from "../collections.ts";
 import {
   affordableClasses,
   armKey,
@@ -18,7 +18,8 @@ import {
   partsOf,
 } from "../figures.tsx";
 import { flagLegend, ownFlags, sharedFlags, sharedFlagsLine } from "../flags.tsx";
-import { chosenMetric, metricChoice } from "../metrics.ts";
+import { glossary } from "../glossary.ts";
+import { chosenMetric, metricChoice, metricNamed, metricsOf } from "../metrics.ts";
 import { describe } from "../subjects.ts";
 import {
   badge,
@@ -34,7 +35,7 @@ import {
   table,
 } from "../widgets.tsx";
 import { byName, count, NONE } from "../words.ts";
-import { interval, intervalText, isDrawn, reachOf } from "./interval.tsx";
+import { interval, intervalText, isDrawn, reachOf, scaleHeading } from "./interval.tsx";
 import type { View } from "./view.ts";
 
 function baselineOptions(rows: ResultRow[]): string[] {
@@ -45,12 +46,21 @@ function baselineOptions(rows: ResultRow[]): string[] {
   return [...pairings, ...distinct(rows.map(({ arm }) => arm))];
 }
 
-/** What `compare --check` makes of a warm row. */
+const WORDS_FOR_AMOUNTS = new Map([
+  ["faster", "better"],
+  ["slower", "worse"],
+]);
+
+/** A verdict or a regression, as it is said of the row's metric. No memory is "faster". */
+const inWordsOf = ({ metric }: Comparison, word: string): string =>
+  ["tok/s", "ms"].includes(metricNamed(metric).unit) ? word : (WORDS_FOR_AMOUNTS.get(word) ?? word);
+
+/** What `compare --check` makes of a row. */
 const outcome = (row: Comparison): Child =>
   row.outcome && [
     stateBadge(row.outcome),
     [
-      row.outcome === "regression" && row.regression,
+      row.outcome === "regression" && inWordsOf(row, row.regression),
       row.undecidedReason !== row.reason && row.undecidedReason,
       row.moreRounds !== undefined &&
         `about ${count(row.moreRounds, "more round")} would settle it`,
@@ -74,11 +84,11 @@ function comparePanel(rows: Some<Comparison>, figures: Figures): Child {
   const reach = reachOf(
     rows.flatMap((row) => [row, ...row.byDevice].filter((it) => isDrawn(it, row.flags))),
   );
-  const estimate = (it: Comparison | DeviceComparison, { flags }: Comparison): Child[] => [
+  const estimate = (it: Comparison | DeviceComparison, row: Comparison): Child[] => [
     it.ratio?.toFixed(3) ?? NONE,
     intervalText(it),
-    isDrawn(it, flags) && interval(it, reach),
-    stateBadge(it.verdict),
+    isDrawn(it, row.flags) && interval(it, reach),
+    stateBadge(inWordsOf(row, it.verdict)),
   ];
   const checked = rows.some((row) => row.outcome);
   const armLine = (row: Comparison): Child[] => [
@@ -107,7 +117,7 @@ function comparePanel(rows: Some<Comparison>, figures: Figures): Child {
     <span class="part">{`on ${it.device}`}</span>,
     ...estimate(it, row),
     ...(checked
-      ? [it.regression && [stateBadge(row.outcome), <small>{it.regression}</small>]]
+      ? [it.regression && [stateBadge(row.outcome), <small>{inWordsOf(row, it.regression)}</small>]]
       : []),
     "",
     "",
@@ -116,14 +126,14 @@ function comparePanel(rows: Some<Comparison>, figures: Figures): Child {
   return panel(
     first.deviceClass,
     [
-      `${partCaption(first)} · ${chosenMetric(route).shortName} `,
+      `${partCaption(first)} · ${metricNamed(first.metric).shortName} `,
       oneBaseline && against(first),
       description.shared && ` · ${description.shared}`,
     ],
     sharedFlagsLine(shared),
     table(
       [
-        ...["Arm", ">Ratio", ">95% interval", "slower │ faster", "Verdict"],
+        ...["Arm", ">Ratio", ">95% interval", scaleHeading(rows), "Verdict"],
         ...(checked ? ["Check"] : []),
         ...[">Rounds", "Notes"],
       ],
@@ -133,15 +143,15 @@ function comparePanel(rows: Some<Comparison>, figures: Figures): Child {
   );
 }
 
-/** A pair always has a warm row. This stands for it in a regime where it has none. */
-const withoutFigures = (warm: Comparison, regime: string): Comparison => {
-  const { deviceClass, workload, arm, baseline, metric, subject } = warm;
-  const { failures, baselineFailures, errorCauses } = warm;
+/** A pair always has some row. This stands for it in a regime where it has none. */
+const withoutFigures = (other: Comparison, regime: string): Comparison => {
+  const { deviceClass, workload, arm, baseline, metric, subject } = other;
+  const { failures, baselineFailures, errorCauses } = other;
   return {
     ...create(ComparisonSchema, { regime, verdict: "inconclusive" }),
     ...{ deviceClass, workload, arm, baseline, metric, subject },
     ...{ failures, baselineFailures, errorCauses },
-    reason: baseline ? `no device has a figure of both arms in regime ${regime}` : warm.reason,
+    reason: baseline ? `no device has a figure of both arms in regime ${regime}` : other.reason,
   };
 };
 
@@ -161,6 +171,10 @@ export const compareView: View = async (figures) => {
       body: empty("First-ever runs, support sweeps and a class's only arm are never compared."),
     };
   }
+  const own = metricsOf(source.about);
+  const others = glossary.metrics.filter((it) => it.comparable && !own.includes(it));
+  const choices = source.isReport ? own : [...own, ...others];
+  const metric = chosenMetric(route, choices);
   const controls = [
     !source.isReport &&
       choice({
@@ -170,26 +184,26 @@ export const compareView: View = async (figures) => {
         value: baseline,
         labelOf: figures.label,
       }),
-    metricChoice(route),
+    metricChoice(route, choices),
   ];
 
   let comparisons: Comparison[];
   try {
-    comparisons = await source.comparisons(baseline, shown);
+    comparisons = await source.comparisons(baseline, shown, own.includes(metric) ? [] : [metric.name]);
   } catch (error) {
     if (!(error instanceof ConnectError) || error.code !== Code.NotFound) throw error;
     return { controls, body: empty(error.rawMessage) };
   }
-  const metric = chosenMetric(route);
   const wanted = new Set(rows.map(armKey));
   const matching = comparisons.filter(
     (row) => row.metric === metric.name && wanted.has(armKey(row)),
   );
   const inRegime = new Set(matching.filter((row) => row.regime === regime).map(armKey));
-  const compared = matching.flatMap((row) => {
-    if (row.regime === regime) return [row];
-    return row.regime === "warm" && !inRegime.has(armKey(row)) ? [withoutFigures(row, regime)] : [];
-  });
+  const compared = groupBy(matching, (row) => [armKey(row), row.baseline]).flatMap((pair) =>
+    inRegime.has(armKey(pair[0]))
+      ? pair.filter((row) => row.regime === regime)
+      : [withoutFigures(pair[0], regime)],
+  );
   return {
     controls,
     body: [
@@ -198,7 +212,7 @@ export const compareView: View = async (figures) => {
         ? partsOf(compared).map((part) => comparePanel(part, figures))
         : empty(`Nothing here can be compared with ${baseline}.`),
       note(
-        "A ratio is the arm's speed over its baseline's, allowing for drift. The shaded band is ±5%: an interval inside it that includes 1 is “same”. A ratio that says nothing of speed, as of wrong output, is not drawn.",
+        "A ratio is the arm's figure over its baseline's, allowing for drift. The shaded band is ±5%: an interval inside it that includes 1 is “same”. A ratio that says nothing of speed, as of wrong output, is not drawn.",
         compared.some((row) => row.outcome) && [
           " “Check” is what ",
           code("paddock compare --check"),

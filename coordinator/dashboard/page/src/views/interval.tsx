@@ -3,6 +3,7 @@
 import type { DeviceComparison } from "../../gen/paddock/v1/results_pb.js";
 import { largest } from "../collections.ts";
 import { flagNamed } from "../flags.tsx";
+import { metricNamed } from "../metrics.ts";
 import type { Child } from "../widgets.tsx";
 import { NONE } from "../words.ts";
 
@@ -19,6 +20,10 @@ export const isDrawn = ({ ratio, ciLow, ciHigh, verdict }: Estimate, flags: stri
 /** How far a log scale must go from 1, either way. */
 export const reachOf = (drawn: Estimate[]): number =>
   0.15 + 1.1 * largest(drawn.map(({ ratio = 1 }) => Math.abs(Math.log(ratio))));
+
+/** What the two ends of the scale mean. */
+export const scaleHeading = (rows: { metric: string }[]): string =>
+  rows.some(({ metric }) => metricNamed(metric).lowerIsBetter) ? "lower │ higher" : "slower │ faster";
 
 export const intervalText = ({ ciLow, ciHigh }: Estimate): string =>
   ciLow === undefined ? NONE : `${ciLow.toFixed(3)} to ${ciHigh?.toFixed(3)}`;

@@ -7,6 +7,7 @@ import { flagLegend, hasWrongOutput, ownFlags, sharedFlags, sharedFlagsLine } fr
 import { bestFirst, figureOf, type Metric, metricHeading, rates, spreadOf } from "../metrics.ts";
 import { describe } from "../subjects.ts";
 import {
+  badge,
   bar,
   type Child,
   choice,
@@ -15,6 +16,7 @@ import {
   note,
   panel,
   shownCount,
+  type Tone,
   table,
 } from "../widgets.tsx";
 import { byName, count, joined, NONE, percent, rate } from "../words.ts";
@@ -49,6 +51,16 @@ function rateCells(metric: Metric, rows: ResultRow[]): (row: ResultRow) => Child
   return (row) => [figure(row), percent(spreadOf(metric, row))];
 }
 
+const BUDGET_TONES = new Map<string, Tone>([
+  ["met", "good"],
+  ["missed", "bad"],
+]);
+
+const budgetCell = ({ budget, budgetReasons }: ResultRow): Child => [
+  badge(budget, BUDGET_TONES.get(budget) ?? "warn"),
+  budgetReasons.map((reason) => <small>{reason}</small>),
+];
+
 function speedPanel(figures: Figures, rows: Some<ResultRow>, room: number): Child {
   const { route, label } = figures;
   const [first] = rows;
@@ -62,6 +74,7 @@ function speedPanel(figures: Figures, rows: Some<ResultRow>, room: number): Chil
       [link(figureLink(figures, row), label(row.arm)), <small>{description.own(row)}</small>],
       ...columns.flatMap((cellsOf) => cellsOf(row)),
       String(row.fewestRounds),
+      ...(first.budget ? [budgetCell(row)] : []),
       [
         omissionBadges(row),
         ownFlags(row, shared),
@@ -94,6 +107,7 @@ function speedPanel(figures: Figures, rows: Some<ResultRow>, room: number): Chil
         "Arm",
         ...rates().flatMap((metric) => [metricHeading(metric), ">Spread"]),
         ">Rounds",
+        ...(first.budget ? ["Budget"] : []),
         "Notes",
       ],
       cells,

@@ -1,10 +1,10 @@
 // What a running campaign has found so far.
 import type { WatchCampaignResponse } from "../../gen/paddock/v1/lab_pb.js";
 import { distinct } from "../collections.ts";
-import { glossary } from "../glossary.ts";
+import { metricNamed } from "../metrics.ts";
 import { badge, type Child, stateBadge, table } from "../widgets.tsx";
 import { count, joined, NONE } from "../words.ts";
-import { interval, intervalText, isDrawn, reachOf } from "./interval.tsx";
+import { interval, intervalText, isDrawn, reachOf, scaleHeading } from "./interval.tsx";
 
 interface Placed {
   deviceClass: string;
@@ -19,15 +19,14 @@ const placeAmong = (rows: Placed[], row: Placed): string =>
     ),
   );
 
-export const metricName = (name: string): string =>
-  glossary.metrics.find((metric) => metric.name === name)?.shortName ?? name;
+export const metricName = (name: string): string => name && metricNamed(name).shortName;
 
 export function standingView({ comparisons, failures }: WatchCampaignResponse): Child {
   const reach = reachOf(comparisons.filter((row) => isDrawn(row, row.flags)));
   return [
     comparisons.length > 0 &&
       table(
-        ["So far", "Metric", ">Ratio", ">95% interval", "slower │ faster", ">Rounds"],
+        ["So far", "Metric", ">Ratio", ">95% interval", scaleHeading(comparisons), ">Rounds"],
         comparisons.map((row) => [
           [
             `${row.arm} against ${row.baseline} `,

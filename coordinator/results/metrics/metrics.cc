@@ -1,6 +1,14 @@
-#include "coordinator/results/metrics.h"
+#include "coordinator/results/metrics/metrics.h"
+
+#include <absl/strings/ascii.h>
+#include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
+
+#include "proto/base/error.h"
+#include "proto/base/quantities.h"
+#include "proto/base/spelling.h"
 
 namespace paddock {
 namespace {
@@ -66,9 +74,58 @@ void Metric::SetSpread(double spread, v1::ResultRow& row) const {
   WriteNumber(spread, FieldOf<v1::ResultRow, &Metric::spread_field>(*this), row);
 }
 
+MetricList UsualMetrics() {
+  MetricList usual;
+  for (const Metric& metric : kMetrics) {
+    if (metric.compared == Verdicts::kByDefault) usual.push_back(&metric);
+  }
+  return usual;
+}
+
 const Metric* MetricNamed(std::string_view name) {
   const auto* found = std::ranges::find(kMetrics, name, &Metric::name);
   return found == kMetrics.end() ? nullptr : found;
+}
+
+std::vector<std::string_view> MetricNames(Verdicts least) {
+  std::vector<std::string_view> names;
+  for (const Metric& metric : kMetrics) {
+    if (metric.compared >= least) names.emplace_back(metric.name);
+  }
+  return names;
+}
+
+MetricList ChooseMetrics(const std::vector<std::string>& words, Verdicts least) {
+  MetricList chosen;
+  for (const std::string& typed : words) {
+    const std::string word = absl::AsciiStrToLower(absl::StripAsciiWhitespace(typed));
+    const auto* found = std::ranges::find_if(kMetrics, [&](const Metric& metric) {
+      return word == metric.name || word == metric.short_name;
+    });
+    if (found == kMetrics.end()) {
+      throw Error(ErrorCode::kInvalidArgument,
+                  fmt::format("there is no metric \"{:.60}\"; {}", word,
+                              SuggestSpelling(word, MetricNames(least))));
+    }
+    if (found->compared < least) {
+      throw Error(ErrorCode::kInvalidArgument,
+                  fmt::format("{} tells of the lab and not of an arm, so it is never compared",
+                              found->name));
+    }
+    if (std::ranges::count(chosen, found) == 0) chosen.push_back(found);
+  }
+  return chosen;
+}
+
+std::string FormatFigure(const Metric& metric, double figure) {
+  if (std::string_view(metric.unit) == "bytes") return FormatSize(std::llround(figure));
+  if (figure > 0 && figure < 1) return fmt::format("{:#.3g}", figure);
+  return fmt::format("{:.{}f}", figure, figure < 10 ? 2 : 1);
+}
+
+std::string FormatWithUnit(const Metric& metric, double figure) {
+  const std::string text = FormatFigure(metric, figure);
+  return std::string_view(metric.unit) == "bytes" ? text : text + " " + metric.unit;
 }
 
 }  // namespace paddock

@@ -6,7 +6,9 @@
 #include <cstdint>
 #include <optional>
 #include <ranges>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "paddock/v1/results.pb.h"
 
@@ -25,6 +27,9 @@ enum class Combine : std::uint8_t {
   kHighest,
 };
 
+// When a metric gets verdicts.
+enum class Verdicts : std::uint8_t { kNever, kOnRequest, kByDefault };
+
 struct Metric {
   // Its field in RunRecord and in ResultRow.
   const char* name;
@@ -34,13 +39,24 @@ struct Metric {
   const char* unit;
   Better better = Better::kLower;
   Combine combine = Combine::kMedian;
-  // It gets verdicts.
-  bool compared = false;
+  Verdicts compared = Verdicts::kOnRequest;
   // The field of ResultRow for the spread of its rounds, if any. Such a metric raises high_spread.
   const char* spread_field = nullptr;
+  // Only a job's first run has it.
+  bool of_first_run = false;
 
   // Its place in kMetrics.
   [[nodiscard]] constexpr std::size_t index() const;
+  [[nodiscard]] constexpr bool is_rate() const { return std::string_view(unit) == "tok/s"; }
+  // Whether "faster" and "slower" are words for it.
+  [[nodiscard]] constexpr bool is_speed() const {
+    return is_rate() || std::string_view(unit) == "ms";
+  }
+
+  // How much worse a figure is than one that it has this ratio to, as a fraction.
+  [[nodiscard]] constexpr double LossAt(double ratio) const {
+    return better == Better::kHigher ? 1 - ratio : ratio - 1;
+  }
 
   [[nodiscard]] std::optional<double> Of(const v1::RunRecord& record) const;
   [[nodiscard]] std::optional<double> Of(const v1::ResultRow& row) const;
@@ -53,20 +69,25 @@ struct Metric {
 };
 
 inline constexpr auto kMetrics = std::to_array<Metric>({
-    {"decode_tok_s", "decode", "Decode", "tok/s", Better::kHigher, Combine::kMedian, true,
-     "spread"},
-    {"prefill_tok_s", "prefill", "Prefill", "tok/s", Better::kHigher, Combine::kMedian, true,
-     "prefill_spread"},
+    {"decode_tok_s", "decode", "Decode", "tok/s", Better::kHigher, Combine::kMedian,
+     Verdicts::kByDefault, "spread"},
+    {"prefill_tok_s", "prefill", "Prefill", "tok/s", Better::kHigher, Combine::kMedian,
+     Verdicts::kByDefault, "prefill_spread"},
     {"ttft_ms", "ttft", "First token", "ms"},
     {"inter_token_p50_ms", "p50", "Between tokens, p50", "ms"},
     {"inter_token_p95_ms", "p95", "Between tokens, p95", "ms"},
     {"inter_token_p99_ms", "p99", "Between tokens, p99", "ms"},
     {"load_ms", "load", "Load", "ms"},
+    {.name = "startup_ms",
+     .short_name = "startup",
+     .label = "Page to first token",
+     .unit = "ms",
+     .of_first_run = true},
     {"peak_memory_bytes", "memory", "Peak memory", "bytes", Better::kLower, Combine::kHighest},
     {"energy_per_token_j", "energy", "Energy a token", "J", Better::kLower,
      Combine::kMeteredMedian},
-    {"empty_wait_ms", "wait", "Wait for an idle GPU", "ms"},
-    {"rest_s", "rest", "Rest before a job", "s"},
+    {"empty_wait_ms", "wait", "Wait for an idle GPU", "ms", Better::kLower, Combine::kMedian, Verdicts::kNever},
+    {"rest_s", "rest", "Rest before a job", "s", Better::kLower, Combine::kMedian, Verdicts::kNever},
 });
 
 constexpr std::size_t Metric::index() const {
@@ -77,15 +98,24 @@ constexpr std::size_t Metric::index() const {
 inline constexpr const Metric& kHeadline = kMetrics.front();
 
 // Those in tokens a second, which only a run that was timed has. Tables have a column for each.
-inline auto Rates() {
-  return std::views::filter(
-      kMetrics, [](const Metric& metric) { return std::string_view(metric.unit) == "tok/s"; });
-}
+inline auto Rates() { return std::views::filter(kMetrics, &Metric::is_rate); }
 
-// Those that get verdicts.
-inline auto ComparedMetrics() { return std::views::filter(kMetrics, &Metric::compared); }
+using MetricList = std::vector<const Metric*>;
+
+// Those that get verdicts where nobody has named any.
+MetricList UsualMetrics();
 
 // Null for a name that is none of them.
 const Metric* MetricNamed(std::string_view name);
+
+// The names of those that get verdicts at least this readily.
+std::vector<std::string_view> MetricNames(Verdicts least = Verdicts::kNever);
+
+// Those of them that a user means by names or short names, each once. Throws kInvalidArgument.
+MetricList ChooseMetrics(const std::vector<std::string>& words, Verdicts least);
+
+// To three figures at least. Only bytes get their unit, since it varies.
+std::string FormatFigure(const Metric& metric, double figure);
+std::string FormatWithUnit(const Metric& metric, double figure);
 
 }  // namespace paddock
