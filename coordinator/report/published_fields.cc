@@ -52,7 +52,8 @@ constexpr auto kListings = std::to_array<Listing>({
     {"Arm", kNever, "model engine browser backend variant threads"},
     {"Workload", kAlways, "prompt_tokens depth max_tokens"},
     {"Workload", kName, "name"},
-    {"Workload", kOnRequest, "prompt"},
+    {"Workload", kOnRequest, "prompt earlier_messages"},
+    {"ChatMessage", kOnRequest, "role content"},
     {"WatchCampaignResponse", kAlways, "jobs_done jobs_left"},
     {"WatchCampaignResponse", kNever,
      "finished time_left devices other_devices state summary comparisons figures failures "

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "coordinator/campaign/spec/arms.h"
+#include "coordinator/campaign/spec/formatted_prompt.h"
 #include "coordinator/campaign/spec/host_arms.h"
 #include "coordinator/campaign/spec/lookup.h"
 #include "coordinator/campaign/spec/model_reference.h"
@@ -57,7 +58,7 @@ std::string OverridesOf(const v1::Report& report) {
 
 std::string HashOf(const v1::Workload& workload) {
   return Sha256Hex(fmt::format("{} {} {} {}", workload.prompt_tokens(), workload.depth(),
-                               workload.max_tokens(), workload.prompt()));
+                               workload.max_tokens(), ChatIdentity(workload)));
 }
 
 }  // namespace

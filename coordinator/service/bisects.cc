@@ -43,16 +43,18 @@ v1::Bisect NewBisect(const v1::StartBisectRequest& request) {
 
 // Defaults follow the devices that are connected just now. Maps have no one encoding.
 std::string HashOfRequest(const v1::StartBisectRequest& request) {
-  std::set<std::string> models;
+  std::set<std::string> files;
   for (const auto& [reference, model] : request.file().local_models()) {
-    models.insert(reference + model.SerializeAsString());
+    files.insert(reference + model.SerializeAsString());
   }
+  for (const auto& [path, content] : request.file().prompt_files()) files.insert(path + content);
   v1::StartBisectRequest rest = request;
   rest.mutable_file()->clear_name();
   rest.mutable_file()->clear_defaults();
   rest.mutable_file()->clear_local_models();
+  rest.mutable_file()->clear_prompt_files();
   std::string bytes = rest.SerializeAsString();
-  for (const std::string& model : models) bytes += model;
+  for (const std::string& file : files) bytes += file;
   return Sha256Hex(bytes);
 }
 

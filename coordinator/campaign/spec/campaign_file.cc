@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <set>
 
 #include "coordinator/campaign/spec/arms.h"
 #include "coordinator/campaign/spec/baseline.h"
@@ -22,17 +21,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::uint32_t kDefaultTokens = 128;
-// llama.cpp books a batch of one token as generation, and the first new token comes from prefill.
-constexpr std::uint32_t kMinTokens = 2;
-
 constexpr const char* kOrAuto = R"(, or "auto")";
-
-std::uint32_t NumberOr(const Setting& table, std::string_view key, std::uint32_t usual,
-                       std::uint32_t min, std::uint32_t max) {
-  const auto setting = table.Find(key);
-  return setting ? static_cast<std::uint32_t>(setting->Number(min, max)) : usual;
-}
 
 std::string ReadName(const Setting& file, const std::string& file_name) {
   const auto setting = file.Find("name");
@@ -51,7 +40,7 @@ const Mode& ReadMode(const Setting& file) {
 }
 
 void ReadRounds(const Setting& file, const Mode& mode, v1::Campaign& campaign) {
-  campaign.set_runs(NumberOr(file, "runs", mode.runs, 1, kMaxRuns));
+  campaign.set_runs(file.NumberOr("runs", mode.runs, 1, kMaxRuns));
   const auto rounds = file.Find("rounds");
   if (rounds && rounds->IsAuto()) {
     if (!mode.compares_speeds) rounds->Refuse("can't be \"auto\" in a support sweep");
@@ -92,7 +81,7 @@ void ReadOptions(const Setting& file, v1::Campaign& campaign) {
   campaign.set_mode(mode.value);
   ReadRounds(file, mode, campaign);
   ReadCooldown(file, mode, campaign);
-  campaign.set_consistency_tokens(NumberOr(file, "consistency_tokens", kFairConsistencyTokens,
+  campaign.set_consistency_tokens(file.NumberOr("consistency_tokens", kFairConsistencyTokens,
                                            kMinTokens, kMaxGeneratedTokens));
 
   const auto timeout = file.Find("timeout");
@@ -142,61 +131,13 @@ v1::DeviceFilter ReadDeviceFilter(const Setting& table) {
       (*filter.mutable_max_model_bytes())[family] = entry.Size();
     }
   }
-  filter.set_per_class(NumberOr(table, "per_class", 0, 1, kMaxJobs));
+  filter.set_per_class(table.NumberOr("per_class", 0, 1, kMaxJobs));
   const auto offline = table.Find("offline");
   filter.set_offline(offline && offline->Flag());
   if (const auto patience = table.Find("patience")) {
     *filter.mutable_patience() = ToProto(patience->Time(1s, kMaxWait));
   }
   return filter;
-}
-
-v1::Workload ReadWorkload(const Setting& table) {
-  table.AllowOnly(WorkloadKeys(), TopLevelKeys());
-  const auto prompt = table.Find("prompt");
-  const auto prompt_tokens = table.Find("prompt_tokens");
-  v1::Workload workload;
-  if (prompt && prompt_tokens) {
-    prompt_tokens->Refuse("stands in place of `prompt`; remove one of them");
-  } else if (prompt) {
-    workload.set_prompt(prompt->Text());
-    if (absl::StripAsciiWhitespace(workload.prompt()).empty()) {
-      prompt->Refuse("is empty; write one");
-    }
-    workload.set_name("chat");
-  } else if (prompt_tokens) {
-    workload.set_prompt_tokens(prompt_tokens->Number(kMinTokens, kMaxContextTokens));
-    workload.set_name(fmt::format("pp{}", workload.prompt_tokens()));
-  } else {
-    table.Refuse("has no input; add `prompt` or `prompt_tokens`");
-  }
-  if (const auto name = table.Find("name")) workload.set_name(name->Name(kMaxNameBytes));
-  workload.set_depth(NumberOr(table, "depth", 0, 0, kMaxContextTokens));
-  workload.set_max_tokens(
-      NumberOr(table, "max_tokens", kDefaultTokens, kMinTokens, kMaxGeneratedTokens));
-  return workload;
-}
-
-void ReadWorkloads(const Setting& file, v1::Campaign& campaign) {
-  const auto tables = file.Find("workload");
-  if (!tables) {
-    v1::Workload& usual = *campaign.add_workloads();
-    usual.set_name("chat");
-    usual.set_prompt(kUsualPrompt);
-    usual.set_max_tokens(kDefaultTokens);
-    return;
-  }
-  std::set<std::string> names;
-  for (const Setting& table : tables->Items()) {
-    if (names.size() == kMaxWorkloads) {
-      table.Refuse(fmt::format("is given more than {} times; split the campaign", kMaxWorkloads));
-    }
-    const v1::Workload& workload = *campaign.add_workloads() = ReadWorkload(table);
-    if (!names.insert(workload.name()).second) {
-      table.Find("name").value_or(table).place().Refuse(
-          fmt::format("two workloads are named \"{}\"; give each its own `name`", workload.name()));
-    }
-  }
 }
 
 void RefuseMisplacedAxes(const Setting& file) {
@@ -221,7 +162,7 @@ void RequireCampaignName(const std::string& name, const Place& place) {
 
 ParsedCampaign ParseCampaign(const std::string& file_name, std::string_view content,
                              const Repositories& hub, const std::set<std::string>& host_engines,
-                             const Overrides& overrides) {
+                             const Overrides& overrides, const PromptReader& read_prompt) {
   if (content.size() > kMaxCampaignFileBytes) {
     Place{.file = file_name}.Refuse("the file is over 1 MiB, the most that a campaign file may be");
   }
@@ -240,7 +181,7 @@ ParsedCampaign ParseCampaign(const std::string& file_name, std::string_view cont
     *campaign.mutable_devices() = ReadDeviceFilter(*devices);
   }
   ReadArms(file, TopLevelKeys(), hub, host_engines, parsed);
-  ReadWorkloads(file, campaign);
+  ReadWorkloads(file, read_prompt, campaign);
   ReadBaseline(file, hub, campaign);
 
   const std::size_t jobs =
@@ -254,6 +195,22 @@ ParsedCampaign ParseCampaign(const std::string& file_name, std::string_view cont
   // From the name, so that `run` keeps the order that `plan` showed.
   campaign.set_order_seed(std::stoull(Sha256Hex(campaign.name()).substr(0, 12), nullptr, 16));
   return parsed;
+}
+
+ParsedCampaign ParseCampaign(const v1::CampaignFile& file, const Repositories& hub,
+                             const std::set<std::string>& host_engines,
+                             const PromptReader& read_prompt) {
+  const PromptReader read_sent = [&](const std::string& path, const Place& place) {
+    const auto sent = file.prompt_files().find(path);
+    if (sent == file.prompt_files().end()) {
+      place.Refuse(fmt::format(R"(`prompt_file` is "{}"; give its content in prompt_files)", path));
+    }
+    return sent->second;
+  };
+  return ParseCampaign(file.name(), file.content(), hub, host_engines,
+                       {.forced = {file.overrides().begin(), file.overrides().end()},
+                        .defaults = {file.defaults().begin(), file.defaults().end()}},
+                       read_prompt ? read_prompt : read_sent);
 }
 
 }  // namespace paddock

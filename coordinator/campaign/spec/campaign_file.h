@@ -8,6 +8,7 @@
 #include "coordinator/campaign/spec/model_sweep.h"
 #include "coordinator/campaign/spec/overrides.h"
 #include "coordinator/campaign/spec/settings.h"
+#include "coordinator/campaign/spec/workloads.h"
 #include "paddock/v1/campaign.pb.h"
 #include "paddock/v1/lab.pb.h"
 
@@ -35,13 +36,11 @@ void RequireCampaignName(const std::string& name, const Place& place);
 ParsedCampaign ParseCampaign(const std::string& file_name, std::string_view content,
                              const Repositories& hub = {},
                              const std::set<std::string>& host_engines = {},
-                             const Overrides& overrides = {});
+                             const Overrides& overrides = {}, const PromptReader& read_prompt = {});
 
-inline ParsedCampaign ParseCampaign(const v1::CampaignFile& file, const Repositories& hub = {},
-                                    const std::set<std::string>& host_engines = {}) {
-  return ParseCampaign(file.name(), file.content(), hub, host_engines,
-                       {.forced = {file.overrides().begin(), file.overrides().end()},
-                        .defaults = {file.defaults().begin(), file.defaults().end()}});
-}
+// Without `read_prompt`, prompt files are those that came with the file.
+ParsedCampaign ParseCampaign(const v1::CampaignFile& file, const Repositories& hub = {},
+                             const std::set<std::string>& host_engines = {},
+                             const PromptReader& read_prompt = {});
 
 }  // namespace paddock

@@ -30,6 +30,14 @@ inline Words DeviceKeys() {
   return {"family", "class", "labels", "max_model_size", "per_class", "offline", "patience"};
 }
 
-inline Words WorkloadKeys() { return {"name", "prompt", "prompt_tokens", "depth", "max_tokens"}; }
+// A workload has one of these.
+inline constexpr auto kInputKeys =
+    std::to_array<std::string_view>({"prompt", "prompt_file", "messages", "prompt_tokens"});
+
+inline Words WorkloadKeys() {
+  Words keys = {"name", "system", "depth", "max_tokens"};
+  keys.insert(keys.end(), kInputKeys.begin(), kInputKeys.end());
+  return keys;
+}
 
 }  // namespace paddock

@@ -10,6 +10,9 @@ namespace paddock {
 inline constexpr std::size_t kMaxCampaignFileBytes = std::size_t{1} << 20;
 inline constexpr std::size_t kMaxArms = 5'000;
 inline constexpr std::size_t kMaxWorkloads = 100;
+// Of one workload, which each of its jobs carries, and of all together.
+inline constexpr std::size_t kMaxPromptBytes = std::size_t{1} << 20;
+inline constexpr std::size_t kMaxCampaignPromptBytes = std::size_t{8} << 20;
 inline constexpr std::size_t kMaxJobsPerDevice = 50'000;
 inline constexpr std::size_t kMaxJobs = 500'000;
 inline constexpr std::size_t kMaxNameBytes = 200;
@@ -17,6 +20,8 @@ inline constexpr std::size_t kMaxReferenceBytes = 1'000;
 inline constexpr std::uint32_t kMaxRounds = 1'000;
 inline constexpr std::uint32_t kMaxRuns = 100;
 inline constexpr std::uint32_t kMaxThreads = 256;
+// llama.cpp books a batch of one token as generation, and the first new token comes from prefill.
+inline constexpr std::uint32_t kMinTokens = 2;
 inline constexpr std::uint32_t kMaxGeneratedTokens = 16'384;
 inline constexpr std::uint32_t kMaxContextTokens = 131'072;
 inline constexpr std::chrono::hours kMaxDuration{24};

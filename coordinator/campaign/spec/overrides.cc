@@ -59,12 +59,14 @@ std::vector<Setting> TablesFor(const Override& given, Setting& file) {
 
 void ApplyOverride(const std::string& text, bool forced, Setting& file) {
   const Override given = ReadOverride(text);
-  const Words lists = {"family", "class", "labels", "metric"};
+  const Words lists = {"family", "class", "labels", "metric", "prompt_tokens", "depth"};
   const bool is_list = given.table == "matrix" || std::ranges::count(lists, given.key) > 0;
   for (Setting& table : TablesFor(given, file)) {
     if (!forced && table.Find(given.key)) continue;
-    if (given.key == "prompt") table.Remove("prompt_tokens");
-    if (given.key == "prompt_tokens") table.Remove("prompt");
+    if (std::ranges::count(kInputKeys, given.key) > 0) {
+      for (const std::string_view input : kInputKeys) table.Remove(input);
+    }
+    if (given.key == "prompt_tokens") table.Remove("system");
     table.Set(given.key, given.value, given.place.file, is_list);
   }
 }

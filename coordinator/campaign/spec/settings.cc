@@ -242,6 +242,12 @@ std::int64_t Setting::Number(std::int64_t min, std::int64_t max, std::string_vie
   return number;
 }
 
+std::uint32_t Setting::NumberOr(std::string_view key, std::uint32_t usual, std::uint32_t min,
+                                std::uint32_t max) const {
+  const auto setting = Find(key);
+  return setting ? static_cast<std::uint32_t>(setting->Number(min, max)) : usual;
+}
+
 Duration Setting::Time(Duration min, Duration max, std::string_view or_else) const {
   const bool zero = node_->value->is_number() && node_->value->value_or(1.0) == 0;
   const std::optional<Duration> time =

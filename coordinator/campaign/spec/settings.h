@@ -64,7 +64,10 @@ class Setting {
   [[nodiscard]] double Fraction() const;
   [[nodiscard]] std::int64_t Number(std::int64_t min, std::int64_t max,
                                     std::string_view or_else = "") const;
-  // In both, `or_else` ends the message about a value that is none.
+  // That of a table's key, or `usual` where it is left out.
+  [[nodiscard]] std::uint32_t NumberOr(std::string_view key, std::uint32_t usual, std::uint32_t min,
+                                       std::uint32_t max) const;
+  // As in Number, `or_else` ends the message about a value that is none.
   [[nodiscard]] Duration Time(Duration min, Duration max, std::string_view or_else = "") const;
   // A date and time with its offset, in quotes or not. Empty for what doesn't start with a date.
   [[nodiscard]] std::optional<WallTime> Moment() const;

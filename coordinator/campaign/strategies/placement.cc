@@ -12,6 +12,7 @@
 #include "coordinator/campaign/spec/limits.h"
 #include "coordinator/campaign/spec/lookup.h"
 #include "coordinator/campaign/spec/not_run.h"
+#include "coordinator/campaign/spec/workloads.h"
 #include "coordinator/campaign/strategies/obstacle.h"
 #include "coordinator/campaign/strategies/strategy.h"
 #include "proto/base/error.h"
@@ -193,7 +194,7 @@ Duration GuessJobTime(const v1::Campaign& campaign, const Job& job) {
   }
   const v1::Workload& workload = WorkloadAt(campaign, job.workload);
   const auto prompt_tokens = static_cast<int>(workload.prompt_tokens() + workload.depth() +
-                                              (workload.prompt().size() / kBytesPerToken));
+                                              (TextBytes(workload) / kBytesPerToken));
   const Duration run =
       (workload.max_tokens() * kPerGeneratedToken) + (prompt_tokens * kPerPromptToken);
   return std::min(FromProto(campaign.cooldown()),

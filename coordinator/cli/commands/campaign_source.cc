@@ -33,6 +33,12 @@ fs::path Locate(const std::string& reference, const Place& place) {
   return place.in_file() ? fs::path(place.file).parent_path() / reference : fs::path(reference);
 }
 
+std::string ReadPrompt(const fs::path& path, const Place& place) try {
+  return ReadUpTo(path, kMaxPromptBytes);
+} catch (const Error& error) {
+  place.Refuse(fmt::format("`prompt_file`: {}", error.what()));
+}
+
 // A folder that is one model stands for its main file.
 fs::path NamedFile(const fs::path& path) {
   std::error_code ignored;
@@ -114,7 +120,10 @@ v1::CampaignFile ReadCampaignFile(const fs::path& path, const std::vector<std::s
 
 CampaignSource ReadCampaignSource(v1::CampaignFile file, Templates templates) {
   CampaignSource source = {.file = std::move(file)};
-  ParsedCampaign parsed = ParseCampaign(source.file);
+  const auto read_prompt = [&](const std::string& path, const Place& place) {
+    return (*source.file.mutable_prompt_files())[path] = ReadPrompt(Locate(path, place), place);
+  };
+  ParsedCampaign parsed = ParseCampaign(source.file, {}, {}, read_prompt);
 
   // All are looked at before any is hashed, which takes a while.
   PromptFormatter formatter(parsed.campaign);

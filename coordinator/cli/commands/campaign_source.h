@@ -10,7 +10,7 @@
 
 namespace paddock {
 
-// A campaign file from this computer's disk, with the models that it names by path.
+// A campaign file from this computer's disk, with the models and prompts that it names by path.
 struct CampaignSource {
   v1::CampaignFile file;
   std::vector<std::pair<std::filesystem::path, v1::Artifact>> uploads;

@@ -93,8 +93,9 @@ CommitTrial::CommitTrial(const Invocation& call, v1::CampaignFile file, const La
   v1::CampaignFile paired = file;
   CompareBuilds({.alias = "base"}, {.alias = "head"}, paired);
   source = ReadCampaignSource(paired);
-  const v1::Campaign campaign = ParseCampaign(paired).campaign;
+  const v1::Campaign campaign = ParseCampaign(source.file).campaign;
   *file.mutable_local_models() = source.file.local_models();
+  *file.mutable_prompt_files() = source.file.prompt_files();
   source.file = std::move(file);
   variants = VariantsFor(campaign, fleet);
 }

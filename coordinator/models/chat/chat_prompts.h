@@ -24,7 +24,8 @@ class PromptFormatter {
   [[nodiscard]] bool Lacks(const v1::Model& model) const;
 
  private:
-  std::vector<std::string> messages_;
+  // One for each different chat.
+  std::vector<v1::Workload> chats_;
   bool has_text_workload_ = false;
   std::size_t pinned_bytes_ = 0;
 };

@@ -48,16 +48,36 @@ std::string AskRenderer(const std::string& request) {
                                         : "it crashes llama.cpp's Jinja");
 }
 
+json MessagesOf(const v1::Workload& chat) {
+  json messages = json::array();
+  for (const v1::ChatMessage& message : chat.earlier_messages()) {
+    messages.push_back({{"role", message.role()}, {"content", message.content()}});
+  }
+  messages.push_back({{"role", "user"}, {"content", chat.prompt()}});
+  return messages;
+}
+
+std::string WithoutTemplate(const v1::Workload& chat) {
+  std::string text;
+  for (const v1::ChatMessage& message : chat.earlier_messages()) text += message.content() + "\n\n";
+  return text + chat.prompt();
+}
+
 }  // namespace
 
 std::vector<std::string> RenderChats(const ChatFormat& format,
-                                     const std::vector<std::string>& messages) {
-  if (format.source.empty()) return messages;
+                                     const std::vector<v1::Workload>& chats) {
+  if (format.source.empty()) {
+    std::vector<std::string> texts(chats.size());
+    std::ranges::transform(chats, texts.begin(), WithoutTemplate);
+    return texts;
+  }
   if (format.source.size() > kMaxTemplateBytes) throw TemplateError("it is over 1 MiB long");
-  const json request = {{"template", format.source},
+  json request = {{"template", format.source},
                         {"bos_token", format.bos_token},
                         {"eos_token", format.eos_token},
-                        {"messages", messages}};
+                        {"chats", json::array()}};
+  for (const v1::Workload& chat : chats) request.at("chats").push_back(MessagesOf(chat));
   const json answer =
       json::parse(AskRenderer(request.dump(-1, ' ', false, json::error_handler_t::replace)));
   if (answer.contains("error")) throw TemplateError(ShortReason(answer.at("error")));

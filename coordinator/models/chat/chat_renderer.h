@@ -16,8 +16,8 @@ class TemplateError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// The text that every engine is to tokenize for each of a user's messages.
+// The text that every engine is to tokenize for each of these workloads' chats.
 std::vector<std::string> RenderChats(const ChatFormat& format,
-                                     const std::vector<std::string>& messages);
+                                     const std::vector<v1::Workload>& chats);
 
 }  // namespace paddock

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <ranges>
 
-#include "coordinator/campaign/spec/campaign_file.h"
 #include "coordinator/campaign/spec/check_plan.h"
 #include "coordinator/campaign/spec/formatted_prompt.h"
 #include "coordinator/campaign/spec/host_arms.h"
 #include "coordinator/campaign/spec/lookup.h"
+#include "coordinator/campaign/spec/workloads.h"
 #include "coordinator/results/subject.h"
 #include "coordinator/store/reference_store.h"
 #include "coordinator/store/report_store.h"
@@ -21,10 +21,9 @@ v1::Workload CheckWorkload(const v1::Campaign& campaign, Pass pass) {
   const PassRole role = RoleOf(pass);
   const bool of_sample = pass == Pass::kSample || (role.run_by_reference && role.forced);
   const auto text = std::ranges::find_if(campaign.workloads(), &v1::Workload::has_prompt);
-  v1::Workload workload;
+  v1::Workload workload = of_sample || text == campaign.workloads().end() ? UsualWorkload() : *text;
   workload.set_name("consistency");
-  workload.set_prompt(of_sample || text == campaign.workloads().end() ? kUsualPrompt
-                                                                      : text->prompt());
+  workload.clear_depth();
   workload.set_max_tokens(campaign.consistency_tokens());
   return workload;
 }

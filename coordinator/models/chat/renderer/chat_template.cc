@@ -1,6 +1,7 @@
 #include "coordinator/models/chat/renderer/chat_template.h"
 
 #include <ctime>
+#include <set>
 #include <stdexcept>
 #include <utility>
 
@@ -15,7 +16,8 @@ namespace {
 // llama.cpp takes this name in place of a template.
 constexpr const char* kChatMlName = "chatml";
 constexpr const char* kChatMl =
-    R"({{ '<|im_start|>user\n' + messages[0].content + '<|im_end|>\n<|im_start|>assistant\n' }})";
+    R"({% for it in messages %}{{ '<|im_start|>' + it.role + '\n' + it.content + '<|im_end|>\n' }})"
+    R"({% endfor %}{{ '<|im_start|>assistant\n' }})";
 
 // The start of 26 July 2024 in UTC. That day is Llama 3's default.
 constexpr std::time_t kFixedDate = 1'721'952'000;
@@ -45,16 +47,32 @@ ChatTemplate::ChatTemplate(const std::string& source, std::string bos_token, std
   const jinja::caps caps = jinja::caps_get(program_);
   takes_parts_ =
       (caps.supports_typed_content && !caps.supports_string_content) || Translates(source_);
-  // Its figures would be those of another prompt than the workload's.
-  if (Apply("One question") == Apply("Another")) throw std::runtime_error("it drops the message");
 }
 
-std::string ChatTemplate::Apply(const std::string& message) const {
-  const common_json turn = {
-      {"role", "user"},
-      {"content", takes_parts_ ? PartsOf(message, source_) : common_json(message)}};
+void ChatTemplate::RequireWhole(const Chat& chat) const {
+  std::set<std::string> roles;
+  for (const Turn& turn : chat) roles.insert(turn.role);
+  for (const std::string& role : roles) {
+    const auto saying = [&](const char* words) {
+      Chat other;
+      for (const Turn& turn : chat) other.push_back({turn.role, turn.role == role ? words : "Yes"});
+      return Apply(other);
+    };
+    if (saying("One question") != saying("Another")) continue;
+    throw std::runtime_error(chat.size() == 1 ? "it drops the message"
+                                              : "it drops the " + role + "'s message");
+  }
+}
+
+std::string ChatTemplate::Apply(const Chat& chat) const {
+  common_json messages = common_json::array();
+  for (const auto& [role, content] : chat) {
+    const common_json turn = {
+        {"role", role}, {"content", takes_parts_ ? PartsOf(content, source_) : common_json(content)}};
+    messages.push_back(turn);
+  }
   // Whether the model is to think is left to its template's own default.
-  const common_json variables = {{"messages", common_json::array({turn})},
+  const common_json variables = {{"messages", messages},
                                  {"add_generation_prompt", true},
                                  {"bos_token", bos_token_},
                                  {"eos_token", eos_token_},

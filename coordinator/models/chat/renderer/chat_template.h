@@ -1,10 +1,17 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "jinja/runtime.h"
 
 namespace paddock {
+
+struct Turn {
+  std::string role;
+  std::string content;
+};
+using Chat = std::vector<Turn>;
 
 // A model's chat template, on the pinned llama.cpp's Jinja. It throws where the template fails. A
 // template is a stranger's program, so only render-chat, which is limited, may use this.
@@ -12,8 +19,12 @@ class ChatTemplate {
  public:
   ChatTemplate(const std::string& source, std::string bos_token, std::string eos_token);
 
-  // A chat of one user's message, up to where the model answers. The date is always 26 July 2024.
-  [[nodiscard]] std::string Apply(const std::string& message) const;
+  // Up to where the model answers. The date is always 26 July 2024.
+  [[nodiscard]] std::string Apply(const Chat& chat) const;
+
+  // Throws where it would leave out all that some role says. Its figures would then be those of
+  // another prompt than the workload's.
+  void RequireWhole(const Chat& chat) const;
 
  private:
   std::string source_;

@@ -1,7 +1,7 @@
 // render-chat, which the coordinator starts so that a template that never ends, fills the memory or
 // crashes takes only this process with it. It reads and writes one JSON object:
 //
-//   in:  {"template", "bos_token", "eos_token", "messages": [...]}
+//   in:  {"template", "bos_token", "eos_token", "chats": [[{"role", "content"}, ...], ...]}
 //   out: {"prompts": [...]}, or {"error"}
 
 #include <sys/resource.h>
@@ -42,11 +42,17 @@ common_json Answer(const common_json& request) try {
   const paddock::ChatTemplate chat(request.value("template", ""), request.value("bos_token", ""),
                                    request.value("eos_token", ""));
   common_json prompts = common_json::array();
-  for (const common_json& entry : request.at("messages")) {
+  for (const common_json& entry : request.at("chats")) {
     allocated_bytes = 0;
-    const auto message = entry.get<std::string>();
-    const std::string prompt = chat.Apply(message);
-    if (prompt.size() > 2 * message.size() + kMaxAddedBytes) {
+    paddock::Chat messages;
+    std::size_t bytes = 0;
+    for (const common_json& message : entry) {
+      messages.push_back({message.value("role", ""), message.value("content", "")});
+      bytes += messages.back().content.size();
+    }
+    chat.RequireWhole(messages);
+    const std::string prompt = chat.Apply(messages);
+    if (prompt.size() > 2 * bytes + kMaxAddedBytes) {
       throw std::runtime_error("it writes " + std::to_string(prompt.size()) + " bytes");
     }
     prompts.push_back(prompt);

@@ -24,7 +24,9 @@ using testing::HasSubstr;
 constexpr const char* kSimple = "{{ bos_token }}[{{ messages[0].content | trim }}]{{ eos_token }}";
 
 std::string Render(const std::string& source, const std::string& message = kUsualPrompt) {
-  return RenderChats({.source = source, .bos_token = "<s>", .eos_token = "</s>"}, {message}).at(0);
+  v1::Workload chat;
+  chat.set_prompt(message);
+  return RenderChats({.source = source, .bos_token = "<s>", .eos_token = "</s>"}, {chat}).at(0);
 }
 
 std::string FaultOf(const std::string& source) {
@@ -176,6 +178,32 @@ TEST(PromptFormatter, BlamesTheModelOnlyWhereAWorkloadNeedsItsTemplate) {
   const v1::Model model = Formatted(campaign, broken);
   EXPECT_FALSE(model.has_problem());
   EXPECT_EQ(PinnedPrompt(model, of_check), kUsualPrompt);
+}
+
+constexpr const char* kTwoChats = R"(workload = [
+  { name = "plain", prompt = "Why?" },
+  { system = "Be brief.", messages = [{ role = "user", content = "Hi" },
+    { role = "assistant", content = "Hello" }, { role = "user", content = "Why?" }] }])";
+
+TEST(PromptFormatter, GivesATemplateTheWholeChat) {
+  const v1::Campaign campaign = SampleCampaign(1, kTwoChats);
+  const v1::Model model = Formatted(campaign, ChatFormat{.source = "chatml"});
+  EXPECT_EQ(PinnedPrompt(model, campaign.workloads(0)),
+            "<|im_start|>user\nWhy?<|im_end|>\n<|im_start|>assistant\n");
+  EXPECT_EQ(PinnedPrompt(model, campaign.workloads(1)),
+            "<|im_start|>system\nBe brief.<|im_end|>\n<|im_start|>user\nHi<|im_end|>\n"
+            "<|im_start|>assistant\nHello<|im_end|>\n<|im_start|>user\nWhy?<|im_end|>\n"
+            "<|im_start|>assistant\n");
+  EXPECT_EQ(PinnedPrompt(Formatted(campaign, ChatFormat()), campaign.workloads(1)),
+            "Be brief.\n\nHi\n\nHello\n\nWhy?");
+}
+
+TEST(PromptFormatter, FailsAModelWhoseTemplateLeavesOutTheSystemMessage) {
+  const ChatFormat deaf = {
+      .source = "{% for it in messages %}{% if it.role != 'system' %}{{ it.content }}{% endif %}{% endfor %}"};
+  EXPECT_THAT(Formatted(SampleCampaign(1, kTwoChats), deaf).problem().detail(),
+              HasSubstr("it drops the system's message"));
+  EXPECT_FALSE(Formatted(SampleCampaign(1), deaf).has_problem());
 }
 
 using OldCampaign = PlayedLab;

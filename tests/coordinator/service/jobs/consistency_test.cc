@@ -162,7 +162,7 @@ TEST_F(ConsistencyTest, EachJobCarriesTheTextOfItsOwnPrompt) {
   const Link agent = Connect("a");
   v1::Campaign campaign = SampleCampaign(1, "rounds = 1", "webgpu");
   campaign.mutable_workloads(0)->set_prompt_tokens(8);
-  PinPrompt(kUsualPrompt, std::string("User: ") + kUsualPrompt, *campaign.mutable_models(0));
+  PinPrompt(UsualWorkload(), std::string("User: ") + kUsualPrompt, *campaign.mutable_models(0));
   Submit(campaign);
   ASSERT_EQ(Work(agent), "tbf");
   EXPECT_EQ(agent->jobs[0].page_job().formatted_prompt(), "");

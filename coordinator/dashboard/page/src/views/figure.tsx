@@ -180,7 +180,8 @@ export async function figureView(source: CampaignSource, route: Route): Promise<
   const own = all.filter((row) => armKey(row) === armKey({ deviceClass, workload, arm }));
   const regime = route.get("regime") || usualRegime(own);
   const rows = inRegime(own, regime);
-  const prompt = source.about.campaign?.workloads.find(({ name }) => name === workload)?.input;
+  const { input: prompt, earlierMessages = [] } =
+    source.about.campaign?.workloads.find(({ name }) => name === workload) ?? {};
   return [
     filterBar(
       choice({ label: "Regime", name: "regime", options: [...REGIMES.keys()], value: regime }),
@@ -192,6 +193,7 @@ export async function figureView(source: CampaignSource, route: Route): Promise<
       records.filter((record) => record.status !== "ok" || record.regime === regime),
       route,
     ),
+    earlierMessages.map(({ role, content }) => panel("Earlier message", role, log(content))),
     prompt?.case === "prompt" && panel("Prompt", "", log(prompt.value)),
     flagLegend([...rows, ...records]),
   ];
