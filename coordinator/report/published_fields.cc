@@ -31,7 +31,8 @@ constexpr auto kListings = std::to_array<Listing>({
     {"SharedRuns", kAlways, "records"},
     {"SharedCampaign", kAlways, "glossary"},
     {"Glossary", kAlways, "metrics flags causes"},
-    {"MetricEntry", kAlways, "name short_name label unit lower_is_better compared spread_field comparable"},
+    {"MetricEntry", kAlways,
+     "name short_name label unit lower_is_better compared spread_field comparable"},
     {"FlagEntry", kAlways, "name meaning of_setup voids_ratio"},
     {"CauseEntry", kAlways, "name category fault meaning advice"},
 

@@ -81,8 +81,8 @@ void ReadOptions(const Setting& file, v1::Campaign& campaign) {
   campaign.set_mode(mode.value);
   ReadRounds(file, mode, campaign);
   ReadCooldown(file, mode, campaign);
-  campaign.set_consistency_tokens(file.NumberOr("consistency_tokens", kFairConsistencyTokens,
-                                           kMinTokens, kMaxGeneratedTokens));
+  campaign.set_consistency_tokens(
+      file.NumberOr("consistency_tokens", kFairConsistencyTokens, kMinTokens, kMaxGeneratedTokens));
 
   const auto timeout = file.Find("timeout");
   *campaign.mutable_timeout() = ToProto(timeout ? timeout->Time(1s, kMaxDuration) : 15min);

@@ -21,9 +21,10 @@ std::string ChatIdentity(const v1::Workload& workload) {
 
 void PinPrompt(const v1::Workload& workload, const std::string& text, v1::Model& model) {
   // Many templates trim the message.
-  const std::vector<std::string> pieces = absl::StrSplit(text, absl::StripAsciiWhitespace(workload.prompt()));
-  (*model.mutable_prompts())[Sha256Hex(ChatIdentity(workload))].mutable_pieces()->Assign(pieces.begin(),
-                                                                          pieces.end());
+  const std::vector<std::string> pieces =
+      absl::StrSplit(text, absl::StripAsciiWhitespace(workload.prompt()));
+  (*model.mutable_prompts())[Sha256Hex(ChatIdentity(workload))].mutable_pieces()->Assign(
+      pieces.begin(), pieces.end());
 }
 
 std::string PinnedPrompt(const v1::Model& model, const v1::Workload& workload) {

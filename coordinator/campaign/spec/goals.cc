@@ -64,7 +64,8 @@ void ReadBudgets(const Setting& table, v1::Campaign& campaign) {
 
 void ReadGoals(const Setting& file, v1::Campaign& campaign) {
   if (const auto metrics = file.Find("metric")) ReadMetrics(*metrics, campaign);
-  if (const auto regime = file.Find("regime")) campaign.set_regime(regime->Choice({"warm", "cold"}));
+  if (const auto regime = file.Find("regime"))
+    campaign.set_regime(regime->Choice({"warm", "cold"}));
   if (const auto budgets = file.Find("budget")) ReadBudgets(*budgets, campaign);
 }
 

@@ -19,7 +19,8 @@ inline Words TopLevelKeys() {
           "priority",      "deadline",
           "stock_browser", "baseline",
           "threshold",     "precision",
-          "max_time", "metric", "regime", "budget"};
+          "max_time",      "metric",
+          "regime",        "budget"};
 }
 
 // Those of [matrix], in the order that their values take in an arm's name.

@@ -34,7 +34,7 @@ Override ReadOverride(const std::string& text) {
   for (const auto& [table, keys] : {std::pair<std::string, Words>("", TopLevelKeys()),
                                     {"matrix", {kAxisKeys.begin(), kAxisKeys.end()}},
                                     {"devices", DeviceKeys()},
-{"budget", MetricNames(Verdicts::kOnRequest)},
+                                    {"budget", MetricNames(Verdicts::kOnRequest)},
                                     {"workload", WorkloadKeys()}}) {
     for (const std::string_view key : keys) {
       if (path == key || path == fmt::format("{}.{}", table, key)) {

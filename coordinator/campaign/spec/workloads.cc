@@ -66,7 +66,8 @@ Setting InputOf(const Setting& table) {
     }
     if (found) input = found;
   }
-  if (!input) table.Refuse("has no input; add `prompt`, `prompt_file`, `messages` or `prompt_tokens`");
+  if (!input)
+    table.Refuse("has no input; add `prompt`, `prompt_file`, `messages` or `prompt_tokens`");
   return *input;
 }
 
@@ -91,10 +92,12 @@ std::vector<std::uint32_t> ReadSizes(const Setting& list, std::uint32_t least) {
   for (const Setting& item : list.Items()) {
     // As `--set depth=4,096` gives.
     if (const std::string text = item.Literal(); text.size() > 1 && text.starts_with('0')) {
-      item.Refuse(fmt::format("lists {}; a comma separates numbers, so write 4096 and not 4,096", text));
+      item.Refuse(
+          fmt::format("lists {}; a comma separates numbers, so write 4096 and not 4,096", text));
     }
     sizes.push_back(item.Number(least, kMaxContextTokens));
-    if (sizes.size() > kMaxWorkloads) list.Refuse(fmt::format("lists over {} numbers", kMaxWorkloads));
+    if (sizes.size() > kMaxWorkloads)
+      list.Refuse(fmt::format("lists over {} numbers", kMaxWorkloads));
     if (std::ranges::count(sizes, sizes.back()) > 1) {
       item.Refuse(fmt::format("lists {} twice; remove one", sizes.back()));
     }
@@ -122,7 +125,8 @@ std::vector<v1::Workload> ReadInputs(const Setting& table, const PromptReader& r
     workload.set_prompt_tokens(length);
     workload.set_name(fmt::format("pp{}", length));
     if (!name) continue;
-    workload.set_name(name->Name(kMaxNameBytes) + (lengths.size() > 1 ? " " + workload.name() : ""));
+    workload.set_name(name->Name(kMaxNameBytes) +
+                      (lengths.size() > 1 ? " " + workload.name() : ""));
   }
   return workloads;
 }

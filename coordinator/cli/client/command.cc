@@ -43,8 +43,9 @@ Parameter ThresholdOption() {
 
 Parameter MetricOption() {
   return {.name = "--metric",
-          .about = "What to compare, such as ttft_ms or memory (default: the campaign's, or "
-                   "decode and prefill)",
+          .about =
+              "What to compare, such as ttft_ms or memory (default: the campaign's, or "
+              "decode and prefill)",
           .value = "LIST",
           .repeats = true};
 }

@@ -44,11 +44,11 @@ Numbers NumbersOf(const Invocation& call, const std::string& option, std::uint32
                   std::uint32_t most) {
   Numbers numbers;
   for (const std::string& item : call.Items(option)) {
-      if (AddNumbers(item, least, most, numbers)) continue;
-      throw Error(
-          ErrorCode::kInvalidArgument,
-          fmt::format("{} takes up to {} whole numbers from {} to {}, such as 16,32 or 16-128*2",
-                      option, kMaxWorkloads, least, most));
+    if (AddNumbers(item, least, most, numbers)) continue;
+    throw Error(
+        ErrorCode::kInvalidArgument,
+        fmt::format("{} takes up to {} whole numbers from {} to {}, such as 16,32 or 16-128*2",
+                    option, kMaxWorkloads, least, most));
   }
   return numbers;
 }

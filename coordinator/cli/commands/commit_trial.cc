@@ -55,8 +55,8 @@ std::vector<Parameter> TrialParameters(const Parameter& older, const Parameter& 
            .about = "A campaign file, whose arms are run in each build (default: a small model on "
                     "the best backend)"},
           ThresholdOption(),
-MetricOption(),
-RegimeOption(),
+          MetricOption(),
+          RegimeOption(),
           SetOption()};
 }
 

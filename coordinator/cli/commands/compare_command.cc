@@ -73,13 +73,13 @@ Command CompareCommand() {
                      {.name = "--check",
                       .about = "Exit 0 on a pass, 3 on a regression, and 4 where it can't tell"},
                      ThresholdOption(),
-MetricOption(),
-RegimeOption(),
+                     MetricOption(),
+                     RegimeOption(),
                      FormatOption()},
       .run = Compare,
       .examples = {"paddock compare quants --baseline backend=cpu",
                    "paddock compare branch --baseline engine=main --check --threshold 3%",
-"paddock compare engines --baseline engine=wllama --metric startup,memory",
+                   "paddock compare engines --baseline engine=wllama --metric startup,memory",
                    "paddock compare nightly --against nightly~1"}};
 }
 

@@ -20,8 +20,8 @@ std::string IdAt(const v1::Bisect& bisect, std::uint32_t index) {
 
 std::string EvidenceOf(const v1::BisectStep& step) {
   if (!step.has_ratio()) return Joined({step.regression(), step.reason()}, ", ");
-  return Joined({InWordsOf(step, step.regression()), fmt::format("{} {}", MetricName(step), RatioWithInterval(step)),
-                 step.reason()},
+  return Joined({InWordsOf(step, step.regression()),
+                 fmt::format("{} {}", MetricName(step), RatioWithInterval(step)), step.reason()},
                 ", ");
 }
 

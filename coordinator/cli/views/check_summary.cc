@@ -28,7 +28,8 @@ std::string RegressionLine(const v1::Comparison& row) {
   const Regression regression = RegressionOf(row);
   return fmt::format(
       "Regression in {}{}, {}: {} {}, against {}{}.", row.device_class(), where, row.workload(),
-      row.arm(), regression == Regression::kFails ? "fails" : "is " + InWordsOf(row, row.regression()),
+      row.arm(),
+      regression == Regression::kFails ? "fails" : "is " + InWordsOf(row, row.regression()),
       row.baseline(), regression == Regression::kSlower ? ", in " + MetricName(row) : "");
 }
 
@@ -90,10 +91,10 @@ CheckSummary SummariseCheck(const std::vector<v1::Comparison>& rows,
     summary.exit_status = kUndecidedStatus;
     summary.lines.push_back("The check is undecided. " + Advice(check, extend_command));
   } else {
-    summary.lines.push_back(
-        fmt::format("The check passed: no arm is more than {:g}% {}.{}",
-                    100 * std::ranges::max(rows, {}, &v1::Comparison::threshold).threshold(), WhatWasChecked(rows),
-                    check.passed_unchecked ? " Some arms' output was not checked." : ""));
+    summary.lines.push_back(fmt::format(
+        "The check passed: no arm is more than {:g}% {}.{}",
+        100 * std::ranges::max(rows, {}, &v1::Comparison::threshold).threshold(),
+        WhatWasChecked(rows), check.passed_unchecked ? " Some arms' output was not checked." : ""));
   }
   return summary;
 }

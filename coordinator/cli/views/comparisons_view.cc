@@ -67,9 +67,10 @@ void AddRow(const v1::Comparison& row, const std::set<std::string>& common_flags
              InWordsOf(row, row.verdict()), std::to_string(row.n() / std::max(row.devices(), 1U)),
              Notes(row, common_flags)});
   for (const v1::DeviceComparison& device : row.by_device()) {
-    table.Add({"  on " + device.device(), "", "", "", Ratio(device), Interval(device),
-               InWordsOf(row, device.verdict()), "",
-               device.regression().empty() ? "" : "REGRESSION: " + InWordsOf(row, device.regression())});
+    table.Add(
+        {"  on " + device.device(), "", "", "", Ratio(device), Interval(device),
+         InWordsOf(row, device.verdict()), "",
+         device.regression().empty() ? "" : "REGRESSION: " + InWordsOf(row, device.regression())});
   }
 }
 

@@ -82,11 +82,13 @@ std::string Rounds(const v1::ResultRow& row) {
 }
 
 bool HasSpread(const MetricList& columns) {
-  return std::ranges::any_of(columns, [](const Metric* one) { return one->spread_field != nullptr; });
+  return std::ranges::any_of(columns,
+                             [](const Metric* one) { return one->spread_field != nullptr; });
 }
 
 // Each figure, and then the widest of their spreads.
-void AddFigures(const v1::ResultRow& row, const MetricList& columns, std::vector<std::string>& cells) {
+void AddFigures(const v1::ResultRow& row, const MetricList& columns,
+                std::vector<std::string>& cells) {
   std::optional<double> spread;
   for (const Metric* metric : columns) {
     const bool failed = metric == columns.front() && !kHeadline.Of(row) && row.failures() > 0;
@@ -98,9 +100,8 @@ void AddFigures(const v1::ResultRow& row, const MetricList& columns, std::vector
 
 // An arm's rows of one subject all stand alike to the budgets, and the first says how.
 bool SaysBudget(const v1::ResultRow& row, Rows rows) {
-  return !row.budget().empty() &&
-         (&row == rows.data() || (&row - 1)->arm() != row.arm() ||
-          KeyOf((&row - 1)->subject()) != KeyOf(row.subject()));
+  return !row.budget().empty() && (&row == rows.data() || (&row - 1)->arm() != row.arm() ||
+                                   KeyOf((&row - 1)->subject()) != KeyOf(row.subject()));
 }
 
 std::string Notes(const v1::ResultRow& row, const std::set<std::string>& common_flags) {
@@ -151,7 +152,8 @@ std::size_t SharedStart(Rows rows) {
   return longest > kLongName && slash != std::string_view::npos ? slash : 0;
 }
 
-std::string RenderPart(Rows rows, const std::set<std::string>& common_flags, const MetricList& columns, Format format) {
+std::string RenderPart(Rows rows, const std::set<std::string>& common_flags,
+                       const MetricList& columns, Format format) {
   std::vector<std::string> title = {rows.front().device_class(), rows.front().workload()};
   std::vector<std::string> headings = {"arm", "model", "backend", "regime"};
   for (const Metric* metric : columns) headings.push_back(HeadingOf(*metric));
@@ -217,10 +219,13 @@ std::string RenderIntegration(Rows rows, Format format) {
 
 }  // namespace
 
-std::string RenderResults(const std::vector<v1::ResultRow>& rows, Format format, const MetricList& columns) {
+std::string RenderResults(const std::vector<v1::ResultRow>& rows, Format format,
+                          const MetricList& columns) {
   const FlagLegend legend(rows, [](const v1::ResultRow& row) { return row.n() > 0; });
   std::string text;
-  ForEachPart(rows, [&](Rows part) { text += RenderPart(part, legend.common(), columns.empty() ? UsualMetrics() : columns, format); });
+  ForEachPart(rows, [&](Rows part) {
+    text += RenderPart(part, legend.common(), columns.empty() ? UsualMetrics() : columns, format);
+  });
   const auto is_first_run = [](const v1::ResultRow& row) { return RegimeOf(row) != Regime::kWarm; };
   if (std::ranges::any_of(rows, is_first_run) &&
       std::ranges::any_of(rows, [](const auto& row) { return kHeadline.Of(row).has_value(); })) {

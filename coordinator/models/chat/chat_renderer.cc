@@ -74,9 +74,9 @@ std::vector<std::string> RenderChats(const ChatFormat& format,
   }
   if (format.source.size() > kMaxTemplateBytes) throw TemplateError("it is over 1 MiB long");
   json request = {{"template", format.source},
-                        {"bos_token", format.bos_token},
-                        {"eos_token", format.eos_token},
-                        {"chats", json::array()}};
+                  {"bos_token", format.bos_token},
+                  {"eos_token", format.eos_token},
+                  {"chats", json::array()}};
   for (const v1::Workload& chat : chats) request.at("chats").push_back(MessagesOf(chat));
   const json answer =
       json::parse(AskRenderer(request.dump(-1, ' ', false, json::error_handler_t::replace)));

@@ -46,7 +46,8 @@ const char* Objection(const Series& arm, const Series& baseline, const Metric& m
   };
   if (either_has(flag::kInconsistent)) return "the speed of wrong output is no result";
   // Between browsers or backends, that wait is a real difference.
-  if (either_has(flag::kWaitBound) && metric.combine != Combine::kHighest && arm.subject.browser() == baseline.subject.browser() &&
+  if (either_has(flag::kWaitBound) && metric.combine != Combine::kHighest &&
+      arm.subject.browser() == baseline.subject.browser() &&
       arm.subject.backend() == baseline.subject.backend()) {
     return "the browser's timer sets the speed, so it says nothing of kernels";
   }
@@ -262,8 +263,8 @@ void PrepareForCheck(const Sides& sides, const MetricList& metrics,
 
 }  // namespace
 
-std::vector<Finding> FindingsOf(const Sides& sides, v1::Comparison blank,
-                                const Criteria& criteria, InterleavedFitter& fitter) {
+std::vector<Finding> FindingsOf(const Sides& sides, v1::Comparison blank, const Criteria& criteria,
+                                InterleavedFitter& fitter) {
   blank.set_verdict(WireName(Verdict::kInconclusive));
   SetFailures(sides, blank);
   Finding start = {.row = std::move(blank)};

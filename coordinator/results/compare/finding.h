@@ -44,7 +44,7 @@ struct Sides {
 
 // For each regime that is compared, each metric, and each pair of subjects. `blank` names the
 // class, the workload and the two arms.
-std::vector<Finding> FindingsOf(const Sides& sides, v1::Comparison blank,
-                                const Criteria& criteria, InterleavedFitter& fitter);
+std::vector<Finding> FindingsOf(const Sides& sides, v1::Comparison blank, const Criteria& criteria,
+                                InterleavedFitter& fitter);
 
 }  // namespace paddock

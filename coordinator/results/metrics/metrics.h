@@ -86,8 +86,10 @@ inline constexpr auto kMetrics = std::to_array<Metric>({
     {"peak_memory_bytes", "memory", "Peak memory", "bytes", Better::kLower, Combine::kHighest},
     {"energy_per_token_j", "energy", "Energy a token", "J", Better::kLower,
      Combine::kMeteredMedian},
-    {"empty_wait_ms", "wait", "Wait for an idle GPU", "ms", Better::kLower, Combine::kMedian, Verdicts::kNever},
-    {"rest_s", "rest", "Rest before a job", "s", Better::kLower, Combine::kMedian, Verdicts::kNever},
+    {"empty_wait_ms", "wait", "Wait for an idle GPU", "ms", Better::kLower, Combine::kMedian,
+     Verdicts::kNever},
+    {"rest_s", "rest", "Rest before a job", "s", Better::kLower, Combine::kMedian,
+     Verdicts::kNever},
 });
 
 constexpr std::size_t Metric::index() const {

@@ -47,7 +47,8 @@ SharedRows<v1::FailureRow> DerivedCampaign::Failures(const ResultScope& scope) {
 SharedRows<v1::Comparison> DerivedCampaign::Comparisons(const ResultScope& scope,
                                                         DerivedCampaign& against,
                                                         const std::string& baseline,
-                                                        double threshold, const Criteria& criteria) {
+                                                        double threshold,
+                                                        const Criteria& criteria) {
   const bool has_all_devices = CatchUp(scope);
   if (&against != this) against.CatchUp(scope);
   const CampaignResults& results = results_->Results();
@@ -58,10 +59,12 @@ SharedRows<v1::Comparison> DerivedCampaign::Comparisons(const ResultScope& scope
   }
 
   // It is out of the list while at work, so that a baseline that is refused displaces no other.
-  AskedComparison asked = {
-      .against = against.id_, .baseline = baseline, .comparer = Comparer(PairsToCheck(*campaign_), criteria)};
+  AskedComparison asked = {.against = against.id_,
+                           .baseline = baseline,
+                           .comparer = Comparer(PairsToCheck(*campaign_), criteria)};
   const auto known = std::ranges::find_if(comparisons_, [&](const AskedComparison& one) {
-    return one.against == against.id_ && one.baseline == baseline && one.comparer.criteria() == criteria;
+    return one.against == against.id_ && one.baseline == baseline &&
+           one.comparer.criteria() == criteria;
   });
   if (known != comparisons_.end()) {
     asked = std::move(*known);

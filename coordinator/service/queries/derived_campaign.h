@@ -36,7 +36,8 @@ class DerivedCampaign {
   SharedRows<v1::FailureRow> Failures(const ResultScope& scope);
   // The baselines are in `against`, which may be this. It may give other classes' rows too.
   SharedRows<v1::Comparison> Comparisons(const ResultScope& scope, DerivedCampaign& against,
-                                         const std::string& baseline, double threshold, const Criteria& criteria = {});
+                                         const std::string& baseline, double threshold,
+                                         const Criteria& criteria = {});
 
   // Works out ahead the table, and the last few comparisons that were asked for within the
   // campaign.

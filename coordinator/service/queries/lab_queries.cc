@@ -262,8 +262,8 @@ void LabQueries::Stream(const v1::StreamComparisonsRequest& request,
   }
   const Criteria criteria =
       CriteriaOf(pinned, {request.metrics().begin(), request.metrics().end()}, request.regime());
-  SendTable(results_->Comparisons(campaign, against, baseline, threshold, criteria, picker.device_classes(),
-                                  check_),
+  SendTable(results_->Comparisons(campaign, against, baseline, threshold, criteria,
+                                  picker.device_classes(), check_),
             picker, page, send);
 }
 

@@ -77,16 +77,17 @@ SharedRows<v1::FailureRow> ResultCache::Failures(CampaignId campaign, const AnyO
 }
 
 SharedRows<v1::Comparison> ResultCache::Comparisons(CampaignId campaign, CampaignId against,
-                                                    const std::string& baseline, double threshold, const Criteria& criteria,
-                                                    const AnyOf& classes, const Check& check) {
+                                                    const std::string& baseline, double threshold,
+                                                    const Criteria& criteria, const AnyOf& classes,
+                                                    const Check& check) {
   // Always in this order, so that no two readers wait for each other.
   std::map<CampaignId, Turn> turns;
   for (const CampaignId id : {std::min(campaign, against), std::max(campaign, against)}) {
     turns.try_emplace(id, *this, id);
   }
   Database snapshot = Snapshot();
-  return turns.at(campaign).derived().Comparisons({snapshot, classes, check},
-                                                  turns.at(against).derived(), baseline, threshold, criteria);
+  return turns.at(campaign).derived().Comparisons(
+      {snapshot, classes, check}, turns.at(against).derived(), baseline, threshold, criteria);
 }
 
 void ResultCache::Refresh(CampaignId campaign, const Check& check) {

@@ -36,7 +36,8 @@ class ResultCache {
   // The baselines are in `against`, which may be the same campaign.
   SharedRows<v1::Comparison> Comparisons(CampaignId campaign, CampaignId against,
                                          const std::string& baseline, double threshold,
-                                         const Criteria& criteria, const AnyOf& classes, const Check& check);
+                                         const Criteria& criteria, const AnyOf& classes,
+                                         const Check& check);
 
   // As DerivedCampaign's. It is no read, so the campaign is the first to go if there is no room.
   void Refresh(CampaignId campaign, const Check& check);

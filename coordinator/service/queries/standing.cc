@@ -68,9 +68,9 @@ v1::WatchCampaignResponse StandingOf(CampaignId id, const v1::WatchCampaignRespo
     return standing;
   }
   try {
-    AddComparisons(
-        results.Comparisons(id, id, campaign.baseline(), ThresholdOf(campaign), CriteriaOf(campaign), {}, check),
-        standing);
+    AddComparisons(results.Comparisons(id, id, campaign.baseline(), ThresholdOf(campaign),
+                                       CriteriaOf(campaign), {}, check),
+                   standing);
   } catch (const Error& error) {
     // No job has yet shown which arm has the baseline's variant, say.
     if (error.code() != ErrorCode::kNotFound) throw;

@@ -53,11 +53,14 @@ TEST(Workloads, ASystemKeyIsAFirstMessage) {
 }
 
 TEST(Workloads, MistakesAreNamed) {
-  EXPECT_THAT(Mistake("prompt_tokens = [8, 8]"), HasSubstr("c.toml:3: `prompt_tokens` lists 8 twice"));
+  EXPECT_THAT(Mistake("prompt_tokens = [8, 8]"),
+              HasSubstr("c.toml:3: `prompt_tokens` lists 8 twice"));
   EXPECT_THAT(Mistake("prompt = 'Hi'", {"depth=4,096"}), HasSubstr("write 4096"));
-  EXPECT_THAT(Mistake("prompt = 'Hi'\nprompt_file = 'a'"), HasSubstr("stands in place of `prompt`"));
+  EXPECT_THAT(Mistake("prompt = 'Hi'\nprompt_file = 'a'"),
+              HasSubstr("stands in place of `prompt`"));
   EXPECT_THAT(Mistake("system = 'A'\nprompt_tokens = 8"), HasSubstr("`system` is for a chat"));
-  EXPECT_THAT(Mistake("messages = [{ role = 'assistant', content = 'A' }]"), HasSubstr("must end with"));
+  EXPECT_THAT(Mistake("messages = [{ role = 'assistant', content = 'A' }]"),
+              HasSubstr("must end with"));
   EXPECT_THAT(Mistake("messages = [{ role = 'user' }]"), HasSubstr("a `role` and a `content`"));
   EXPECT_THAT(Mistake("system = 'A'\nmessages = [{ role = 'system', content = 'B' }]"),
               HasSubstr("only in the first message"));
@@ -82,8 +85,11 @@ class PromptFileTest : public testing::Test {
 };
 
 TEST_F(PromptFileTest, GivesOnePromptHoweverItWasSaved) {
-  for (const std::string& saved : {"A\né"s, "A\né\n"s, "A\r\né\r\n\r\n"s, "\xef\xbb\xbf" "A\né"s,
-                                   "\xff\xfe" "A\0\r\0\n\0\xe9\0"s}) {
+  for (const std::string& saved : {"A\né"s, "A\né\n"s, "A\r\né\r\n\r\n"s,
+                                   "\xef\xbb\xbf"
+                                   "A\né"s,
+                                   "\xff\xfe"
+                                   "A\0\r\0\n\0\xe9\0"s}) {
     EXPECT_EQ(PromptFrom(saved), "A\né");
   }
 }

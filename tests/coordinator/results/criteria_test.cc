@@ -13,8 +13,8 @@ using testing::HasSubstr;
 std::vector<v1::Comparison> Judged(const std::string& options,
                                    const std::function<void(bool is_b, v1::Report&)>& change) {
   const v1::Campaign campaign = SampleCampaign(2, "consistency = false\n" + options);
-  const CampaignResults results = Gathered(
-      PlayWith(campaign, [&](const Job& job, v1::Report& report) { change(job.arm == 1, report); }));
+  const CampaignResults results = Gathered(PlayWith(
+      campaign, [&](const Job& job, v1::Report& report) { change(job.arm == 1, report); }));
   return CopiesOf(Comparer(0, CriteriaOf(campaign)).Rows(results, results, "A"));
 }
 

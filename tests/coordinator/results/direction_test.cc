@@ -9,7 +9,10 @@ v1::Comparison FirstTokenRow(const std::vector<double>& times, double threshold 
   Records records = Simulation().Run({.deviation = 0.002}, times);
   for (v1::RunRecord& record : records) record.set_ttft_ms(record.decode_tok_s());
   const CampaignResults results = Gathered(records);
-  return Comparer(0, {.metrics = {MetricNamed("ttft_ms")}}).Rows(results, results, "A", threshold).at(0)->row;
+  return Comparer(0, {.metrics = {MetricNamed("ttft_ms")}})
+      .Rows(results, results, "A", threshold)
+      .at(0)
+      ->row;
 }
 
 TEST(LowerIsBetter, ALongerTimeIsSlowerAndARegression) {

@@ -26,7 +26,9 @@ export const badge = (text: string, tone: Tone = "plain", title?: string): Child
 
 const TONES = new Map<string, Tone>([
   ...["running", "busy", "faster", "better", "pass"].map((word) => [word, "good"] as const),
-  ...["quarantined", "revoked", "slower", "worse", "regression"].map((word) => [word, "bad"] as const),
+  ...["quarantined", "revoked", "slower", "worse", "regression"].map(
+    (word) => [word, "bad"] as const,
+  ),
   ...["paused", "stopped", "ending", "cancelled", "expired", "drained", "offline", "undecided"].map(
     (word) => [word, "warn"] as const,
   ),

@@ -68,16 +68,14 @@ std::string ChatTemplate::Apply(const Chat& chat) const {
   common_json messages = common_json::array();
   for (const auto& [role, content] : chat) {
     const common_json turn = {
-        {"role", role}, {"content", takes_parts_ ? PartsOf(content, source_) : common_json(content)}};
+        {"role", role},
+        {"content", takes_parts_ ? PartsOf(content, source_) : common_json(content)}};
     messages.push_back(turn);
   }
   // Whether the model is to think is left to its template's own default.
-  const common_json variables = {{"messages", messages},
-                                 {"add_generation_prompt", true},
-                                 {"bos_token", bos_token_},
-                                 {"eos_token", eos_token_},
-                                 {"date_string", "26 Jul 2024"},
-                                 {"datetime", "Jul 26 2024"}};
+  const common_json variables = {{"messages", messages},         {"add_generation_prompt", true},
+                                 {"bos_token", bos_token_},      {"eos_token", eos_token_},
+                                 {"date_string", "26 Jul 2024"}, {"datetime", "Jul 26 2024"}};
   jinja::context context(source_);
   context.current_time = kFixedDate;
   jinja::global_from_json(context, variables, /*mark_input=*/false);

@@ -199,8 +199,9 @@ TEST(PromptFormatter, GivesATemplateTheWholeChat) {
 }
 
 TEST(PromptFormatter, FailsAModelWhoseTemplateLeavesOutTheSystemMessage) {
-  const ChatFormat deaf = {
-      .source = "{% for it in messages %}{% if it.role != 'system' %}{{ it.content }}{% endif %}{% endfor %}"};
+  const ChatFormat deaf = {.source =
+                               "{% for it in messages %}{% if it.role != 'system' %}{{ it.content "
+                               "}}{% endif %}{% endfor %}"};
   EXPECT_THAT(Formatted(SampleCampaign(1, kTwoChats), deaf).problem().detail(),
               HasSubstr("it drops the system's message"));
   EXPECT_FALSE(Formatted(SampleCampaign(1), deaf).has_problem());

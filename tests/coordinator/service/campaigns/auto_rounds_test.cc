@@ -120,9 +120,9 @@ TEST_F(AutoRoundsTest, TheyGoOnUntilTheCampaignsOwnMetricIsDecided) {
   EXPECT_GT(Rounds().at("B"), 3);
   DerivedCampaign derived(1);
   const Criteria startup = {.metrics = {MetricNamed("startup_ms")}};
-  EXPECT_EQ(JudgeCheck(CopiesOf(derived.Comparisons({*database_}, derived, "A", 0.05, startup)))
-                .outcome,
-            CheckOutcome::kRegression);
+  EXPECT_EQ(
+      JudgeCheck(CopiesOf(derived.Comparisons({*database_}, derived, "A", 0.05, startup))).outcome,
+      CheckOutcome::kRegression);
   EXPECT_EQ(JudgeCheck(CopiesOf(derived.Comparisons({*database_}, derived, "A", 0.05))).outcome,
             CheckOutcome::kPass);
 }

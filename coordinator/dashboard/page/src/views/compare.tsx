@@ -189,7 +189,11 @@ export const compareView: View = async (figures) => {
 
   let comparisons: Comparison[];
   try {
-    comparisons = await source.comparisons(baseline, shown, own.includes(metric) ? [] : [metric.name]);
+    comparisons = await source.comparisons(
+      baseline,
+      shown,
+      own.includes(metric) ? [] : [metric.name],
+    );
   } catch (error) {
     if (!(error instanceof ConnectError) || error.code !== Code.NotFound) throw error;
     return { controls, body: empty(error.rawMessage) };

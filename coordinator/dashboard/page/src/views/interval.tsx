@@ -23,7 +23,9 @@ export const reachOf = (drawn: Estimate[]): number =>
 
 /** What the two ends of the scale mean. */
 export const scaleHeading = (rows: { metric: string }[]): string =>
-  rows.some(({ metric }) => metricNamed(metric).lowerIsBetter) ? "lower │ higher" : "slower │ faster";
+  rows.some(({ metric }) => metricNamed(metric).lowerIsBetter)
+    ? "lower │ higher"
+    : "slower │ faster";
 
 export const intervalText = ({ ciLow, ciHigh }: Estimate): string =>
   ciLow === undefined ? NONE : `${ciLow.toFixed(3)} to ${ciHigh?.toFixed(3)}`;
