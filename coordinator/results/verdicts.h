@@ -1,7 +1,6 @@
 // What a comparison finds, and what a check makes of it.
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstdint>
 
@@ -78,8 +77,8 @@ double LossOf(const Row& row) {
 
 inline bool ClearsThreshold(const v1::Comparison& row) {
   const Metric& metric = MetricOf(row);
-  return row.has_ci_low() &&
-         std::max(metric.LossAt(row.ci_low()), metric.LossAt(row.ci_high())) <= row.threshold();
+  const double worst = metric.better == Better::kHigher ? row.ci_low() : row.ci_high();
+  return row.has_ci_low() && metric.LossAt(worst) <= row.threshold();
 }
 
 }  // namespace paddock
