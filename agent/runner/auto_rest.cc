@@ -31,6 +31,17 @@ double MeanOf(const std::vector<double>& values) {
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
 }
 
+// Heat only builds up during a job, so what a run gains on an earlier one is some other noise.
+double LargestRise(const std::vector<double>& logs) {
+  double rise = 0;
+  double lowest = logs.front();
+  for (const double log : logs) {
+    rise = std::max(rise, log - lowest);
+    lowest = std::min(lowest, log);
+  }
+  return rise;
+}
+
 }  // namespace
 
 void SagWatch::Note(const FinishedJob& job) {
@@ -41,12 +52,12 @@ void SagWatch::Note(const FinishedJob& job) {
   for (std::size_t run = 2; run < logs.size(); ++run) {
     jitters_.push_back(std::abs(logs[run] - (2 * logs[run - 1]) + logs[run - 2]) / 2);
   }
+  const double tolerance = std::max(Tolerance(), 2 * LargestRise(logs));
   std::ranges::sort(logs);
   const double figure = logs[logs.size() / 2];
   const auto [rested, is_first] = rested_by_kind_.try_emplace(job.kind, figure);
   if (is_first) return;
   const double depth = rested->second - figure;
-  const double tolerance = Tolerance();
   // The kind's first job may itself have been on a warm device.
   if (depth < -tolerance) rested->second = figure - (tolerance / 2);
 

@@ -170,6 +170,21 @@ TEST(AutoRest, AFallInSpeedThatNoRestMendsIsNotTakenForHeatForLong) {
   EXPECT_LE(std::ranges::count_if(device.rests, [](double rest_s) { return rest_s > 5; }), 2);
 }
 
+// These are of a virtual machine whose neighbours woke up after its first job.
+TEST(AutoRest, RunsThatRiseAndFallAreNotTakenForHeat) {
+  SagWatch watch;
+  for (const auto& [kind, rates] : std::vector<std::pair<std::string, std::vector<double>>>{
+           {"A", {58.7, 58.0, 55.3, 58.2, 56.9}},
+           {"B", {44.3, 43.1, 45.8, 41.9, 42.3}},
+           {"A", {47.2, 53.2, 45.9, 39.9, 43.8}},
+           {"B", {35.9, 46.0, 47.0, 40.8, 34.1}},
+           {"A", {46.7, 42.7, 42.5, 56.7, 51.3}},
+           {"B", {45.2, 40.7, 43.0, 47.1, 45.9}}}) {
+    watch.Note({.kind = kind, .rates = rates});
+    EXPECT_EQ(watch.rest_over_work(), 1) << kind << ' ' << rates.front();
+  }
+}
+
 TEST(AutoRest, ADeviceThatStartsHotIsWaitedForAndARoomThatWarmsIsOnlyOnce) {
   HeatingDevice device(kBodies[2], true);
   device.warming = 50;
