@@ -54,13 +54,12 @@ std::string Doing(const v1::DeviceActivity& activity, bool with_phase) {
 }
 
 std::string Summary(const v1::WatchCampaignResponse& progress) {
-  return fmt::format("{}/{} jobs, {}", progress.jobs_done(),
-                     progress.jobs_done() + progress.jobs_left(),
-                     CampaignStatusOf(progress) == CampaignStatus::kRunning
-                         ? fmt::format("about {} left{}",
-                                       FormatDuration(FromProto(progress.time_left())),
-                                       progress.auto_rounds() ? " in these rounds" : "")
-                         : progress.state());
+  return fmt::format(
+      "{}/{} jobs, {}", progress.jobs_done(), progress.jobs_done() + progress.jobs_left(),
+      CampaignStatusOf(progress) == CampaignStatus::kRunning
+          ? fmt::format("about {} left{}", FormatDuration(FromProto(progress.time_left())),
+                        progress.auto_rounds() ? " in these rounds" : "")
+          : progress.state());
 }
 
 std::vector<std::string> Screen(const v1::WatchCampaignResponse& progress) {

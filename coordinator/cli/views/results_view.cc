@@ -99,9 +99,23 @@ void AddFigures(const v1::ResultRow& row, const MetricList& columns,
 }
 
 // An arm's rows of one subject all stand alike to the budgets, and the first says how.
-bool SaysBudget(const v1::ResultRow& row, Rows rows) {
-  return !row.budget().empty() && (&row == rows.data() || (&row - 1)->arm() != row.arm() ||
-                                   KeyOf((&row - 1)->subject()) != KeyOf(row.subject()));
+bool SaysBudget(const v1::ResultRow& row, const v1::ResultRow* before) {
+  return !row.budget().empty() && (before == nullptr || before->arm() != row.arm() ||
+                                   KeyOf(before->subject()) != KeyOf(row.subject()));
+}
+
+std::string Reasons(const v1::ResultRow& row, const std::string& arm, bool says_budget,
+                    Format format) {
+  std::vector<std::string> lines(row.reasons().begin(), row.reasons().end());
+  if (says_budget && !row.budget_reasons().empty()) {
+    lines.push_back(
+        fmt::format("budget {}: {}", row.budget(), fmt::join(row.budget_reasons(), "; ")));
+  }
+  std::string text;
+  for (const std::string& line : lines) {
+    text += fmt::format("- {}\n", Escaped(fmt::format("{}: {}", arm, line), format));
+  }
+  return text;
 }
 
 std::string Notes(const v1::ResultRow& row, const std::set<std::string>& common_flags) {
@@ -177,24 +191,19 @@ std::string RenderPart(Rows rows, const std::set<std::string>& common_flags,
   TextTable table(headings);
   std::string reasons;
   const std::size_t shared = SharedStart(rows);
+  const v1::ResultRow* before = nullptr;
   for (const v1::ResultRow& row : rows) {
+    const bool says_budget = SaysBudget(row, std::exchange(before, &row));
     const std::string arm = shared > 0 ? "..." + row.arm().substr(shared) : row.arm();
     std::vector<std::string> cells = {arm, Model(row.subject()), row.subject().backend(),
                                       row.regime()};
     AddFigures(row, columns, cells);
     cells.push_back(Rounds(row));
-    if (has_budgets) cells.push_back(SaysBudget(row, rows) ? row.budget() : "");
+    if (has_budgets) cells.push_back(says_budget ? row.budget() : "");
     for (const Facet& facet : varying) cells.push_back(facet.describe(row));
     cells.push_back(Notes(row, common_flags));
     table.Add(std::move(cells));
-    std::vector<std::string> lines(row.reasons().begin(), row.reasons().end());
-    if (SaysBudget(row, rows) && !row.budget_reasons().empty()) {
-      lines.push_back(
-          fmt::format("budget {}: {}", row.budget(), fmt::join(row.budget_reasons(), "; ")));
-    }
-    for (const std::string& reason : lines) {
-      reasons += fmt::format("- {}\n", Escaped(fmt::format("{}: {}", arm, reason), format));
-    }
+    reasons += Reasons(row, arm, says_budget, format);
   }
   return fmt::format("{}{}\n{}{}", Title(title, format), table.Render(format), reasons,
                      reasons.empty() ? "" : "\n");

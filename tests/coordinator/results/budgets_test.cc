@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "coordinator/cli/views/results_view.h"
 #include "tests/coordinator/played_campaign.h"
 
