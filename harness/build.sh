@@ -40,6 +40,7 @@ esbuild src/{page,worker,engine-worker,reader-worker}.ts --bundle --format=esm -
 cp src/index.html "$bundle"
 install_folder "$bundle" "$out"
 say "The harness is in $out"
+cp src/adapter-api.ts "$(dirname "$out")/adapter-api.d.ts"
 
 rm -r "${bundle:?}"/*
 node pack-engines.ts "$bundle"

@@ -28,8 +28,10 @@ struct Sensors {
   std::function<std::uint64_t()> count_oom_kills = [] { return std::uint64_t{0}; };
   // Best first.
   std::vector<std::shared_ptr<EnergyCounter>> energy_counters;
-  // This and the next are null where the device doesn't show it.
+  // This and the next two are null where the device doesn't show it.
   LoadReader read_load;
+  // The peak of the running browser's processes so far, in bytes.
+  std::function<std::uint64_t()> read_browser_memory;
   // The GPU's throttle reasons and other processes, while a job runs.
   std::function<v1::HardwareState()> sample_gpu;
   // Its result changes when a GPU's driver is installed or upgraded.

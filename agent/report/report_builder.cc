@@ -129,6 +129,9 @@ void ReportBuilder::AddRun(v1::Run run) {
     }
   }
   *report_.add_runs() = std::move(run);
+  if (read_memory_ && std::cmp_equal(report_.runs_size(), last_run_)) {
+    report_.set_browser_memory_bytes(read_memory_());
+  }
 }
 
 void ReportBuilder::AddConsoleLine(v1::ConsoleLine line) {

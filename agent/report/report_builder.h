@@ -35,6 +35,12 @@ class ReportBuilder {
   // Runs get their energy from this counter, which must outlive the builder.
   void MeterRuns(EnergyCounter& counter) { energy_counter_ = &counter; }
 
+  // Reading takes a while, so it waits for the last run.
+  void MeterMemory(std::uint32_t last_run, std::function<std::uint64_t()> read) {
+    last_run_ = last_run;
+    read_memory_ = std::move(read);
+  }
+
   // The attempt ends as soon as `object` gives a reason against the page's adapter.
   void VetAdapter(std::function<std::string(const v1::GpuAdapter&)> object) {
     object_to_adapter_ = std::move(object);
@@ -57,6 +63,8 @@ class ReportBuilder {
   std::function<std::string(const v1::GpuAdapter&)> object_to_adapter_;
   EnergyCounter* energy_counter_ = nullptr;
   bool metering_ = false;
+  std::uint32_t last_run_ = 0;
+  std::function<std::uint64_t()> read_memory_;
   std::size_t page_bytes_ = 0;
   std::deque<v1::ConsoleLine> last_console_lines_;
   std::size_t dropped_console_lines_ = 0;

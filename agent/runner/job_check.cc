@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "proto/base/error.h"
+#include "proto/wire/bundle.h"
 #include "proto/wire/digest.h"
 #include "proto/wire/file_tree.h"
 
@@ -20,15 +21,6 @@ constexpr std::size_t kMaxReferenceBytes = std::size_t{128} << 10;
 
 void Require(bool holds, std::string_view what) {
   if (!holds) throw Error(ErrorCode::kInvalidArgument, fmt::format("the job has a bad {}", what));
-}
-
-// One that a URL spells as it is.
-bool IsPlainName(const std::string& name) {
-  const auto is_plain = [](char character) {
-    return absl::ascii_isalnum(character) || character == '.' || character == '-' ||
-           character == '_';
-  };
-  return !name.empty() && name.front() != '.' && std::ranges::all_of(name, is_plain);
 }
 
 bool IsWebUrl(const std::string& url) {
@@ -44,7 +36,7 @@ void CheckBundle(const v1::Bundle& bundle) {
   Require(IsSha256Hex(bundle.sha256()), "bundle hash");
   for (const v1::Artifact& file : bundle.files()) {
     Require(IsSha256Hex(file.sha256()), "file hash");
-    Require(IsPlainName(file.name()), fmt::format("file name in a bundle: {:.100}", file.name()));
+    Require(IsBundlePath(file.name()), fmt::format("file name in a bundle: {:.100}", file.name()));
   }
 }
 
@@ -63,7 +55,9 @@ void CheckJob(const v1::Job& job) {
     Require(std::ranges::count(job.harness().files(), "index.html", &v1::Artifact::name) > 0,
             "harness, with no index.html");
   } else {
-    Require(IsPlainName(job.host_engine()) && !job.has_harness(), "host engine");
+    Require(IsBundlePath(job.host_engine()) && job.host_engine().find('/') == std::string::npos &&
+                !job.has_harness(),
+            "host engine");
   }
   for (const v1::EngineBuild& build : job.page_job().engine_builds()) CheckBundle(build.bundle());
   std::vector<std::string> model_paths;

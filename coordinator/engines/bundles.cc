@@ -7,6 +7,7 @@
 #include "coordinator/campaign/spec/arms.h"
 #include "coordinator/campaign/spec/check_plan.h"
 #include "coordinator/campaign/spec/lookup.h"
+#include "coordinator/campaign/spec/named_models.h"
 #include "coordinator/campaign/spec/offered_builds.h"
 #include "coordinator/engines/engines.h"
 #include "coordinator/models/formats/formats.h"
@@ -19,7 +20,8 @@ using Builds = std::vector<const v1::EngineBuild*>;
 
 std::string BuildCommand(const std::string& engine) {
   if (engine == kBuiltInEngine) return "wasm/build.sh";
-  return engine == "wllama" ? "harness/build.sh" : "paddock engines build " + engine + " --src DIR";
+  return IsReservedEngineName(engine) ? "harness/build.sh"
+                                      : "paddock engines build " + engine + " --src DIR";
 }
 
 void CheckEngineName(const std::string& name, const ArmPlaces& places, const Words& engines) {
@@ -55,6 +57,11 @@ void CheckEngineName(const std::string& name, const ArmPlaces& places, const Wor
 [[noreturn]] void RefuseFormat(const v1::Campaign& campaign, const v1::Arm& arm,
                                const ArmPlaces& places) {
   const v1::Model& model = ModelOf(campaign, arm);
+  if (!model.name().empty()) {
+    places.engine.Refuse(fmt::format(
+        R"(`engine` is "{}", which takes none of the formats of "{}"; add one to that [[model]])",
+        EngineOf(campaign, arm).name(), model.name()));
+  }
   places.engine.Refuse(fmt::format(
       R"(`engine` is "{}", which takes no {} model such as "{}"; change either)",
       EngineOf(campaign, arm).name(), FormatOf(model).names().title, model.reference()));
@@ -94,7 +101,6 @@ void CheckBuilds(const v1::Campaign& campaign, const v1::Arm& arm, const ArmPlac
   if (builds.empty()) RefuseVariant(engine, arm, places);
   const ModelFormat& format = FormatOf(ModelOf(campaign, arm));
   std::erase_if(builds, [&](const auto* build) { return !TakesFormat(build->manifest(), format); });
-  if (builds.empty()) RefuseFormat(campaign, arm, places);
   std::erase_if(builds, [&](const auto* build) { return LacksBackend(build, arm.backend()); });
   if (builds.empty()) {
     places.variant.Refuse(
@@ -121,10 +127,26 @@ v1::Engine BuiltInEngine(const std::filesystem::path& share_folder, ArtifactFold
   return engine;
 }
 
+// An engine on the host that no device has is taken to fit any.
+bool Takes(const v1::Campaign& campaign, const std::vector<v1::HostEngine>& on_hosts,
+           const v1::Arm& arm, const ModelFormat& format) {
+  const v1::Engine& engine = EngineOf(campaign, arm);
+  std::vector<const v1::EngineManifest*> manifests;
+  for (const v1::EngineBuild* build : BuildsOf(campaign, arm))
+    manifests.push_back(&build->manifest());
+  for (const v1::HostEngine& build : on_hosts) {
+    if (engine.on_host() && build.name() == engine.name()) manifests.push_back(&build.manifest());
+  }
+  return manifests.empty() || std::ranges::any_of(manifests, [&](const auto* manifest) {
+           return TakesFormat(*manifest, format);
+         });
+}
+
 }  // namespace
 
 void PinBundles(const std::filesystem::path& share_folder, const std::vector<v1::Engine>& uploaded,
-                ArtifactFolder* artifacts, ParsedCampaign& parsed) {
+                const std::vector<v1::HostEngine>& on_hosts, ArtifactFolder* artifacts,
+                ParsedCampaign& parsed) {
   v1::Campaign& campaign = parsed.campaign;
   const std::vector<std::string> installed = InstalledEngineNames(share_folder);
   for (v1::Engine& engine : *campaign.mutable_engines()) {
@@ -136,10 +158,17 @@ void PinBundles(const std::filesystem::path& share_folder, const std::vector<v1:
     }
     RequireTodaysGlue(engine);
   }
+  const auto takes = [&](const v1::Arm& arm, const ModelFormat& format) {
+    return Takes(campaign, on_hosts, arm, format);
+  };
+  PairWithFormats(takes, parsed);
   Words names(installed.begin(), installed.end());
   for (const v1::Engine& engine : uploaded) names.emplace_back(engine.name());
   for (int index = 0; index < campaign.arms_size(); ++index) {
     const v1::Arm& arm = campaign.arms(index);
+    if (!takes(arm, FormatOf(ModelOf(campaign, arm)))) {
+      RefuseFormat(campaign, arm, parsed.arm_places.at(index));
+    }
     if (EngineOf(campaign, arm).on_host()) continue;
     CheckEngineName(EngineOf(campaign, arm).name(), parsed.arm_places.at(index), names);
     CheckBuilds(campaign, arm, parsed.arm_places.at(index));
@@ -152,22 +181,6 @@ void PinBundles(const std::filesystem::path& share_folder, const std::vector<v1:
   if (campaign.harness().files().empty()) {
     throw Error(ErrorCode::kFailedPrecondition,
                 fmt::format("{} has no harness; run `harness/build.sh`", share_folder.string()));
-  }
-}
-
-void CheckHostEngines(const std::vector<v1::HostEngine>& builds, const ParsedCampaign& parsed) {
-  const v1::Campaign& campaign = parsed.campaign;
-  for (int index = 0; index < campaign.arms_size(); ++index) {
-    const v1::Arm& arm = campaign.arms(index);
-    const v1::Engine& asked = EngineOf(campaign, arm);
-    const auto is_asked = [&](const v1::HostEngine& build) { return build.name() == asked.name(); };
-    const auto fits = [&](const v1::HostEngine& build) {
-      return is_asked(build) && TakesFormat(build.manifest(), FormatOf(ModelOf(campaign, arm)));
-    };
-    if (asked.on_host() && std::ranges::any_of(builds, is_asked) &&
-        std::ranges::none_of(builds, fits)) {
-      RefuseFormat(campaign, arm, parsed.arm_places.at(index));
-    }
   }
 }
 

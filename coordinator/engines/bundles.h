@@ -10,11 +10,10 @@ namespace paddock {
 
 // Pins each arm's engine to one of `uploaded` or else to what `share_folder` has now, and the
 // harness too. What is read there is copied into `artifacts` unless that is null. Refuses an arm
-// that needs what is not built, with the command that builds it.
+// that needs what is not built, with the command that builds it, and one whose engine takes no
+// format of its model. `on_hosts` are the devices' own engines.
 void PinBundles(const std::filesystem::path& share_folder, const std::vector<v1::Engine>& uploaded,
-                ArtifactFolder* artifacts, ParsedCampaign& parsed);
-
-// Refuses an arm on an engine of the devices, if no build of it takes the format of its model.
-void CheckHostEngines(const std::vector<v1::HostEngine>& builds, const ParsedCampaign& parsed);
+                const std::vector<v1::HostEngine>& on_hosts, ArtifactFolder* artifacts,
+                ParsedCampaign& parsed);
 
 }  // namespace paddock

@@ -4,6 +4,7 @@
 #include <set>
 #include <tuple>
 
+#include "coordinator/engines/manifest.h"
 #include "proto/base/error.h"
 #include "proto/base/json_file.h"
 #include "proto/wire/bundle.h"
@@ -13,13 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kManifest = "manifest.json";
 constexpr std::size_t kMaxEngineNameBytes = 64;
-
-bool IsPlainName(const std::string& name) {
-  return !name.empty() && !name.starts_with('.') &&
-         name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789._-") == std::string::npos;
-}
 
 // The folders in `parent` whose names could be an engine's or a variant's, in order.
 std::set<std::string> PlainFolders(const fs::path& parent) {
@@ -49,19 +44,14 @@ v1::EngineBuild CheckUploadedBuild(const v1::Bundle& bundle, const ArtifactFolde
   v1::EngineBuild build;
   SealBundle(*build.mutable_bundle() = bundle);
   for (const v1::Artifact& file : bundle.files()) {
-    Require(IsPlainName(file.name()) && artifacts.Has(file.sha256()) &&
+    Require(IsBundlePath(file.name()) && artifacts.Has(file.sha256()) &&
                 fs::file_size(artifacts.PathOf(file.sha256())) == file.size_bytes(),
-            "upload each of an engine's files first, under a plain lower-case name");
-    if (file.name() == kManifest) {
-      ReadJsonFile(artifacts.PathOf(file.sha256()), *build.mutable_manifest());
-    }
+            "upload each of an engine's files first, under a plain path");
   }
-  const v1::EngineManifest& manifest = build.manifest();
-  Require(IsPlainName(manifest.variant()) && manifest.variant() != "auto" &&
-              !manifest.engine_version().empty() && !manifest.build_config().empty() &&
-              !manifest.integration().sdk().empty(),
-          "each bundle needs a manifest.json with its variant, engine version, build "
-          "configuration and SDK");
+  const auto file = std::ranges::find(bundle.files(), kManifest, &v1::Artifact::name);
+  Require(file != bundle.files().end(), "each bundle needs a manifest.json");
+  const v1::EngineManifest& manifest = *build.mutable_manifest() =
+      ReadUploadedManifest(artifacts.PathOf(file->sha256()), bundle);
   Require(!HasOtherGlue(manifest),
           "the engine was built by another version of Paddock; build it again with this one");
   return build;
@@ -118,7 +108,8 @@ void RequireEngineName(const std::string& name) {
   Require(IsPlainName(name) && name.size() <= kMaxEngineNameBytes,
           "an engine's name is up to 64 lower-case letters, digits, dots, - and _");
   Require(!IsReservedEngineName(name),
-          "llama.cpp, native and wllama are Paddock's own names; choose another, such as main");
+          "llama.cpp, native, wllama and transformers.js are Paddock's own names; choose another, "
+          "such as main");
 }
 
 v1::Engine CheckUploadedEngine(const v1::Engine& uploaded, const ArtifactFolder& artifacts) {

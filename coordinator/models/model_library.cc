@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "coordinator/campaign/spec/model_reference.h"
+#include "coordinator/campaign/spec/named_models.h"
 #include "coordinator/models/chat/chat_prompts.h"
 #include "coordinator/models/formats/formats.h"
 #include "coordinator/models/hub/hub.h"
@@ -137,6 +138,7 @@ void ModelLibrary::Fetch(v1::Campaign& campaign, const TransferObserver& observe
                   fmt::format("the lab's copy of {} was damaged; upload it again", file.name()));
     }
   }
+  SharePrompts(campaign);
 }
 
 bool ModelLibrary::HasIntact(const v1::Artifact& file, const TransferObserver& observer) {

@@ -22,7 +22,8 @@ constexpr const char* kTradeWords =
     "only qemu virtual "
     // Browsers, engines and their builds.
     "asyncify auto chrome chromium cpp cuda dawn debug dirty edge esr firefox js jspi layers llama "
-    "local native none onnx release relaxed relwithdebinfo safari simd threads transformers "
+    "default format int mlc ort local native none onnx release relaxed relwithdebinfo safari simd "
+    "threads transformers "
     "unversioned vulkan wasm webgpu webkit webllm wllama "
     // Models, their quantizations and their operations.
     "add attn cpy ext flash gemma get gguf instruct mat mistral mul mxfp4 norm nvfp4 phi qwen rms "

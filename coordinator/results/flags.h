@@ -40,8 +40,8 @@ inline constexpr Flag kCombinedTest = {
     .name = "combined_test",
     .meaning = "an imported test timed prompt and generation together, so it has neither rate",
     .of_omission = true};
-inline constexpr Flag kConsistencyUnavailable = {"consistency_unavailable",
-                                                 "the output was not checked"};
+inline constexpr Flag kConsistencyUnavailable = {
+    "consistency_unavailable", "the output was not checked, or only against its own engine"};
 inline constexpr Flag kCpuFallback = {"cpu_fallback", "some kinds of operation ran on the CPU"};
 inline constexpr Flag kCutShort = {
     .name = "cut_short",
@@ -85,6 +85,10 @@ inline constexpr Flag kLateDownload = {"late_download",
                                        "the agent had to fetch a file in the middle of a round"};
 inline constexpr Flag kLowPower = {"low_power", "the device was in its low-power mode"};
 inline constexpr Flag kOnBattery = {"on_battery", "the device was not on external power"};
+inline constexpr Flag kOutsideClock = {
+    .name = "outside_clock",
+    .meaning = "the campaign compares engines, so all were timed from outside, sampling included",
+    .of_setup = true};
 inline constexpr Flag kPartialOffload = {
     .name = "partial_offload",
     .meaning = "some layers ran on the CPU, or an imported record limited the GPU's",
@@ -139,31 +143,32 @@ inline constexpr Flag kWrapper = {"wrapper",
                                   "the engine was driven through a third party's wrapper"};
 }  // namespace flag
 
-inline constexpr std::array kFlags = {&flag::kAcrossCampaigns, &flag::kAutoCooldown,
-                                      &flag::kAutoRounds,      &flag::kBorrowedBaseline,
-                                      &flag::kBrowserFetch,    &flag::kBusyHost,
-                                      &flag::kCombinedTest,    &flag::kConsistencyUnavailable,
-                                      &flag::kCpuFallback,     &flag::kCutShort,
-                                      &flag::kDebugBuild,      &flag::kDeploymentProfiles,
-                                      &flag::kDevicesDisagree, &flag::kFewRuns,
-                                      &flag::kFirstPosition,   &flag::kGpuOverrides,
-                                      &flag::kGpuShared,       &flag::kGpuThrottled,
-                                      &flag::kGpuUnproven,     &flag::kHighSpread,
-                                      &flag::kHotEnd,          &flag::kHotStart,
-                                      &flag::kImported,        &flag::kInconsistent,
-                                      &flag::kInvalidRun,      &flag::kLateDownload,
-                                      &flag::kLowPower,        &flag::kOnBattery,
-                                      &flag::kPartialOffload,  &flag::kPastContext,
-                                      &flag::kPrefillOnly,     &flag::kRateMismatch,
-                                      &flag::kRepeatedRound,   &flag::kReplaced,
-                                      &flag::kSharedRounds,    &flag::kShortConsistency,
-                                      &flag::kShortCooldown,   &flag::kShortGeneration,
-                                      &flag::kSoftwareGpu,     &flag::kSplitRound,
-                                      &flag::kStalled,         &flag::kSupportOnly,
-                                      &flag::kSynthetic,       &flag::kTokenMismatch,
-                                      &flag::kTooFewRounds,    &flag::kUnevenDevices,
-                                      &flag::kUnfinished,      &flag::kVagueClass,
-                                      &flag::kWaitBound,       &flag::kWrapper};
+inline constexpr std::array kFlags = {&flag::kAcrossCampaigns,  &flag::kAutoCooldown,
+                                      &flag::kAutoRounds,       &flag::kBorrowedBaseline,
+                                      &flag::kBrowserFetch,     &flag::kBusyHost,
+                                      &flag::kCombinedTest,     &flag::kConsistencyUnavailable,
+                                      &flag::kCpuFallback,      &flag::kCutShort,
+                                      &flag::kDebugBuild,       &flag::kDeploymentProfiles,
+                                      &flag::kDevicesDisagree,  &flag::kFewRuns,
+                                      &flag::kFirstPosition,    &flag::kGpuOverrides,
+                                      &flag::kGpuShared,        &flag::kGpuThrottled,
+                                      &flag::kGpuUnproven,      &flag::kHighSpread,
+                                      &flag::kHotEnd,           &flag::kHotStart,
+                                      &flag::kImported,         &flag::kInconsistent,
+                                      &flag::kInvalidRun,       &flag::kLateDownload,
+                                      &flag::kLowPower,         &flag::kOnBattery,
+                                      &flag::kOutsideClock,     &flag::kPartialOffload,
+                                      &flag::kPastContext,      &flag::kPrefillOnly,
+                                      &flag::kRateMismatch,     &flag::kRepeatedRound,
+                                      &flag::kReplaced,         &flag::kSharedRounds,
+                                      &flag::kShortConsistency, &flag::kShortCooldown,
+                                      &flag::kShortGeneration,  &flag::kSoftwareGpu,
+                                      &flag::kSplitRound,       &flag::kStalled,
+                                      &flag::kSupportOnly,      &flag::kSynthetic,
+                                      &flag::kTokenMismatch,    &flag::kTooFewRounds,
+                                      &flag::kUnevenDevices,    &flag::kUnfinished,
+                                      &flag::kVagueClass,       &flag::kWaitBound,
+                                      &flag::kWrapper};
 
 // For a RunRecord, a ResultRow or a Comparison.
 template <typename Row>

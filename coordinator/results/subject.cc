@@ -15,7 +15,7 @@ namespace paddock {
 namespace {
 
 void DescribeModel(const v1::Model& model, v1::Subject& subject) {
-  subject.set_model(model.reference());
+  subject.set_model(ModelLabel(model));
   if (model.files().empty()) return;
   subject.set_model_bytes(ModelBytes(model));
   std::string hashes;

@@ -276,6 +276,12 @@ class LabService : public v1::LabService::Service {
                        [&](const Actor& actor) { lab_->engines().Put(actor, request->engine()); });
   }
 
+  Status RemoveEngine(ServerContext* context, const v1::RemoveEngineRequest* request,
+                      v1::RemoveEngineResponse* /*response*/) override {
+    return ForOperator(context,
+                       [&](const Actor& actor) { lab_->engines().Remove(actor, request->name()); });
+  }
+
   Status ListEngines(ServerContext* context, const v1::ListEnginesRequest* /*request*/,
                      v1::ListEnginesResponse* response) override {
     return ForViewer(context, [&] { *response = SummariseEngines(lab_->engines().All()); });

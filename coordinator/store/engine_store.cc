@@ -7,6 +7,10 @@ void PutEngine(Database& database, const v1::Engine& engine) {
                    Blob{engine.SerializeAsString()});
 }
 
+void RemoveEngine(Database& database, const std::string& name) {
+  database.Execute("DELETE FROM engines WHERE name = ?", name);
+}
+
 std::vector<v1::Engine> ListEngines(Database& database) {
   std::vector<v1::Engine> engines;
   for (Rows rows = database.Query("SELECT engine FROM engines ORDER BY name"); rows.Next();) {

@@ -9,6 +9,7 @@
 namespace paddock::store {
 
 void PutEngine(Database& database, const v1::Engine& engine);
+void RemoveEngine(Database& database, const std::string& name);
 // By name.
 std::vector<v1::Engine> ListEngines(Database& database);
 

@@ -3,7 +3,7 @@
 import { fromBinary } from "@bufbuild/protobuf";
 import { PageJobSchema } from "../gen/paddock/v1/page_pb.js";
 import { describeFailure, onUncaught } from "./base/failure.ts";
-import { adaptersOf } from "./engines/adapters.ts";
+import { loadAdapter } from "./engines/adapters.ts";
 import { GpuWatch } from "./gpu/watch.ts";
 import { ConsoleRelay } from "./job/console-relay.ts";
 import { EventStream, type JobOrder } from "./job/events.ts";
@@ -26,7 +26,7 @@ async function fail(error: unknown): Promise<void> {
 async function work(order: JobOrder): Promise<void> {
   const job = fromBinary(PageJobSchema, new Uint8Array(order.job));
   const startUp = new StartUpClock(order.openedAt - performance.timeOrigin);
-  await runJob(job, { adapters: await adaptersOf(job.engineBuilds), events, gpu, startUp, fail });
+  await runJob(job, { loadAdapter, events, gpu, startUp, fail });
   if (failing) return;
   await gpu.destroyDevices();
   events.send({ case: "finished", value: {} });

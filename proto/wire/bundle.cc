@@ -1,5 +1,6 @@
 #include "proto/wire/bundle.h"
 
+#include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -18,6 +19,17 @@ void SealBundle(v1::Bundle& bundle) {
     listing += fmt::format("{}  {}\n", file.sha256(), file.name());
   }
   bundle.set_sha256(Sha256Hex(listing));
+}
+
+bool IsBundlePath(std::string_view path) {
+  const auto is_plain = [](char character) {
+    return absl::ascii_isalnum(character) ||
+           std::string_view("./-_@+").find(character) != std::string_view::npos;
+  };
+  // No part is empty or starts with a dot.
+  const std::string whole = fmt::format("/{}/", path);
+  return std::ranges::all_of(path, is_plain) && whole.find("/.") == std::string::npos &&
+         whole.find("//") == std::string::npos;
 }
 
 }  // namespace paddock

@@ -1,8 +1,7 @@
 // wllama, and the tuned CPU build, against Paddock's portable one.
 import assert from "node:assert/strict";
-import { once } from "node:events";
-import { createServer } from "node:http";
 import { test } from "node:test";
+import { startDeadEndProxy } from "./support/dead-end-proxy.ts";
 import {
   assertFailed,
   assertMeasured,
@@ -15,19 +14,6 @@ import { start } from "./support/processes.ts";
 
 const TOKENS = 8;
 const tiny = "synthetic:tiny/Q8_0";
-
-/** A proxy that notes what it is asked for, and passes nothing on. Browsers reach loopback directly. */
-async function startDeadEndProxy(t) {
-  const asked = [];
-  const refuse = (request) => {
-    asked.push(request.url);
-    request.socket.destroy();
-  };
-  const server = createServer(refuse).on("connect", refuse).listen(0, "127.0.0.1");
-  t.after(() => server.close());
-  await once(server, "listening");
-  return { asked, env: { all_proxy: `http://127.0.0.1:${server.address().port}`, no_proxy: "" } };
-}
 
 test("wllama does the same work as Paddock's engine, and asks no other host", async (t) => {
   const proxy = await startDeadEndProxy(t);

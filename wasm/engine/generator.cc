@@ -112,7 +112,7 @@ Generator::Generator(const Model& model, Workload workload, int32_t threads)
   llama_synchronize(context_.get());
 }
 
-Run Generator::Generate(const OnStep& on_step) {
+Run Generator::Generate(const OnStep& on_step, const std::function<void()>& on_token) {
   llama_context* context = context_.get();
   Run run;
   run.tokens.reserve(workload_.max_tokens);
@@ -128,6 +128,7 @@ Run Generator::Generate(const OnStep& on_step) {
   const auto take_token = [&] {
     run.tokens.push_back(Likeliest(Logits()));
     run.token_times_ms.push_back(MillisecondsSince(start));
+    on_token();
   };
   Evaluate(workload_.prompt);
   take_token();

@@ -61,7 +61,8 @@ class Generator {
   // Decodes greedily from an empty cache, to the end of the budget whatever the tokens are.
   // `on_step` hears of each step as it starts, while llama.cpp's timers are stopped. It hears of
   // kDepth a second time where a rewind has to fill the context again.
-  Run Generate(const OnStep& on_step);
+  // So does `on_token`, of each token as it is chosen.
+  Run Generate(const OnStep& on_step, const std::function<void()>& on_token);
 
   // Takes the same steps, but feeds `baseline` whatever the model would have chosen.
   ForcedDecoding Force(Tokens baseline);

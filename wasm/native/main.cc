@@ -90,11 +90,12 @@ void Measure(const json& job, const engine::Model& model, engine::Generator& gen
   const auto end_phase = [&] {
     if (timed_since) submissions += GpuSubmissions() - *timed_since;
   };
-  const engine::Run run = generator.Generate([&](engine::Step step) {
+  const auto on_step = [&](engine::Step step) {
     end_phase();
     timed_since = step == engine::Step::kDepth ? std::nullopt : std::optional(GpuSubmissions());
     StartPhase(kPhaseOfStep.at(static_cast<size_t>(step)), number);
-  });
+  };
+  const engine::Run run = generator.Generate(on_step, [] {});
   end_phase();
   if (IsOnGpu(job) && submissions == 0) {
     throw engine::NoGpuError("run " + std::to_string(number) + " submitted no work to the GPU");
@@ -104,6 +105,7 @@ void Measure(const json& job, const engine::Model& model, engine::Generator& gen
                {"t_eval_ms", run.t_eval_ms},
                {"n_eval", run.n_eval},
                {"wall_time_ms", run.wall_time_ms},
+               {"first_token_ms", run.token_times_ms.front()},
                {"token_times_ms", run.token_times_ms},
                {"token_ids", run.tokens},
                {"text", model.Detokenize(run.tokens)},

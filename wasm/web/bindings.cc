@@ -116,19 +116,17 @@ val Prepare(const val& prompt, uint32_t depth, uint32_t max_tokens, int32_t thre
   });
 }
 
-val Generate(const val& on_step) {
+val Generate(const val& on_step, const val& on_token) {
   return Guarded([&] {
     Session& session = TheSession();
     const engine::Run run = session.generator.value().Generate(
-        [&](engine::Step step) { on_step(static_cast<int>(step)); });
+        [&](engine::Step step) { on_step(static_cast<int>(step)); }, [&] { on_token(); });
 
     val figures = val::object();
-    figures.set("tPEvalMs", run.t_p_eval_ms);
-    figures.set("nPEval", run.n_p_eval);
-    figures.set("tEvalMs", run.t_eval_ms);
-    figures.set("nEval", run.n_eval);
-    figures.set("wallTimeMs", run.wall_time_ms);
-    figures.set("tokenTimesMs", val::array(run.token_times_ms));
+    figures.set("promptTokens", run.n_p_eval);
+    figures.set("generatedTokens", run.n_eval + 1);
+    figures.set("prefillMs", run.t_p_eval_ms);
+    figures.set("decodeMs", run.t_eval_ms);
     figures.set("tokenIds", val::array(run.tokens));
     figures.set("textBytes", CopyBytes(session.model.value().Detokenize(run.tokens)));
     return figures;

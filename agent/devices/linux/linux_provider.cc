@@ -6,6 +6,7 @@
 #include "agent/devices/known_browsers.h"
 #include "agent/devices/linux/readers.h"
 #include "agent/os/linux/load.h"
+#include "agent/os/linux/process_memory.h"
 
 namespace paddock::agent {
 namespace {
@@ -33,6 +34,7 @@ class LinuxProvider final : public ComputerProvider {
                         .count_oom_kills = [] { return CountOomKills("/"); },
                         .energy_counters = FindEnergyCounters("/"),
                         .read_load = [] { return ReadLinuxLoad("/"); },
+                        .read_browser_memory = [] { return ReadDescendantsPeakMemory("/"); },
                         .sample_gpu = [] { return SampleGpu("/"); },
                         .read_gpu_driver = [] { return ReadGpuDriver("/").stamp; },
                         .object_to_adapter = pin.object_to_adapter,

@@ -1,6 +1,7 @@
 #include "coordinator/campaign/spec/arms.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
 #include <absl/strings/str_join.h>
 #include <fmt/core.h>
 
@@ -14,6 +15,7 @@
 #include "coordinator/campaign/spec/keys.h"
 #include "coordinator/campaign/spec/limits.h"
 #include "coordinator/campaign/spec/lookup.h"
+#include "coordinator/campaign/spec/named_models.h"
 #include "coordinator/models/formats/formats.h"
 
 namespace paddock {
@@ -34,6 +36,14 @@ struct Value {
   std::shared_ptr<const Sweep> sweep;
   // It is one of a list, which only an override can give to an arm that has a name.
   bool of_several = false;
+  // For the model axis, in place of `swept`.
+  const NamedModel* named = nullptr;
+};
+
+// Where the values of the model axis are looked up.
+struct ModelSources {
+  const Repositories& hub;
+  const std::vector<NamedModel>& named;
 };
 
 struct Draft {
@@ -62,10 +72,16 @@ std::string Spell(Axis axis, const Setting& item) {
   }
 }
 
-std::vector<Value> ReadItem(Axis axis, const Setting& item, const Repositories& hub) {
+std::vector<Value> ReadItem(Axis axis, const Setting& item, const ModelSources& models) {
   if (axis != kModel) return {{.text = Spell(axis, item), .source = item}};
+  const std::string name = item.Name(kMaxReferenceBytes);
+  for (const NamedModel& named : models.named) {
+    if (absl::EqualsIgnoreCase(named.name, name)) {
+      return {{.text = named.name, .source = item, .named = &named}};
+    }
+  }
   std::vector<Value> values;
-  const auto sweep = std::make_shared<const Sweep>(SweepModels(item, hub));
+  const auto sweep = std::make_shared<const Sweep>(SweepModels(item, models.hub));
   for (const SweptModel& swept : sweep->models) {
     values.push_back({.text = swept.model.reference(),
                       .source = item,
@@ -75,18 +91,27 @@ std::vector<Value> ReadItem(Axis axis, const Setting& item, const Repositories& 
   return values;
 }
 
-std::vector<Value> ReadAxis(const Setting& table, Axis axis, const Repositories& hub) {
+std::vector<Value> ReadAxis(const Setting& table, Axis axis, const ModelSources& models) {
   const std::optional<Setting> setting = table.Find(kAxisKeys.at(axis));
+  std::vector<Value> values;
+  if (!setting && axis == kModel && !models.named.empty()) {
+    for (const NamedModel& named : models.named) {
+      values.push_back({.text = named.name,
+                        .source = table,
+                        .of_several = models.named.size() > 1,
+                        .named = &named});
+    }
+    return values;
+  }
   if (!setting) {
     if (axis == kModel)
       table.Refuse(fmt::format(R"(has no `model`; add model = "{}")", ExampleReference()));
     return {{.text = std::string(kDefaults.at(axis)), .source = table}};
   }
-  std::vector<Value> values;
   std::set<std::string> seen;
   const std::vector<Setting> items = setting->Items();
   for (const Setting& item : items) {
-    for (const Value& value : ReadItem(axis, item, hub)) {
+    for (const Value& value : ReadItem(axis, item, models)) {
       values.emplace_back(value).of_several = items.size() > 1;
       if (!seen.insert(values.back().text).second) {
         item.Refuse(fmt::format("lists \"{}\" twice; remove one, or make two named [[arm]] tables",
@@ -109,11 +134,11 @@ void MergeHostArms(const std::set<std::string>& host_engines, std::vector<Draft>
 }
 
 // Appends every combination of the table's values.
-void Expand(const Setting& table, const Repositories& hub,
+void Expand(const Setting& table, const ModelSources& models,
             const std::set<std::string>& host_engines, std::vector<Draft>& drafts) {
   std::vector<Draft> combinations = {{.name = table.Find("name")}};
   for (std::uint8_t axis = 0; axis < kAxes; ++axis) {
-    const std::vector<Value> values = ReadAxis(table, static_cast<Axis>(axis), hub);
+    const std::vector<Value> values = ReadAxis(table, static_cast<Axis>(axis), models);
     std::vector<Draft> longer;
     for (const Draft& draft : combinations) {
       // Threads are the CPU backend's, so a list of them doesn't multiply WebGPU arms.
@@ -145,7 +170,8 @@ std::vector<Axis> VaryingAxes(const std::vector<Draft>& drafts) {
 
 std::string NameOf(const Draft& draft, const std::vector<Axis>& varying) {
   if (draft.name) {
-    const std::string& label = draft.values[kModel].swept->label;
+    const auto& swept = draft.values[kModel].swept;
+    const std::string label = swept ? swept->label : "";
     std::string name = draft.name->Name(kMaxNameBytes) + (label.empty() ? "" : "/" + label);
     for (const Axis axis : varying) {
       if (draft.values[axis].of_several) name += "/" + draft.values[axis].text;
@@ -163,12 +189,13 @@ std::string NameOf(const Draft& draft, const std::vector<Axis>& varying) {
 }
 
 std::vector<Draft> ReadDrafts(const Setting& file, const Words& top_level_keys,
-                              const Repositories& hub, const std::set<std::string>& host_engines) {
+                              const ModelSources& models,
+                              const std::set<std::string>& host_engines) {
   Words keys(kAxisKeys.begin(), kAxisKeys.end());
   std::vector<Draft> drafts;
   if (const auto matrix = file.Find("matrix")) {
     matrix->AllowOnly(keys, top_level_keys);
-    Expand(*matrix, hub, host_engines, drafts);
+    Expand(*matrix, models, host_engines, drafts);
   }
   keys.emplace_back("name");
   if (const auto arms = file.Find("arm")) {
@@ -179,7 +206,7 @@ std::vector<Draft> ReadDrafts(const Setting& file, const Words& top_level_keys,
           entry.Refuse("takes one value here; put lists in [matrix]");
         }
       }
-      Expand(table, hub, host_engines, drafts);
+      Expand(table, models, host_engines, drafts);
     }
   }
   if (drafts.empty()) {
@@ -194,10 +221,22 @@ void NotePassedOver(const std::vector<Draft>& drafts, v1::Campaign& campaign) {
   std::set<std::pair<std::string, std::string>> noted;
   for (const Draft& draft : drafts) {
     const Sweep* sweep = draft.values[kModel].sweep.get();
-    if (!sweeps.insert(sweep).second) continue;
+    if (sweep == nullptr || !sweeps.insert(sweep).second) continue;
     for (const v1::PassedOver& file : sweep->passed_over) {
       if (noted.emplace(file.repository(), file.path()).second) *campaign.add_passed_over() = file;
     }
+  }
+}
+
+void AddModels(const Value& value, ParsedCampaign& parsed) {
+  const auto add = [&](const v1::Model& model, const Setting& source) {
+    *parsed.campaign.add_models() = model;
+    parsed.model_places.push_back(source.place());
+  };
+  if (value.named == nullptr) {
+    add(value.swept->model, value.source);
+  } else {
+    for (const NamedModel::Member& member : value.named->members) add(member.model, member.source);
   }
 }
 
@@ -205,7 +244,8 @@ void NotePassedOver(const std::vector<Draft>& drafts, v1::Campaign& campaign) {
 
 void ReadArms(const Setting& file, const Words& top_level_keys, const Repositories& hub,
               const std::set<std::string>& host_engines, ParsedCampaign& parsed) {
-  const std::vector<Draft> drafts = ReadDrafts(file, top_level_keys, hub, host_engines);
+  const std::vector<NamedModel> named = ReadNamedModels(file, hub);
+  const std::vector<Draft> drafts = ReadDrafts(file, top_level_keys, {hub, named}, host_engines);
   const std::vector<Axis> varying = VaryingAxes(drafts);
   v1::Campaign& campaign = parsed.campaign;
   NotePassedOver(drafts, campaign);
@@ -222,11 +262,8 @@ void ReadArms(const Setting& file, const Words& top_level_keys, const Repositori
           .place()
           .Refuse(fmt::format("two arms are named \"{}\"; give each its own `name`", arm.name()));
     }
-    const auto [model, new_model] = models.emplace(values[kModel].text, models.size());
-    if (new_model) {
-      *campaign.add_models() = values[kModel].swept->model;
-      parsed.model_places.push_back(values[kModel].source.place());
-    }
+    const auto [model, new_model] = models.emplace(values[kModel].text, campaign.models_size());
+    if (new_model) AddModels(values[kModel], parsed);
     const auto [engine, new_engine] = engines.emplace(values[kEngine].text, engines.size());
     if (new_engine) campaign.add_engines()->set_name(engine->first);
     campaign.mutable_engines(static_cast<int>(engine->second))->set_on_host(draft.on_host);

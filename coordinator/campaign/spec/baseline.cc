@@ -20,7 +20,7 @@ namespace {
 // In the order of kAxisKeys. One that each device chooses is empty.
 std::array<std::string, kAxisKeys.size()> AxisValuesOf(const v1::Campaign& campaign,
                                                        const v1::Arm& arm) {
-  return {ModelOf(campaign, arm).reference(),           arm.browser(),
+  return {ModelLabel(ModelOf(campaign, arm)),           arm.browser(),
           std::string(BackendName(arm.backend())),      EngineOf(campaign, arm).name(),
           arm.variant() == "auto" ? "" : arm.variant(), std::to_string(arm.threads())};
 }

@@ -142,6 +142,8 @@ v1::DeviceFilter ReadDeviceFilter(const Setting& table) {
 
 void RefuseMisplacedAxes(const Setting& file) {
   for (const std::string_view key : kAxisKeys) {
+    // It may be [[model]] tables.
+    if (key == "model") continue;
     if (const auto setting = file.Find(key)) setting->Refuse("belongs under a [matrix] heading");
   }
 }
@@ -169,7 +171,9 @@ ParsedCampaign ParseCampaign(const std::string& file_name, std::string_view cont
   Setting file = Setting::Parse(file_name, content);
   ApplyOverrides(overrides, file);
   RefuseMisplacedAxes(file);
-  file.AllowOnly(TopLevelKeys());
+  Words keys = TopLevelKeys();
+  keys.emplace_back("model");
+  file.AllowOnly(keys);
 
   ParsedCampaign parsed;
   v1::Campaign& campaign = parsed.campaign;

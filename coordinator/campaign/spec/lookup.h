@@ -23,6 +23,11 @@ inline const v1::Model& ModelOf(const v1::Campaign& campaign, const v1::Arm& arm
   return campaign.models(static_cast<int>(arm.model()));
 }
 
+// As arms and rows spell it.
+inline const std::string& ModelLabel(const v1::Model& model) {
+  return model.name().empty() ? model.reference() : model.name();
+}
+
 inline const v1::Engine& EngineOf(const v1::Campaign& campaign, const v1::Arm& arm) {
   return campaign.engines(static_cast<int>(arm.engine()));
 }

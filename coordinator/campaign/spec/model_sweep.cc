@@ -28,11 +28,20 @@ struct ListedModel : NameHints {
 
 using Listed = std::vector<ListedModel>;
 
-Listed MainFilesAmong(const std::vector<std::string>& paths) {
+// No engine takes every format, so a repository that has several is swept for the first.
+const ModelFormat* FirstFormatAmong(const std::vector<std::string>& paths) {
+  for (const ModelFormat* format : ModelFormats()) {
+    if (std::ranges::count(paths, format, FindFormat) > 0) return format;
+  }
+  return nullptr;
+}
+
+Listed MainFilesAmong(const std::vector<std::string>& paths, const ModelFormat* wanted) {
+  if (wanted == nullptr) wanted = FirstFormatAmong(paths);
   std::map<std::string, const ModelFormat*> main_files;
   for (const std::string& path : paths) {
     const ModelFormat* format = FindFormat(path);
-    if (format == nullptr) continue;
+    if (format == nullptr || format != wanted) continue;
     const std::string main_file = format->MainFile(path);
     main_files.emplace(RootOf(path, main_file) / main_file, format);
   }
@@ -92,9 +101,10 @@ std::string PassedOverText(const Listed& files) {
   return names.empty() ? "" : "; passed over: " + names;
 }
 
-Listed FilesOnHub(const Setting& setting, const v1::Model& asked, const Repositories& hub) {
+Listed FilesOnHub(const Setting& setting, const v1::Model& asked, const Repositories& hub,
+                  const ModelFormat* format) {
   try {
-    return MainFilesAmong(hub.list(asked.hub()));
+    return MainFilesAmong(hub.list(asked.hub()), format);
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kNotFound) throw;
     setting.Refuse(fmt::format("\"{}\" can't be looked up: {}", asked.reference(), error.what()));
@@ -145,7 +155,7 @@ std::string PathOfQuant(const Setting& reference, const v1::Model& asked, const 
 
 }  // namespace
 
-Sweep SweepModels(const Setting& reference, const Repositories& hub) {
+Sweep SweepModels(const Setting& reference, const Repositories& hub, const ModelFormat* format) {
   v1::Model asked = ReadModelReference(reference);
   const std::string tag = asked.hub().quant();
   if (tag.empty() || !hub.list) return {.models = {{.model = asked}}};
@@ -153,7 +163,7 @@ Sweep SweepModels(const Setting& reference, const Repositories& hub) {
   const auto is_meant = [&](const ListedModel& file) {
     return tag == "*" || file.quant == tag || HasWord(file.path, tag);
   };
-  Listed files = FilesOnHub(reference, asked, hub);
+  Listed files = FilesOnHub(reference, asked, hub, format);
   const Listed by_name = ModelsAmong(files);
   for (ListedModel& file : files) {
     if (!file.fault.empty() || !file.doubtful || !is_meant(file)) continue;

@@ -10,6 +10,8 @@
 
 namespace paddock {
 
+class ModelFormat;
+
 // What a sweep asks of the hub.
 struct Repositories {
   // The path of each file in a repository at a revision. Throws kNotFound where the hub won't say.
@@ -30,6 +32,8 @@ struct Sweep {
 };
 
 // The models that one reference stands for. Without `hub.list`, a quantization is left unresolved.
-Sweep SweepModels(const Setting& reference, const Repositories& hub);
+// It is looked for among the files of `format`, if that is given.
+Sweep SweepModels(const Setting& reference, const Repositories& hub,
+                  const ModelFormat* format = nullptr);
 
 }  // namespace paddock

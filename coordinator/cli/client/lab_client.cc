@@ -266,6 +266,12 @@ void LabClient::PutEngine(const v1::Engine& engine) const {
   Call(channel_, &Stub::PutEngine, request);
 }
 
+void LabClient::RemoveEngine(const std::string& name) const {
+  v1::RemoveEngineRequest request;
+  request.set_name(name);
+  Call(channel_, &Stub::RemoveEngine, request);
+}
+
 v1::ListEnginesResponse LabClient::Engines() const {
   return Call(channel_, &Stub::ListEngines, v1::ListEnginesRequest());
 }

@@ -65,6 +65,7 @@ class LabClient {
   [[nodiscard]] v1::ImportRunsResponse Import(const std::vector<ImportFile>& files,
                                               const std::string& campaign) const;
   void PutEngine(const v1::Engine& engine) const;
+  void RemoveEngine(const std::string& name) const;
   [[nodiscard]] v1::ListEnginesResponse Engines() const;
   void Runs(const std::string& campaign, const Visit<v1::RunRecord>& visit) const;
   [[nodiscard]] v1::GetAttemptResponse Attempt(const std::string& attempt_id) const;

@@ -111,7 +111,7 @@ std::vector<Parameter> BenchParameters() {
                      .letter = letter};
   };
   return {{.name = "MODEL",
-           .about = "A GGUF file, hf:OWNER/REPO:QUANT or synthetic:SHAPE/QUANT",
+           .about = "A model's file, hf:OWNER/REPO:QUANT or synthetic:SHAPE/QUANT",
            .repeats = true},
           list("-m", "--model", "The same"),
           list("-p", "--n-prompt", "Tokens of prompt", "64"),

@@ -14,7 +14,6 @@
 #include "coordinator/cli/client/interrupt.h"
 #include "coordinator/cli/client/lab_folder.h"
 #include "coordinator/cli/views/terminal.h"
-#include "coordinator/engines/engines.h"
 #include "proto/base/error.h"
 #include "proto/base/random_id.h"
 
@@ -74,16 +73,17 @@ BuiltEngine::~BuiltEngine() { RemoveBuild(folder_); }
 
 std::string BuiltEngine::Put(const LabClient& lab, const std::string& name) const {
   if (!exists_) throw NotBuilt();
-  const v1::Engine engine = ReadEngine(name, folder_, nullptr);
+  return PutEngineFolder(lab, name, ReadEngineFolder(folder_));
+}
+
+std::string PutEngineFolder(const LabClient& lab, const std::string& name, EngineFolder folder) {
   Chore chore = CommandChore();
-  for (const v1::EngineBuild& build : engine.builds()) {
-    for (const v1::Artifact& file : build.bundle().files()) {
-      lab.Upload(folder_ / build.manifest().variant() / file.name(), file, chore,
-                 [](const v1::Transfer&) {});
-    }
+  for (const auto& [path, file] : folder.files) {
+    lab.Upload(path, file, chore, [](const v1::Transfer&) {});
   }
-  lab.PutEngine(engine);
-  return engine.builds(0).manifest().engine_version();
+  folder.engine.set_name(name);
+  lab.PutEngine(folder.engine);
+  return folder.engine.builds(0).manifest().engine_version();
 }
 
 std::optional<std::string> EngineOfCommit(const LabClient& lab, const GitRepository& repository,

@@ -8,6 +8,7 @@
 
 #include "coordinator/cli/client/lab_client.h"
 #include "coordinator/cli/commands/git_repository.h"
+#include "coordinator/engines/engine_folder.h"
 
 namespace paddock {
 
@@ -36,6 +37,9 @@ class BuiltEngine {
   std::filesystem::path folder_;
   bool exists_ = false;
 };
+
+// Uploads its files first. Gives its version.
+std::string PutEngineFolder(const LabClient& lab, const std::string& name, EngineFolder folder);
 
 // The lab's name for a build of the commit, which is made from all that goes into it. It builds
 // only where the lab has none of that name. Empty where the commit does not build.

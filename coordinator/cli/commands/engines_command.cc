@@ -4,6 +4,7 @@
 #include "coordinator/cli/client/lab_session.h"
 #include "coordinator/cli/commands/commands.h"
 #include "coordinator/cli/commands/engine_build.h"
+#include "coordinator/cli/commands/engine_check.h"
 #include "coordinator/cli/views/terminal.h"
 #include "coordinator/engines/engines.h"
 #include "proto/base/error.h"
@@ -29,6 +30,25 @@ void BuildEngine(const Invocation& call) {
   WithLab(folder, Need::kData,
           [&](LabSession& session) { version = built.Put(session.client(), name); });
   Say(fmt::format("The lab at {} has {} as engine = \"{}\".", folder.Where(), version, name));
+}
+
+void AddEngine(const Invocation& call) {
+  const LabFolder& folder = call.folder();
+  const std::string name = absl::AsciiStrToLower(call.Text("NAME"));
+  RequireEngineName(name);
+  const EngineFolder files = ReadEngineFolder(call.Path("--dir"));
+  std::string version;
+  WithLab(folder, Need::kData,
+          [&](LabSession& session) { version = PutEngineFolder(session.client(), name, files); });
+  Say(fmt::format("The lab at {} has {} as engine = \"{}\". `{}` tries it.", folder.Where(),
+                  version, name, folder.Command("engines check " + name + " MODEL")));
+}
+
+void RemoveEngine(const Invocation& call) {
+  const std::string name = absl::AsciiStrToLower(call.Text("NAME"));
+  WithLab(call.folder(), Need::kData,
+          [&](LabSession& session) { session.client().RemoveEngine(name); });
+  Say(fmt::format("The lab no longer has {}. Campaigns that ran it keep their builds.", name));
 }
 
 void PrintEngines(const Invocation& call) {
@@ -65,11 +85,24 @@ Command EnginesCommand() {
       .examples = {"paddock engines build main --src ~/llama.cpp",
                    "paddock engines build my-branch --src . --variant jspi",
                    "paddock engines build release --src . --ref v0.9.0"}};
+  const Parameter name = {.name = "NAME", .about = "What campaigns call it", .required = true};
+  const Command add = {
+      .name = "add",
+      .about = "Upload an engine of your own: an adapter, a manifest and its files",
+      .parameters = {name,
+                     {.name = "--dir", .about = "Its folder", .value = "DIR", .required = true}},
+      .run = AddEngine,
+      .examples = {"paddock engines add my-app --dir dist"}};
+  const Command remove = {.name = "remove",
+                          .about = "Forget an engine that was added or built",
+                          .parameters = {name},
+                          .run = RemoveEngine,
+                          .examples = {"paddock engines remove my-app"}};
   return {.name = "engines",
-          .about = "List engines, or build one",
+          .about = "List, build, add, check or remove engines",
           .parameters = {FormatOption()},
           .run = PrintEngines,
-          .subcommands = {build},
+          .subcommands = {build, add, EngineCheckCommand(), remove},
           .examples = {"paddock engines", "paddock engines build main --src ~/llama.cpp"}};
 }
 

@@ -20,6 +20,7 @@ CampaignNames NamesIn(const v1::SharedCampaign& shared, const v1::ListDevicesRes
   for (const v1::ResultRow& row : shared.results()) names.models.insert(row.subject().model());
   // An arm that no device could take has no row.
   for (const v1::Model& model : shared.campaign().campaign().models()) {
+    names.models.insert(model.name());
     names.models.insert(model.reference());
   }
   return names;

@@ -1,3 +1,3 @@
-paddock_folder(
+paddock_folder(COLD
   USES proto/wire
-  LINKS ggml-base llama_headers re2::re2)
+  LINKS ggml-base llama_headers nlohmann_json::nlohmann_json re2::re2)

@@ -1,16 +1,17 @@
 #include "coordinator/models/formats/formats.h"
 
-#include <absl/strings/str_join.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "coordinator/models/formats/gguf.h"
+#include "coordinator/models/formats/mlc.h"
+#include "coordinator/models/formats/onnx.h"
 
 namespace paddock {
 
 std::vector<const ModelFormat*>& ModelFormats() {
-  static std::vector<const ModelFormat*> formats = {&GgufFormat()};
+  static std::vector<const ModelFormat*> formats = {&GgufFormat(), &OnnxFormat(), &MlcFormat()};
   return formats;
 }
 
@@ -37,9 +38,12 @@ bool TakesFormat(const v1::EngineManifest& engine, const ModelFormat& format) {
 }
 
 std::string FormatTitles() {
-  return absl::StrJoin(ModelFormats(), " or ", [](std::string* text, const ModelFormat* format) {
-    text->append(format->names().title);
-  });
+  std::string text;
+  for (const ModelFormat* format : ModelFormats()) {
+    if (!text.empty()) text += format == ModelFormats().back() ? " or " : ", ";
+    text += format->names().title;
+  }
+  return text;
 }
 
 std::string ExampleReference() {

@@ -1,28 +1,22 @@
 #include "coordinator/models/formats/gguf_facts.h"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/str_join.h>
 #include <fmt/core.h>
 #include <re2/re2.h>
 
-#include <algorithm>
-#include <map>
 #include <optional>
 #include <utility>
-#include <vector>
 
 #include "coordinator/models/formats/gguf_companions.h"
 #include "coordinator/models/formats/gguf_file_types.h"
 #include "coordinator/models/formats/gguf_header.h"
 #include "coordinator/models/formats/gguf_quant.h"
+#include "coordinator/models/formats/weights.h"
 
 namespace paddock {
 namespace {
 
-struct Weights {
-  std::map<std::string, std::uint64_t> count_by_type;
-  std::uint64_t count = 0;
-  std::uint64_t bytes = 0;
+struct Weights : WeightTally {
   TypeCounts of_layers;
   std::string file_type;
   std::uint32_t context_tokens = 0;
@@ -78,7 +72,6 @@ void AddTensors(const gguf_context* header, Weights& weights) {
     weights.count_by_type[name] += count;
     if (count > 0 && IsMatrixOfLayer(header, tensor))
       weights.of_layers[name] += static_cast<double>(count);
-    weights.count += count;
     weights.bytes += bytes;
     const std::string_view place = gguf_get_tensor_name(header, tensor);
     if (place.starts_with("blk.0.")) weights.has_first_layer = true;
@@ -98,27 +91,16 @@ std::string CompanionKind(const gguf_context* header, const Weights& weights) {
       (weights.has_draft_layer && !weights.has_first_layer)) {
     return companion::kDraftHead;
   }
-  return weights.count == 0 ? companion::kVocabulary : "";
+  return weights.count() == 0 ? companion::kVocabulary : "";
 }
 
 v1::ModelFacts FactsOf(const Weights& weights, const std::string& file_name) {
-  std::vector<std::pair<std::string, std::uint64_t>> types(weights.count_by_type.begin(),
-                                                           weights.count_by_type.end());
-  std::ranges::stable_sort(types, std::greater(), [](const auto& type) { return type.second; });
-  const auto total = static_cast<double>(weights.count);
-  std::vector<std::string> shares;
-  for (const auto& [type, count] : types) {
-    const double percent = 100 * static_cast<double>(count) / total;
-    shares.push_back(percent < 1 ? type + " <1%" : fmt::format("{} {:.0f}%", type, percent));
-  }
-  v1::ModelFacts facts;
+  const auto& types = weights.count_by_type;
+  v1::ModelFacts facts = weights.Facts();
   facts.set_format("gguf");
   NameQuant(weights.of_layers.empty() ? TypeCounts(types.begin(), types.end()) : weights.of_layers,
             weights.file_type, file_name, facts);
   facts.set_trained_context_tokens(weights.context_tokens);
-  facts.set_bits_per_weight(8 * static_cast<double>(weights.bytes) / total);
-  facts.set_tensor_types(absl::StrJoin(shares, ", "));
-  facts.set_parameters(weights.count);
   return facts;
 }
 

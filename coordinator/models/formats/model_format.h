@@ -23,6 +23,9 @@ struct ChatFormat {
   std::string eos_token;
 };
 
+// The most that is read of a file that is read whole.
+inline constexpr std::uint64_t kMaxIndexBytes = std::uint64_t{16} << 20;
+
 // The folder of a model whose files are not known yet. Paths are within it.
 struct ModelFolder {
   std::function<bool(const std::string& path)> has;

@@ -12,7 +12,6 @@ namespace paddock {
 
 std::vector<std::string> ListModelFiles(const std::filesystem::path& named,
                                         const FileSource& source) {
-  constexpr std::uint64_t kMaxIndexBytes = std::uint64_t{16} << 20;
   const ModelFormat& format = FormatOf(named.native());
   const std::string main_file = format.MainFile(named);
   const std::filesystem::path root = RootOf(named, main_file);

@@ -133,10 +133,12 @@ std::set<std::string> FlagsOf(const Series& arm, const Series& baseline, Regime 
     return subject.model_sha256().empty() ? subject.model() + subject.quant()
                                           : subject.model_sha256();
   };
-  if (file(arm.subject) != file(baseline.subject)) {
-    flags.insert(flag::kDeploymentProfiles.name);
-  } else if (!file(arm.subject).empty() && !arm.prompt_lengths.empty() &&
-             !baseline.prompt_lengths.empty() && arm.prompt_lengths != baseline.prompt_lengths) {
+  const bool one_file = file(arm.subject) == file(baseline.subject);
+  if (!one_file) flags.insert(flag::kDeploymentProfiles.name);
+  const bool one_model = one_file || (arm.subject.model() == baseline.subject.model() &&
+                                      arm.subject.format() != baseline.subject.format());
+  if (one_model && !file(arm.subject).empty() && !arm.prompt_lengths.empty() &&
+      !baseline.prompt_lengths.empty() && arm.prompt_lengths != baseline.prompt_lengths) {
     flags.insert(flag::kTokenMismatch.name);
   }
   return flags;
@@ -148,6 +150,7 @@ void SetDifferences(const v1::Subject& arm, const v1::Subject& baseline, v1::Com
       row.add_differences(fmt::format("{} {} against {}", name, one, other));
     }
   };
+  note("format", arm.format(), baseline.format());
   note("quant", arm.quant(), baseline.quant());
   note("backend", arm.backend(), baseline.backend());
   if (arm.has_threads() && baseline.has_threads()) {

@@ -84,8 +84,13 @@ inline constexpr auto kMetrics = std::to_array<Metric>({
      .unit = "ms",
      .of_first_run = true},
     {"peak_memory_bytes", "memory", "Peak memory", "bytes", Better::kLower, Combine::kHighest},
+    {"browser_memory_bytes", "browser_memory", "Browser's memory", "bytes", Better::kLower,
+     Combine::kHighest},
     {"energy_per_token_j", "energy", "Energy a token", "J", Better::kLower,
      Combine::kMeteredMedian},
+    {"engine_decode_tok_s", "engine_decode", "Decode by its own counter", "tok/s", Better::kHigher},
+    {"engine_prefill_tok_s", "engine_prefill", "Prefill by its own counter", "tok/s",
+     Better::kHigher},
     {"empty_wait_ms", "wait", "Wait for an idle GPU", "ms", Better::kLower, Combine::kMedian,
      Verdicts::kNever},
     {"rest_s", "rest", "Rest before a job", "s", Better::kLower, Combine::kMedian,
@@ -99,8 +104,12 @@ constexpr std::size_t Metric::index() const {
 // The figure that stands for a row. `device_spread` is of this one.
 inline constexpr const Metric& kHeadline = kMetrics.front();
 
-// Those in tokens a second, which only a run that was timed has. Tables have a column for each.
-inline auto Rates() { return std::views::filter(kMetrics, &Metric::is_rate); }
+// Decode and prefill, which only a run that was timed has. Tables have a column for each.
+inline auto Rates() {
+  return std::views::filter(kMetrics, [](const Metric& metric) {
+    return metric.is_rate() && metric.compared == Verdicts::kByDefault;
+  });
+}
 
 using MetricList = std::vector<const Metric*>;
 

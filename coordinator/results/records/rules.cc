@@ -45,6 +45,7 @@ bool RateContradictsCounters(const v1::RunRecord& run) {
   constexpr double kRounding = 0.05;
   const double tokens = run.decode_tok_s() * run.t_eval_ms() / 1e3;
   return run.has_decode_tok_s() && run.has_t_eval_ms() && run.has_n_eval() &&
+         !Has(flag::kOutsideClock, run) &&
          std::abs(tokens - run.n_eval()) > 1 + (kRounding * run.n_eval());
 }
 
@@ -101,7 +102,9 @@ void JudgeAlone(v1::RunRecord& record) {
   if (const char* flaw = FlawOf(record)) {
     RaiseIf(true, flag::kInvalidRun, record);
     Exclude(flaw, record);
-    for (const Metric& rate : Rates()) rate.Clear(record);
+    for (const Metric& metric : kMetrics) {
+      if (metric.is_rate()) metric.Clear(record);
+    }
   }
   RaiseIf(RateContradictsCounters(record), flag::kRateMismatch, record);
 }

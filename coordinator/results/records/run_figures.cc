@@ -43,6 +43,12 @@ void SetRunFigures(const v1::Report& report, const v1::Run& run, v1::RunRecord& 
   record.set_gpu_layers(report.model().gpu_layers());
   record.set_gpu_submissions(run.gpu_submissions());
   if (run.heap_bytes() > 0) record.set_peak_memory_bytes(run.heap_bytes() + run.gpu_buffer_bytes());
+  if (report.browser_memory_bytes() > 0) {
+    // A software adapter's buffers are in its process already.
+    const bool apart = !report.environment().adapter().software();
+    record.set_browser_memory_bytes(report.browser_memory_bytes() +
+                                    (apart ? report.runs().rbegin()->gpu_buffer_bytes() : 0));
+  }
   if (IsPositive(report.model().load_ms())) record.set_load_ms(report.model().load_ms());
   if (record.run() == 1 && IsPositive(run.startup_ms())) record.set_startup_ms(run.startup_ms());
   if (IsPositive(run.wall_time_ms())) record.set_wall_time_ms(run.wall_time_ms());
@@ -56,6 +62,7 @@ void SetRunFigures(const v1::Report& report, const v1::Run& run, v1::RunRecord& 
     record.set_gpu_waits(run.gpu_waits());
   }
   SetLatencies(run, record);
+  if (IsPositive(run.first_token_ms())) record.set_ttft_ms(run.first_token_ms());
 
   // A run with no decode_tok_s is never counted. Some engines don't tell the prompt's ids.
   const auto& prompt = report.model().prompt_token_ids();
@@ -71,6 +78,16 @@ void SetRunFigures(const v1::Report& report, const v1::Run& run, v1::RunRecord& 
   record.set_t_p_eval_ms(run.t_p_eval_ms());
   record.set_decode_tok_s(decode_tok_s);
   record.set_prefill_tok_s(prefill_tok_s);
+}
+
+void UseOutsideClock(const v1::Run& run, v1::RunRecord& record) {
+  if (!run.has_first_token_ms()) return;
+  RaiseIf(true, flag::kOutsideClock, record);
+  if (!record.has_decode_tok_s()) return;
+  record.set_engine_decode_tok_s(record.decode_tok_s());
+  record.set_engine_prefill_tok_s(record.prefill_tok_s());
+  record.set_decode_tok_s(1e3 * run.n_eval() / (run.wall_time_ms() - run.first_token_ms()));
+  record.set_prefill_tok_s(1e3 * run.n_p_eval() / run.first_token_ms());
 }
 
 }  // namespace paddock

@@ -9,4 +9,8 @@ namespace paddock {
 // `run` is one of the report's. Figures that are no numbers are left out.
 void SetRunFigures(const v1::Report& report, const v1::Run& run, v1::RunRecord& record);
 
+// Engines count their time differently, so a campaign of several takes its rates from the clock
+// that all share. Their own go beside those.
+void UseOutsideClock(const v1::Run& run, v1::RunRecord& record);
+
 }  // namespace paddock

@@ -7,6 +7,7 @@
 
 #include "coordinator/campaign/spec/auto_rounds.h"
 #include "coordinator/campaign/spec/check_plan.h"
+#include "coordinator/campaign/spec/host_arms.h"
 #include "coordinator/campaign/spec/limits.h"
 #include "coordinator/campaign/spec/lookup.h"
 #include "coordinator/campaign/spec/modes.h"
@@ -20,6 +21,7 @@
 #include "coordinator/results/states.h"
 #include "coordinator/results/subject.h"
 #include "proto/base/text.h"
+#include "proto/wire/bundle.h"
 
 namespace paddock {
 namespace {
@@ -50,6 +52,7 @@ void RaiseFlags(const v1::Campaign& campaign, const v1::Arm& arm, const v1::Repo
   RaiseIf(campaign.auto_cooldown(), flag::kAutoCooldown, record);
   RaiseIf(HasOpenEndedRounds(campaign), flag::kAutoRounds, record);
   RaiseIf(SharesRounds(campaign), flag::kSharedRounds, record);
+  RaiseIf(ModelOf(campaign, arm).has_synthetic(), flag::kSynthetic, record);
   RaiseIf(support, flag::kSupportOnly, record);
   RaiseIf(!support && campaign.runs() < kFairRuns, flag::kFewRuns, record);
   RaiseIf(campaign.browser_fetch() && ModelOf(campaign, arm).has_hub(), flag::kBrowserFetch,
@@ -57,6 +60,18 @@ void RaiseFlags(const v1::Campaign& campaign, const v1::Arm& arm, const v1::Repo
   RaiseIf(on_gpu && report.environment().adapter().software(), flag::kSoftwareGpu, record);
   RaiseIf(on_gpu && report.model().gpu_layers() < report.model().layers(), flag::kPartialOffload,
           record);
+}
+
+// Builds of one adapter count alike, and `native` is built from the same C++ as one of them.
+bool ComparesEngines(const v1::Campaign& campaign) {
+  const auto kind = [&](const v1::Engine& engine) -> const std::string& {
+    if (engine.name() == kNativeEngine) return campaign.reference_engine().name();
+    if (engine.builds().empty() || HasOwnAdapter(engine.builds(0).manifest())) return engine.name();
+    return engine.builds(0).manifest().adapter();
+  };
+  return std::ranges::any_of(campaign.engines(), [&](const v1::Engine& engine) {
+    return kind(engine) != kind(campaign.engines(0));
+  });
 }
 
 // Fixed tokens are dropped before decoding starts. Random weights were trained for no length.
@@ -280,6 +295,7 @@ void RecordMaker::AddRuns(const v1::RunRecord& base, const Job& job, const v1::R
   for (const v1::PhaseRecord& phase : report.phases()) {
     if (phase.phase() == v1::PHASE_PREFILL) prefill_by_run[phase.run()] = &phase;
   }
+  const bool compares_engines = ComparesEngines(*campaign_);
   records.reserve(records.size() + report.runs_size());
   for (int run = 1; run <= report.runs_size(); ++run) {
     v1::RunRecord& record = records.emplace_back(base);
@@ -291,6 +307,7 @@ void RecordMaker::AddRuns(const v1::RunRecord& base, const Job& job, const v1::R
     }
     record.set_excluded_reason(exclusion);
     SetRunFigures(report, report.runs(run - 1), record);
+    if (compares_engines) UseOutsideClock(report.runs(run - 1), record);
     RaiseIf(GoesPastContext(ModelOf(*campaign_, ArmAt(*campaign_, job.arm)),
                             WorkloadAt(*campaign_, job.workload), report.runs(run - 1)),
             flag::kPastContext, record);

@@ -111,8 +111,8 @@ v1::Campaign CampaignSubmitter::Prepare(const v1::CampaignFile& file, bool submi
 
   ParsedCampaign parsed = ParseCampaign(file, hub, on_host);
   AttachLocalModels(file, submitting ? &artifacts_ : nullptr, parsed);
-  CheckHostEngines(host_engines, parsed);
-  PinBundles(engines_.share_folder(), uploaded, submitting ? &artifacts_ : nullptr, parsed);
+  PinBundles(engines_.share_folder(), uploaded, host_engines, submitting ? &artifacts_ : nullptr,
+             parsed);
   return std::move(parsed.campaign);
 }
 

@@ -1,10 +1,13 @@
 #include "coordinator/service/submissions/engine_catalog.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "coordinator/engines/bundles.h"
 #include "coordinator/engines/engines.h"
 #include "coordinator/store/engine_store.h"
+#include "proto/base/spelling.h"
 
 namespace paddock {
 
@@ -31,6 +34,21 @@ void EngineCatalog::Put(const Actor& actor, const v1::Engine& uploaded) {
   thread_.Write([&](LabState& lab, Database& database) {
     store::PutEngine(database, engine);
     lab.audit.Add(actor, "engine.put", engine.name(), engine.builds(0).manifest().engine_version());
+  });
+}
+
+void EngineCatalog::Remove(const Actor& actor, const std::string& name) {
+  const std::vector<v1::Engine> engines = Uploaded();
+  Words names;
+  for (const v1::Engine& engine : engines) names.emplace_back(engine.name());
+  if (std::ranges::count(names, name) == 0) {
+    throw Error(ErrorCode::kNotFound,
+                fmt::format("no engine \"{:.64}\" was added to the lab or built for it{}", name,
+                            names.empty() ? "" : "; " + SuggestSpelling(name, names)));
+  }
+  thread_.Write([&](LabState& lab, Database& database) {
+    store::RemoveEngine(database, name);
+    lab.audit.Add(actor, "engine.remove", name, "");
   });
 }
 

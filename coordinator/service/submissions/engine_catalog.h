@@ -19,6 +19,7 @@ class EngineCatalog {
   [[nodiscard]] std::vector<v1::Engine> All() const;
   [[nodiscard]] std::vector<v1::Engine> Uploaded() const;
   void Put(const Actor& actor, const v1::Engine& uploaded);
+  void Remove(const Actor& actor, const std::string& name);
 
   // Has the harness and the installed engines.
   [[nodiscard]] const std::filesystem::path& share_folder() const { return share_folder_; }

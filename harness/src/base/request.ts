@@ -1,3 +1,4 @@
+import type { ChunkSink } from "../adapter-api.ts";
 import { JobFailure, Kind, messageOf } from "./failure.ts";
 
 /** fetch(), with any failure as KIND_REQUEST_FAILED. `what` names the file in messages. */
@@ -23,9 +24,6 @@ export async function importScript(what: string, url: string) {
 export function requestFailure(what: string, reason: string, httpStatus = 0): JobFailure {
   return new JobFailure(Kind.REQUEST_FAILED, `could not fetch ${what}: ${reason}`, { httpStatus });
 }
-
-/** Takes a piece of some bytes, which lasts only for the call, and the piece's offset among them. */
-export type ChunkSink = (chunk: Uint8Array<ArrayBuffer>, offset: number) => void;
 
 type Body = ReadableStream<Uint8Array<ArrayBuffer>>;
 

@@ -1,20 +1,26 @@
-import type { EngineBuild } from "../../gen/paddock/v1/engine_pb.js";
-import type { EngineAdapter } from "./engine.ts";
+import type { EngineAdapter } from "../adapter-api.ts";
+import { JobFailure, Kind, messageOf } from "../base/failure.ts";
+import { request } from "../base/request.ts";
+import { checkedAdapter } from "./checked-adapter.ts";
 
-/** An adapter is the default export of NAME/adapter.ts. */
-async function importAdapter(name: string): Promise<EngineAdapter> {
-  // esbuild bundles every file that this pattern can match.
-  return (await import(`./${name}/adapter.ts`)).default;
+/** `name` is a manifest's `adapter`: a script in the engine's bundle, or a folder beside this file. */
+export async function loadAdapter(name: string, bundleUrl: string): Promise<EngineAdapter> {
+  if (name.startsWith("./")) return checkedAdapter(await importOwn(name, bundleUrl + name));
+  try {
+    // esbuild bundles every file that this pattern can match.
+    return (await import(`./${name}/adapter.ts`)).default;
+  } catch (cause) {
+    throw new JobFailure(Kind.NO_USABLE_BUILD, `this harness has no adapter "${name}"`, { cause });
+  }
 }
 
-/** Those of the builds' adapters that this harness has, by the `adapter` in their manifests. */
-export async function adaptersOf(builds: EngineBuild[]): Promise<Map<string, EngineAdapter>> {
-  const adapters = new Map<string, EngineAdapter>();
-  for (const name of new Set(builds.flatMap(({ manifest }) => manifest?.adapter ?? []))) {
-    await importAdapter(name).then(
-      (adapter) => adapters.set(name, adapter),
-      (error) => console.warn(error),
-    );
+async function importOwn(name: string, url: string): Promise<unknown> {
+  try {
+    return (await import(url)).default;
+  } catch (cause) {
+    // Only a failed request is the lab's fault.
+    await request(name, url);
+    const advice = "it must be an ES module that imports only files of its own folder";
+    throw new Error(`${name} can't be imported (${messageOf(cause)}); ${advice}`, { cause });
   }
-  return adapters;
 }

@@ -1,5 +1,5 @@
-import { type ChunkSink, readExactly, request, requestFailure } from "../base/request.ts";
-import type { SourceFile } from "./file.ts";
+import type { ChunkSink, SourceFile } from "../adapter-api.ts";
+import { readExactly, request, requestFailure } from "../base/request.ts";
 
 /** A browser may buffer all of a response, however slowly the page reads it. */
 const MAX_REQUEST_BYTES = 16 * 2 ** 20;

@@ -1,4 +1,4 @@
-import type { SourceFile } from "./file.ts";
+import type { SourceFile } from "../adapter-api.ts";
 
 const PIECE_BYTES = 16 * 2 ** 20;
 

@@ -1,9 +1,9 @@
 // Reads for an engine that can't wait for a promise. Another worker writes straight into its shared
 // heap while this one blocks. Synchronous requests would leave copies of the whole model as garbage.
 
+import type { SourceFile } from "../adapter-api.ts";
 import { type describeFailure, JobFailure } from "../base/failure.ts";
 import { requestFailure } from "../base/request.ts";
-import type { SourceFile } from "./file.ts";
 
 export const ReadState = { PENDING: 0, DONE: 1, FAILED: 2 } as const;
 

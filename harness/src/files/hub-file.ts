@@ -1,7 +1,7 @@
 import { createSHA256 } from "hash-wasm";
+import type { SourceFile } from "../adapter-api.ts";
 import { readExactly, request, requestFailure } from "../base/request.ts";
 import { blobFile } from "./blob-file.ts";
-import type { SourceFile } from "./file.ts";
 
 /** The download moves into Blobs in parts of this size. A browser may keep Blobs on disk. */
 const PART_BYTES = 16 * 1024 * 1024;

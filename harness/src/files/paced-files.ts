@@ -1,4 +1,4 @@
-import type { SourceFile } from "./file.ts";
+import type { SourceFile } from "../adapter-api.ts";
 
 const BATCH_BYTES = 32 * 2 ** 20;
 

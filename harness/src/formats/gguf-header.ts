@@ -3,8 +3,8 @@
 // @huggingface/gguf doesn't say where a metadata entry lies, and decodes every string of the
 // vocabulary, which takes up to seconds of a load that is timed. This only steps over them.
 
+import type { ModelFile } from "../adapter-api.ts";
 import { JobFailure, Kind } from "../base/failure.ts";
-import type { ModelFile } from "../files/file.ts";
 
 export const ValueType = { UINT16: 2, UINT32: 4, INT32: 5, STRING: 8, ARRAY: 9 } as const;
 export const ALIGNMENT_KEY = "general.alignment";

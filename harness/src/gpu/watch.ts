@@ -17,6 +17,8 @@ function failureOf(error: GPUError): JobFailure {
 export class GpuWatch {
   /** The first error or loss of a device. WebGPU skips the work concerned, and carries on. */
   fault: JobFailure | undefined;
+  /** Once all that is timed is over, an engine may destroy its device. */
+  mayDestroy = false;
 
   readonly #onFault: (fault: JobFailure) => void;
   readonly #devices = new Set<GPUDevice>();
@@ -156,7 +158,7 @@ export class GpuWatch {
     if (this.#ended) this.destroyDevices();
     device.addEventListener("uncapturederror", ({ error }) => this.#record(failureOf(error)));
     device.lost.then(({ reason, message }) => {
-      if (!this.#devices.has(device)) return;
+      if (!this.#devices.has(device) || (reason === "destroyed" && this.mayDestroy)) return;
       const text = `the WebGPU device was lost (${reason})${message && `: ${message}`}`;
       this.#record(new JobFailure(Kind.GPU_DEVICE_LOST, text));
     });

@@ -1,21 +1,15 @@
 import { Backend, type EngineBuild, type EngineManifest } from "../../gen/paddock/v1/engine_pb.js";
 import type { PageJob } from "../../gen/paddock/v1/page_pb.js";
 import { JobFailure, Kind } from "../base/failure.ts";
-import type { EngineAdapter } from "../engines/engine.ts";
 
 export interface Choice {
-  adapter: EngineAdapter;
   manifest: EngineManifest;
   bundleSha256: string;
   threads: number;
 }
 
 /** The job's first build that can run here. Otherwise throws, with what rules out each. */
-export function chooseBuild(
-  job: PageJob,
-  adapters: ReadonlyMap<string, EngineAdapter>,
-  needsMet: ReadonlySet<string>,
-): Choice {
+export function chooseBuild(job: PageJob, needsMet: ReadonlySet<string>): Choice {
   const threads = job.backend === Backend.CPU ? Math.max(job.threads, 1) : 1;
   // No other build would mend this, so it is the arm's result and not the lab's fault.
   if (threads > 1 && !needsMet.has("shared-memory")) {
@@ -24,16 +18,14 @@ export function chooseBuild(
 
   const consider = ({ manifest, bundle }: EngineBuild): Choice | string => {
     if (!manifest || !bundle) return "a build has no manifest or no files";
-    const adapter = adapters.get(manifest.adapter);
     const subject = `the ${manifest.variant} build`;
-    if (!adapter) return `this harness has no adapter "${manifest.adapter}"`;
     if (!manifest.backends.includes(job.backend)) {
       return `${subject} has no ${Backend[job.backend]} backend`;
     }
     if (threads > Math.max(manifest.maxThreads, 1)) {
       return `${subject} can't use ${threads} threads, only ${manifest.maxThreads}`;
     }
-    if (manifest.variant === "jspi" && !needsMet.has("jspi")) {
+    if (manifest.adapter === "llama.cpp" && manifest.variant === "jspi" && !needsMet.has("jspi")) {
       return "this browser has no JSPI; run `wasm/build.sh asyncify` for a build that needs none";
     }
     // That one is asked of the workload, and the coordinator has checked it.
@@ -41,7 +33,7 @@ export function chooseBuild(
     if (unmet.length > 0) {
       return `${subject} needs ${unmet.join(" and ")}, which this browser lacks`;
     }
-    return { adapter, manifest, bundleSha256: bundle.sha256, threads };
+    return { manifest, bundleSha256: bundle.sha256, threads };
   };
 
   const verdicts = job.engineBuilds.map(consider);

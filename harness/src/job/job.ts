@@ -7,12 +7,10 @@ import {
   type PageJob,
   Phase,
 } from "../../gen/paddock/v1/page_pb.js";
-import type { Workload } from "../../gen/paddock/v1/workload_pb.js";
+import type { Engine, EngineAdapter, SourceFile, Task } from "../adapter-api.ts";
 import { JobFailure, Kind } from "../base/failure.ts";
 import { timed } from "../base/timing.ts";
-import type { Engine, EngineAdapter, Task } from "../engines/engine.ts";
 import { agentFile } from "../files/agent-file.ts";
-import type { SourceFile } from "../files/file.ts";
 import { downloadHubFile } from "../files/hub-file.ts";
 import { pacedFiles } from "../files/paced-files.ts";
 import { requireUsableAdapter } from "../gpu/adapter.ts";
@@ -22,10 +20,17 @@ import { type Choice, chooseBuild } from "./choose-build.ts";
 import { probeEnvironment } from "./environment.ts";
 import type { EventSink } from "./events.ts";
 import { needsMet } from "./needs.ts";
+import { RunTimer } from "./run-timer.ts";
 import { type StartUpClock, startUpRestMs } from "./start-up.ts";
 
+const PHASE_OF_STEP = { depth: Phase.DEPTH, prefill: Phase.PREFILL, decode: Phase.DECODE };
+
+type ChosenBuild = Choice & { adapter: EngineAdapter };
+
+const bundleUrlOf = ({ bundleSha256 }: Choice) => `/bundles/${bundleSha256}/`;
+
 export interface JobContext {
-  adapters: ReadonlyMap<string, EngineAdapter>;
+  loadAdapter: (name: string, bundleUrl: string) => Promise<EngineAdapter>;
   events: EventSink;
   gpu: GpuWatch;
   startUp: StartUpClock;
@@ -48,13 +53,13 @@ export async function runJob(job: PageJob, context: JobContext): Promise<void> {
   const files: SourceFile[] = [];
   for (const location of job.modelFiles) files.push(await openModelFile(location));
 
-  const engine = await compile(choice, workload, prompt, context);
   const { depth, maxTokens } = workload;
   const task = { prompt, depth, maxTokens, threads: choice.threads };
+  const engine = await compile(job, choice, task, context);
   const model = await load(job, engine, files, task, context);
   context.events.send({ case: "model", value: model });
   if (job.baseline) return force(job, engine, job.baseline, context);
-  for (let run = 1; run <= job.runs; run++) await measure(job, engine, run, context);
+  for (let run = 1; run <= job.runs; run++) await measure(job, engine, task, run, context);
   // These are found last, so that the finding disturbs nothing that is timed.
   const findings = await inspect(job, engine, context);
   context.events.send({ case: "model", value: { ...model, ...findings } });
@@ -65,7 +70,7 @@ function startPhase({ events, startUp }: JobContext, phase: Phase, run = 0): voi
   events.send({ case: "phaseStart", value: { phase, run } });
 }
 
-async function probe(job: PageJob, context: JobContext): Promise<Choice> {
+async function probe(job: PageJob, context: JobContext): Promise<ChosenBuild> {
   startPhase(context, Phase.PROBE);
   const needsGpu = job.backend === Backend.WEBGPU;
   const environment = await probeEnvironment(needsGpu);
@@ -75,14 +80,15 @@ async function probe(job: PageJob, context: JobContext): Promise<Choice> {
     const reason = globalThis.isSecureContext === false ? " outside HTTPS and localhost" : "";
     throw new JobFailure(Kind.NO_USABLE_GPU, `this browser has no WebGPU${reason}`);
   }
-  const choice = chooseBuild(job, context.adapters, needsMet());
-  const needs = { features: choice.adapter.gpuFeatures, allowSoftware: job.allowSoftwareGpu };
+  const choice = chooseBuild(job, needsMet());
+  const adapter = await context.loadAdapter(choice.manifest.adapter, bundleUrlOf(choice));
+  const needs = { features: adapter.gpuFeatures ?? [], allowSoftware: job.allowSoftwareGpu };
   if (needsGpu) requireUsableAdapter(environment.adapter, needs);
   if (environment.webgpuExposed) {
     context.gpu.install(needsGpu ? needs : undefined);
-    if (choice.adapter.startsWorker) context.gpu.followWorkers(needsGpu ? needs : undefined);
+    if (adapter.startsWorker) context.gpu.followWorkers(needsGpu ? needs : undefined);
   }
-  return choice;
+  return { ...choice, adapter };
 }
 
 async function openModelFile({ file, source }: ModelLocation): Promise<SourceFile> {
@@ -94,22 +100,23 @@ async function openModelFile({ file, source }: ModelLocation): Promise<SourceFil
 }
 
 async function compile(
-  { adapter, manifest, bundleSha256, threads }: Choice,
-  workload: Workload,
-  prompt: Task["prompt"],
+  job: PageJob,
+  choice: ChosenBuild,
+  task: Task,
   context: JobContext,
 ): Promise<Engine> {
+  const { adapter, manifest, bundleSha256 } = choice;
+  const backend = job.backend === Backend.WEBGPU ? "webgpu" : "cpu";
   startPhase(context, Phase.COMPILE);
   const [engine, compileMs] = await timed(() =>
-    adapter.compile(`/bundles/${bundleSha256}/`, {
-      manifest,
-      threads,
-      workload,
-      prompt,
-      fail: context.fail,
-    }),
+    adapter.compile(bundleUrlOf(choice), { manifest, backend, task, fail: context.fail }),
   );
-  context.events.send({ case: "engine", value: { ...engine.build, bundleSha256, compileMs } });
+  if (!engine.force && !manifest.noForcedDecoding) {
+    throw new Error('the adapter has no force(), so its manifest needs "noForcedDecoding": true');
+  }
+  const { variant, engineVersion, buildConfig } = engine.build ?? manifest;
+  const value = { variant, engineVersion, buildConfig, bundleSha256, compileMs };
+  context.events.send({ case: "engine", value });
   return engine;
 }
 
@@ -125,7 +132,7 @@ async function load(
 
   startPhase(context, Phase.LOAD);
   const paced = pacedFiles(files, () => gpu.finishWork());
-  const [model, weightsMs] = await timed(() => engine.loadModel(paced, backend));
+  const [model, weightsMs] = await timed(() => engine.loadModel(paced));
   const { layers, gpuLayers } = model;
   if (backend === Backend.WEBGPU && gpuLayers === 0) {
     const message = `none of the ${layers} layers of ${model.description} could be put on the GPU`;
@@ -133,7 +140,7 @@ async function load(
   }
 
   const [prepared, contextMs] = await timed(async () => {
-    const facts = await engine.prepare(task);
+    const facts = await engine.prepare?.();
     // Or run 1 would be charged for the last of the upload.
     await gpu.finishWork();
     return facts;
@@ -150,22 +157,20 @@ async function load(
 }
 
 async function inspect({ backend }: PageJob, engine: Engine, { gpu }: JobContext) {
+  const wait = backend === Backend.WEBGPU && { emptyWaitMs: await gpu.timeEmptyWait() };
+  gpu.mayDestroy = true;
   const graphs = await engine.inspect?.();
-  return {
-    ...graphs,
-    knowsCpuOperations: graphs?.cpuOperations !== undefined,
-    ...(backend === Backend.WEBGPU && { emptyWaitMs: await gpu.timeEmptyWait() }),
-  };
+  return { ...graphs, knowsCpuOperations: graphs?.cpuOperations !== undefined, ...wait };
 }
 
 function memoryOf(engine: Engine, gpu: GpuWatch) {
   return {
-    ...(engine.heapBytes && { heapBytes: BigInt(engine.heapBytes()) }),
+    ...(engine.heapBytes && { heapBytes: BigInt(Math.round(engine.heapBytes())) }),
     gpuBufferBytes: BigInt(gpu.counts.peakBytes),
   };
 }
 
-async function measure(job: PageJob, engine: Engine, run: number, context: JobContext) {
+async function measure(job: PageJob, engine: Engine, task: Task, run: number, context: JobContext) {
   const { gpu } = context;
   let gpuSubmissions = 0;
   let gpuWaits = 0;
@@ -176,17 +181,18 @@ async function measure(job: PageJob, engine: Engine, run: number, context: JobCo
     gpuSubmissions += gpu.counts.submissions - timedSince.submissions;
     gpuWaits += gpu.counts.waits - timedSince.waits;
   };
-  const figures = await engine.generate((phase) => {
+  const timer = new RunTimer(task, (step) => {
     endPhase();
-    timedSince = phase === Phase.DEPTH ? undefined : gpu.counts;
-    startPhase(context, phase, run);
+    timedSince = step === "depth" ? undefined : gpu.counts;
+    startPhase(context, PHASE_OF_STEP[step], run);
   });
+  const figures = timer.figuresOf(await engine.generate(timer));
   await gpu.requireNoFault();
   endPhase();
   requireBackend(job.backend, `run ${run}`, gpuSubmissions);
 
   const seen = { ...memoryOf(engine, gpu), gpuSubmissions, gpuWaits };
-  const startupMs = run === 1 ? context.startUp.elapsedMs : undefined;
+  const startupMs = run === 1 && "firstTokenMs" in figures ? context.startUp.elapsedMs : undefined;
   context.events.send({ case: "run", value: { ...figures, ...seen, startupMs } });
 }
 

@@ -5,6 +5,7 @@
 #include <gmock/gmock.h>
 
 #include "agent/os/linux/load.h"
+#include "agent/os/linux/process_memory.h"
 #include "agent/os/posix/tool.h"
 #include "proto/machine/host_load.h"
 #include "tests/agent/sample_computer.h"
@@ -144,6 +145,17 @@ TEST_F(LinuxLoadTest, TimeThatLeftWithAProcessOfTheJobIsNotPutDownToOthers) {
     fs::remove_all(root_.path() / "proc/101");
   });
   EXPECT_FALSE(IsBusy(load));
+}
+
+TEST_F(LinuxLoadTest, MemoryIsThePeakOfTheAgentsDescendantsWithoutMappedFiles) {
+  PutProcess(101, kAgent, 0);
+  PutProcess(102, 101, 0);
+  PutProcess(103, 1, 0);
+  for (const int id : {kAgent, 101, 102, 103}) {
+    Put(fmt::format("proc/{}/status", id),
+        "VmHWM:\t     900 kB\nVmRSS:\t 500 kB\nRssFile:\t 200 kB");
+  }
+  EXPECT_EQ(ReadDescendantsPeakMemory(root_.path()), 2 * 700 * 1024);
 }
 
 TEST_F(LinuxLoadTest, WhatIsNotCountedIsAbsent) {

@@ -84,12 +84,12 @@ function printProfile(heading, partOf) {
 
 console.log(describeSetUp(report));
 printProfile("For each token", (run) => ({
-  ms: run.tEvalMs,
+  ms: run.decodeMs,
   calls: run.decodeCalls,
-  count: run.nEval,
+  count: run.generatedTokens - 1,
 }));
 printProfile(`For a prompt of ${report.runs[0].n_p_eval} tokens`, (run) => ({
-  ms: run.tPEvalMs,
+  ms: run.prefillMs,
   calls: run.prefillCalls,
   count: 1,
 }));

@@ -6,6 +6,7 @@
 
 #include <fstream>
 
+#include "coordinator/campaign/spec/lookup.h"
 #include "coordinator/campaign/spec/offered_builds.h"
 #include "coordinator/engines/bundles.h"
 #include "proto/base/error.h"
@@ -44,12 +45,18 @@ class EnginesTest : public testing::Test {
           R"({"variant": ")" + variant + R"(", )" + fields + "}");
   }
 
+  [[nodiscard]] v1::Campaign Pinned(const std::string& file,
+                                    const std::vector<v1::HostEngine>& on_hosts = {}) const {
+    ParsedCampaign parsed = ParseCampaign("c.toml", file, {}, {"mine"});
+    PinBundles(share_.path(), {}, on_hosts, nullptr, parsed);
+    return parsed.campaign;
+  }
+
   // The variants that the matrix's first arm is offered.
   [[nodiscard]] std::vector<std::string> Offered(const std::string& matrix) const {
-    ParsedCampaign parsed = ParseCampaign("c.toml", "[matrix]\nmodel = 'a.gguf'\n" + matrix);
-    PinBundles(share_.path(), {}, nullptr, parsed);
+    const v1::Campaign campaign = Pinned("[matrix]\nmodel = 'a.gguf'\n" + matrix);
     std::vector<std::string> variants;
-    for (const v1::EngineBuild* build : OfferedBuilds(parsed.campaign, parsed.campaign.arms(0))) {
+    for (const v1::EngineBuild* build : OfferedBuilds(campaign, campaign.arms(0))) {
       variants.push_back(build->manifest().variant());
     }
     return variants;
@@ -105,17 +112,42 @@ TEST_F(EnginesTest, AnArmIsOfferedOnlyBuildsThatTakeItsModelsFormat) {
   EXPECT_THAT(Offered("engine = 'other'"), ElementsAre("both"));
 }
 
-TEST(HostEngine, MustTakeTheFormatOfItsArmsModel) {
-  const ParsedCampaign parsed =
-      ParseCampaign("c.toml", "matrix = { model = 'a.gguf', engine = 'mine' }", {}, {"mine"});
+TEST_F(EnginesTest, OneOnTheHostMustTakeTheFormatOfItsArmsModel) {
   v1::HostEngine engine;
   engine.set_name("mine");
-  EXPECT_NO_THROW(CheckHostEngines({engine}, parsed));
+  const auto pin = [&] {
+    return Pinned("matrix = { model = 'a.gguf', engine = 'mine' }", {engine});
+  };
+  EXPECT_NO_THROW(pin());
   engine.mutable_manifest()->add_formats("onnx");
-  EXPECT_THAT([&] { CheckHostEngines({engine}, parsed); },
-              ThrowsMessage<Error>(HasSubstr("takes no GGUF model")));
+  EXPECT_THAT(pin, ThrowsMessage<Error>(HasSubstr("takes no GGUF model")));
   engine.set_name("another");
-  EXPECT_NO_THROW(CheckHostEngines({engine}, parsed));
+  EXPECT_NO_THROW(pin());
+}
+
+TEST_F(EnginesTest, EachGetsTheFormatThatItTakesOfANamedModel) {
+  Install("other", "plain", R"("adapter": "other", "formats": ["onnx"])");
+  const std::string models = R"([[model]]
+name = "small"
+onnx = "s.onnx"
+mlc = "s"
+gguf = "s.gguf"
+[[model]]
+name = "large"
+gguf = "l.gguf"
+)";
+  const v1::Campaign campaign =
+      Pinned(models + "onnx = 'l.onnx'\n[matrix]\nengine = ['other', 'llama.cpp']");
+  std::vector<std::string> arms;
+  for (const v1::Arm& arm : campaign.arms()) {
+    arms.push_back(arm.name() + " " + ModelOf(campaign, arm).reference());
+  }
+  EXPECT_THAT(arms, ElementsAre("small/other s.onnx", "small/llama.cpp s.gguf",
+                                "large/other l.onnx", "large/llama.cpp l.gguf"));
+  EXPECT_EQ(campaign.models_size(), 4);
+  EXPECT_THAT([&] { return Pinned(models + "[matrix]\nengine = 'other'"); },
+              ThrowsMessage<Error>(HasSubstr(R"(takes none of the formats of "large")")));
+  EXPECT_EQ(Pinned(models + "[matrix]\nengine = 'other'\nmodel = 'Small'").arms_size(), 1);
 }
 
 TEST_F(EnginesTest, ABuildOfAnEarlierPaddockIsRefusedWhereItIsUsed) {

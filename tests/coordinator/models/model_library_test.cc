@@ -90,7 +90,7 @@ class ModelTreeTest : public testing::Test {
     ParsedCampaign parsed =
         ParseCampaign(source.file.name(), source.file.content(), library_.HubView(nobody_));
     AttachLocalModels(source.file, &artifacts_, parsed);
-    PinBundles(folder_.path() / "share", {}, &artifacts_, parsed);
+    PinBundles(folder_.path() / "share", {}, {}, &artifacts_, parsed);
     library_.Pin(parsed.campaign, nobody_);
     library_.Fetch(parsed.campaign, nobody_);
     return parsed.campaign;

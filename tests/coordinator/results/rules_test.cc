@@ -177,7 +177,7 @@ TEST(Rule_official_sdk, AnEngineMustStateItsSdkAndVersion) {
   const ScratchFolder folder;
   ArtifactFolder artifacts(folder.path());
   const auto check = [&](const std::string& fields) {
-    const std::string manifest = R"({"variant": "jspi", "buildConfig": "Release", )" + fields + "}";
+    const std::string manifest = R"({"adapter": "wllama", )" + fields + "}";
     v1::Engine engine;
     engine.set_name("mine");
     v1::Artifact& file = *engine.add_builds()->mutable_bundle()->add_files();

@@ -4,9 +4,9 @@ import { once } from "node:events";
 import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
 import { type TestContext, test } from "node:test";
+import type { ModelFile } from "../../../harness/src/adapter-api.ts";
 import { Kind } from "../../../harness/src/base/failure.ts";
 import { agentFile } from "../../../harness/src/files/agent-file.ts";
-import type { ModelFile } from "../../../harness/src/files/file.ts";
 import { downloadHubFile } from "../../../harness/src/files/hub-file.ts";
 import { assertFails } from "../support.ts";
 

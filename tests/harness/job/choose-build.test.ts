@@ -2,23 +2,23 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Backend } from "../../../harness/gen/paddock/v1/engine_pb.js";
 import { Kind } from "../../../harness/src/base/failure.ts";
-import { adaptersOf } from "../../../harness/src/engines/adapters.ts";
+import { loadAdapter } from "../../../harness/src/engines/adapters.ts";
 import { chooseBuild } from "../../../harness/src/job/choose-build.ts";
 import { assertFails } from "../support.ts";
-import { engineBuild, pageJob, scriptedAdapters } from "./scripted-job.ts";
+import { engineBuild, pageJob } from "./scripted-job.ts";
 
 function choose(fields: object, needsMet = ["jspi", "shared-memory"]) {
-  return chooseBuild(pageJob(fields), scriptedAdapters(), new Set(needsMet)).bundleSha256;
+  return chooseBuild(pageJob(fields), new Set(needsMet)).bundleSha256;
 }
 
 test("the first build that the browser can run is taken", () => {
-  const engineBuilds = [engineBuild("jspi"), engineBuild("asyncify")];
+  const engineBuilds = [engineBuild("jspi", { needs: ["jspi"] }), engineBuild("asyncify")];
   assert.equal(choose({ engineBuilds }), "jspi-hash");
   assert.equal(choose({ engineBuilds }, []), "asyncify-hash");
 });
 
 test("a browser without JSPI is told how to get a build", async () => {
-  const work = () => choose({ engineBuilds: [engineBuild("jspi")] }, []);
+  const work = () => choose({ engineBuilds: [engineBuild("jspi", { adapter: "llama.cpp" })] }, []);
   await assertFails(work, Kind.NO_USABLE_BUILD, /run `wasm\/build\.sh asyncify`/);
 });
 
@@ -27,13 +27,9 @@ test("one thread never stands in for several", async () => {
   await assertFails(work, Kind.NO_USABLE_BUILD, /can't use 4 threads/);
 });
 
-test("a build needs its adapter and the job's backend", async () => {
-  const engineBuilds = [
-    engineBuild("jspi", { adapter: "other" }),
-    engineBuild("jspi", { backends: [Backend.CPU] }),
-  ];
-  const work = () => choose({ engineBuilds });
-  await assertFails(work, Kind.NO_USABLE_BUILD, /no adapter "other".*no WEBGPU backend/);
+test("a build needs the job's backend", async () => {
+  const work = () => choose({ engineBuilds: [engineBuild("jspi", { backends: [Backend.CPU] })] });
+  await assertFails(work, Kind.NO_USABLE_BUILD, /no WEBGPU backend/);
 });
 
 test("a build is passed over where the browser lacks what it needs", async () => {
@@ -53,11 +49,7 @@ test("a text prompt is not asked of the browser", () => {
   assert.equal(choose({ engineBuilds }, []), "asyncify-hash");
 });
 
-test("an adapter is found by its file's name", async (t) => {
-  t.mock.method(console, "warn", () => {});
-  const names = ["llama.cpp", "wllama", "other"];
-  const { engineBuilds } = pageJob({
-    engineBuilds: names.map((adapter) => engineBuild("jspi", { adapter })),
-  });
-  assert.deepEqual([...(await adaptersOf(engineBuilds)).keys()], ["llama.cpp", "wllama"]);
+test("an adapter is found by its folder's name", async () => {
+  assert.equal((await loadAdapter("wllama", "/")).startsWorker, true);
+  await assertFails(() => loadAdapter("other", "/"), Kind.NO_USABLE_BUILD, /no adapter "other"/);
 });

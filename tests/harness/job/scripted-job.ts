@@ -2,7 +2,7 @@
 
 import { Backend } from "../../../harness/gen/paddock/v1/engine_pb.js";
 import { type PageJob, Phase } from "../../../harness/gen/paddock/v1/page_pb.js";
-import type { Engine, EngineAdapter } from "../../../harness/src/engines/engine.ts";
+import type { Engine } from "../../../harness/src/adapter-api.ts";
 import { GpuWatch } from "../../../harness/src/gpu/watch.ts";
 import type { JobEvent } from "../../../harness/src/job/events.ts";
 import { runJob } from "../../../harness/src/job/job.ts";
@@ -43,23 +43,24 @@ export function pageJob(fields: object): PageJob {
 
 async function scriptedEngine({ gpuLayers = 3, refills, decode }: Script): Promise<Engine> {
   const device = await openDevice();
-  const figures = { tPEvalMs: 1, nPEval: 2, tEvalMs: 1, nEval: 1, wallTimeMs: 2 };
   return {
     build: { variant: "asyncify", engineVersion: "1", buildConfig: "Release" },
     heapBytes: () => 1,
     loadModel: async () => ({ description: "tiny", layers: 3, gpuLayers }),
     prepare: async () => ({ contextTokens: 256, promptTokenIds: [1, 2] }),
-    async generate(onPhase) {
-      onPhase(Phase.DEPTH);
+    async generate(clock) {
+      clock.start("depth");
       device.queue.submit([]);
-      onPhase(Phase.PREFILL);
+      clock.start("prefill");
+      clock.token();
       if (refills) {
-        onPhase(Phase.DEPTH);
+        clock.start("depth");
         device.queue.submit([]);
       }
-      onPhase(Phase.DECODE);
+      clock.start("decode");
       decode?.(device);
-      return { ...figures, tokenTimesMs: [1, 2], tokenIds: [3, 4], text: "ab" };
+      clock.token();
+      return { promptTokens: 2, generatedTokens: 2, tokenIds: [3, 4], text: "ab" };
     },
     inspect: async () => ({ flashAttention: false, cpuOperations: ["SSM_SCAN"] }),
     async force(tokenIds: number[]) {
@@ -69,16 +70,14 @@ async function scriptedEngine({ gpuLayers = 3, refills, decode }: Script): Promi
   };
 }
 
-export function scriptedAdapters(script: Script = {}): Map<string, EngineAdapter> {
-  const adapter = { gpuFeatures: ["shader-f16"], compile: () => scriptedEngine(script) };
-  return new Map([["scripted", adapter]]);
-}
-
 export function scriptedJob(script: Script) {
   const { backend = Backend.WEBGPU, allowSoftwareGpu = false, baseline } = script;
   const sent: JobEvent[] = [];
   const context = {
-    adapters: scriptedAdapters(script),
+    loadAdapter: async () => ({
+      gpuFeatures: ["shader-f16"],
+      compile: () => scriptedEngine(script),
+    }),
     events: { send: (event: JobEvent) => sent.push(event) },
     gpu: new GpuWatch(() => {}),
     startUp: new StartUpClock(performance.now() - 1000),

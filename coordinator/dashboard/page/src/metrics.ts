@@ -26,7 +26,8 @@ export const spreadOf = (metric: Metric, row: ResultRow): number | undefined =>
 export const headline = (): Metric => glossary.metrics[0] as Metric;
 
 /** Tables have a column for each. */
-export const rates = (): Metric[] => glossary.metrics.filter(({ unit }) => unit === "tok/s");
+export const rates = (): Metric[] =>
+  glossary.metrics.filter(({ unit, compared }) => unit === "tok/s" && compared);
 
 /** For a column or an axis. */
 export const metricHeading = ({ label, unit }: Metric): string => `${label} ${unit}`;

@@ -42,7 +42,10 @@ export const sentence = (words: string): string =>
 
 /** Without the hub's prefix or a folder. */
 export const modelName = (subject?: Subject): string =>
-  subject?.model.replace(/^(hf:)?.*\/(?=[^/]+\.gguf$)/i, "") ?? "";
+  subject?.model.replace(
+    /^(hf:)?.*\/(?=[^/]+(\.gguf|\/onnx\/[^/]+\.onnx|\/mlc-chat-config\.json)$)/i,
+    "",
+  ) ?? "";
 
 /** What the tensors are, and what the publisher calls that. */
 export const quant = (subject?: Subject): string =>

@@ -1,11 +1,8 @@
 // The adapter for Paddock's own engine, in wasm/.
 
-import { Backend } from "../../../gen/paddock/v1/engine_pb.js";
-import { Phase } from "../../../gen/paddock/v1/page_pb.js";
+import type { Engine, EngineAdapter, ModelFile, Setup, SourceFile } from "../../adapter-api.ts";
 import { JobFailure, Kind, messageOf } from "../../base/failure.ts";
 import { BlockingReader } from "../../files/blocking-reader.ts";
-import type { ModelFile, SourceFile } from "../../files/file.ts";
-import type { Engine, EngineAdapter, Setup } from "../engine.ts";
 import { needsFixedHeap } from "../fixed-heap.ts";
 import {
   type Answer,
@@ -16,7 +13,7 @@ import {
 } from "./module.ts";
 import { addressableFiles } from "./split.ts";
 
-const PHASE_OF_STEP = [Phase.DEPTH, Phase.PREFILL, Phase.DECODE] as const;
+const STEPS = ["depth", "prefill", "decode"] as const;
 const KIND_OF_THROWN = {
   no_gpu: Kind.NO_USABLE_GPU,
   load: Kind.MODEL_REFUSED,
@@ -35,7 +32,11 @@ function requireRoomInHeap(files: ModelFile[]): void {
   throw new JobFailure(Kind.OUT_OF_MEMORY, message);
 }
 
-async function compile(bundleUrl: string, { manifest, threads, fail }: Setup): Promise<Engine> {
+async function compile(
+  bundleUrl: string,
+  { manifest, backend, task, fail }: Setup,
+): Promise<Engine> {
+  const { prompt, depth, maxTokens, threads } = task;
   let shortage = "";
   let lastWords = "";
   let readError: unknown;
@@ -112,21 +113,19 @@ async function compile(bundleUrl: string, { manifest, threads, fail }: Setup): P
     build: module.buildInfo(),
     // The size of a fixed heap says nothing of its peak.
     ...(!needsFixedHeap(threads) && { heapBytes: () => module.HEAPU8.length }),
-    async loadModel(files, backend) {
-      if (backend === Backend.CPU) requireRoomInHeap(files);
+    async loadModel(files) {
+      if (backend === "cpu") requireRoomInHeap(files);
       if (reader) return loadBlocking(files, reader);
       const parts = await addressableFiles(files);
-      return call(() => module.loadModel(parts.map(hostFile), backend === Backend.WEBGPU));
+      return call(() => module.loadModel(parts.map(hostFile), backend === "webgpu"));
     },
-    prepare: ({ prompt, depth, maxTokens, threads }) =>
-      call(() => module.prepare(prompt, depth, maxTokens, threads)),
-    async generate(onPhase) {
-      const { textBytes, ...figures } = await call(() =>
-        module.generate((step) => onPhase(PHASE_OF_STEP[step])),
+    prepare: () => call(() => module.prepare(prompt, depth, maxTokens, threads)),
+    async generate(clock) {
+      const { textBytes, ...generation } = await call(() =>
+        module.generate((step) => clock.start(STEPS[step]), clock.token),
       );
       // Bytes that aren't UTF-8 become U+FFFD.
-      const text = new TextDecoder().decode(textBytes);
-      return { ...figures, text };
+      return { ...generation, text: new TextDecoder().decode(textBytes) };
     },
     inspect: () => call(() => module.inspect()),
     force: (reference) => call(() => module.force(reference)),

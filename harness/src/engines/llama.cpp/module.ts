@@ -1,7 +1,7 @@
 // The module that wasm/build.sh makes. wasm/web/bindings.cc is the other side of these types.
 
+import type { Build, Choices, Generation, GraphFacts, ModelFacts } from "../../adapter-api.ts";
 import { importScript, request } from "../../base/request.ts";
-import type { Choices, Engine, GraphFacts, ModelFacts, RunFigures } from "../engine.ts";
 import { growToLimit, needsFixedHeap } from "../fixed-heap.ts";
 
 // In wasm's pages of 64 KiB.
@@ -28,17 +28,18 @@ export interface HostFile {
 export interface LlamaModule {
   /** Replaced whenever the heap grows. */
   readonly HEAPU8: Uint8Array;
-  buildInfo(): Engine["build"];
+  buildInfo(): Build;
   loadModel(files: HostFile[], useGpu: boolean): Answer<ModelFacts>;
   prepare(
     prompt: string | number,
     depth: number,
     maxTokens: number,
     threads: number,
-  ): Answer<Awaited<ReturnType<Engine["prepare"]>>>;
+  ): Answer<{ contextTokens: number; promptTokenIds: number[] }>;
   generate(
     onStep: (step: 0 | 1 | 2) => void,
-  ): Answer<Omit<RunFigures, "text"> & { textBytes: Uint8Array }>;
+    onToken: () => void,
+  ): Answer<Omit<Generation, "text"> & { textBytes: Uint8Array }>;
   force(reference: number[] | string): Answer<Choices>;
   inspect(): Answer<GraphFacts>;
 }

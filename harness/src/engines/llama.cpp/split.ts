@@ -1,8 +1,8 @@
 // In 32-bit wasm llama.cpp can't address a file of 4 GiB, but it can open a model in many parts.
 // So it is shown the parts that llama-gguf-split would make: new headers, over the same bytes.
 
+import type { ModelFile } from "../../adapter-api.ts";
 import { JobFailure, Kind } from "../../base/failure.ts";
-import type { ModelFile } from "../../files/file.ts";
 import {
   ALIGNMENT_KEY,
   type GgufHeader,

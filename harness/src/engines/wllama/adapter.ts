@@ -1,13 +1,17 @@
 // The adapter for npm's @wllama/wllama, through its public API.
 
 import type * as Library from "@wllama/wllama";
-import { Backend } from "../../../gen/paddock/v1/engine_pb.js";
-import { Phase } from "../../../gen/paddock/v1/page_pb.js";
+import type {
+  Engine,
+  EngineAdapter,
+  Generation,
+  ModelFile,
+  RunClock,
+  Setup,
+} from "../../adapter-api.ts";
 import { JobFailure, Kind, messageOf } from "../../base/failure.ts";
 import { importScript, request } from "../../base/request.ts";
-import type { ModelFile } from "../../files/file.ts";
 import { readGgufHeader, tokenTextOf } from "../../formats/gguf-header.ts";
-import type { Engine, EngineAdapter, RunFigures, Setup } from "../engine.ts";
 import { needsFixedHeap, withFixedHeap } from "../fixed-heap.ts";
 import { flashAttentionIn, inspectOffload } from "./offload.ts";
 
@@ -36,12 +40,13 @@ async function complete(
   wllama: Library.Wllama,
   prompt: string,
   maxTokens: number,
-  onPhase: (phase: Phase) => void,
-): Promise<RunFigures> {
+  clock: RunClock,
+): Promise<Generation> {
   const chunks: Library.RawCompletionChunk[] = [];
   // wllama hands these to llama.cpp's server as they are, though its types don't list them.
   const serverOptions = { cache_prompt: false, timings_per_token: true, samplers: ["top_k"] };
-  onPhase(Phase.PREFILL);
+  let made = 0;
+  clock.start("prefill");
   await wllama.createCompletion({
     prompt,
     max_tokens: maxTokens,
@@ -50,32 +55,32 @@ async function complete(
     ...serverOptions,
     stream: true,
     onData: (chunk) => {
-      if (chunks.push(chunk) === 1) onPhase(Phase.DECODE);
+      chunks.push(chunk);
+      // A token that ends inside a character has no chunk, and the last chunk may have no token.
+      const before = made;
+      made = chunk.timings?.predicted_n ?? made;
+      if (made === before) return;
+      clock.token();
+      if (before === 0) clock.start("decode");
     },
   });
   const totals = chunks.at(-1)?.timings;
   if (!totals) throw new Error("wllama gave no timings");
   if (totals.cache_n > 0) throw new Error(`wllama took ${totals.cache_n} tokens from its cache`);
 
-  const tokenTimesMs = chunks
-    .slice(0, -1)
-    .flatMap(({ timings }) => (timings ? timings.prompt_ms + timings.predicted_ms : []));
   return {
-    tPEvalMs: totals.prompt_ms,
-    nPEval: totals.prompt_n,
-    // Its clock starts at the first token, and its count includes that token.
-    tEvalMs: totals.predicted_ms,
-    nEval: totals.predicted_n - 1,
-    wallTimeMs: totals.prompt_ms + totals.predicted_ms,
-    // A token that ends inside a character has no chunk, and so no time.
-    ...(tokenTimesMs.length === totals.predicted_n && { tokenTimesMs }),
+    promptTokens: totals.prompt_n,
+    generatedTokens: totals.predicted_n,
+    prefillMs: totals.prompt_ms,
+    decodeMs: totals.predicted_ms,
     text: chunks.map(({ choices }) => choices[0]?.text).join(""),
   };
 }
 
 async function compile(bundleUrl: string, setup: Setup): Promise<Engine> {
-  const { manifest, threads, workload, prompt, fail } = setup;
-  if (typeof prompt !== "string" || workload.depth > 0) {
+  const { manifest, backend, fail } = setup;
+  const { prompt, depth, maxTokens, threads } = setup.task;
+  if (typeof prompt !== "string" || depth > 0) {
     throw new Error("wllama takes no token ids, so its workloads need a `prompt` and no `depth`");
   }
 
@@ -134,7 +139,7 @@ async function compile(bundleUrl: string, setup: Setup): Promise<Engine> {
       engineVersion: `${manifest.engineVersion}+llama.cpp-${library.Wllama.getLibllamaVersion()}`,
       buildConfig: manifest.buildConfig,
     },
-    async loadModel(files, backend) {
+    async loadModel(files) {
       const start = performance.now();
       const headers = await Promise.all(files.map(readGgufHeader));
       const [header] = headers;
@@ -143,10 +148,10 @@ async function compile(bundleUrl: string, setup: Setup): Promise<Engine> {
         await wllama.loadModel(
           files.map((file) => lazyBlob(file, fail)),
           {
-            n_gpu_layers: backend === Backend.WEBGPU ? undefined : 0,
+            n_gpu_layers: backend === "webgpu" ? undefined : 0,
             n_threads: threads,
             // It can't count tokens beforehand. Each but BOS and a leading space has a byte or more.
-            n_ctx: new TextEncoder().encode(prompt).length + workload.maxTokens + 3,
+            n_ctx: new TextEncoder().encode(prompt).length + maxTokens + 3,
             n_parallel: 1,
             swa_full: false,
             warmup: false,
@@ -173,8 +178,8 @@ async function compile(bundleUrl: string, setup: Setup): Promise<Engine> {
     },
     prepare: async () => ({ contextTokens: wllama.getLoadedContextInfo().n_ctx }),
     inspect: async () => flashAttentionIn(log),
-    generate: (onPhase) =>
-      complete(wllama, withoutBos, workload.maxTokens, onPhase).catch((cause) => {
+    generate: (clock) =>
+      complete(wllama, withoutBos, maxTokens, clock).catch((cause) => {
         throw explain(cause, Kind.UNSPECIFIED);
       }),
   };

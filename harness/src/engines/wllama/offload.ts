@@ -1,9 +1,9 @@
 // Where wllama put a model's layers. llama.cpp logs every layer as offloaded even when the GPU
 // can't take its type or size, so this goes by the sizes of the buffers that it logs.
 
+import type { GraphFacts } from "../../adapter-api.ts";
 import { JobFailure, Kind } from "../../base/failure.ts";
 import type { GgufTensor } from "../../formats/gguf-header.ts";
-import type { GraphFacts } from "../engine.ts";
 
 const BUFFER_LINE = /(\S+) model buffer size = +([\d.]+) MiB/;
 /** The log rounds to 0.01 MiB, and buffers pad their tensors. */

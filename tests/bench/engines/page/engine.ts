@@ -39,13 +39,15 @@ async function work({ variant, backend, threads, modelBytes, prompt, tokens, run
   const done = [];
   while (done.length < runs) {
     if (probe && done.length === 1) await post("warm");
-    const run = {};
+    const run = { tokenTimesMs: [] };
+    let start = 0;
+    const onToken = () => run.tokenTimesMs.push(performance.now() - start);
     const onStep = (step) => {
-      if (step === PREFILL_STEP) run.startedAt = Date.now();
+      if (step === PREFILL_STEP) [run.startedAt, start] = [Date.now(), performance.now()];
       else run.prefillCalls = timer?.totals();
       timer?.reset();
     };
-    const { textBytes: _text, ...figures } = check(await module.generate(onStep));
+    const { textBytes: _text, ...figures } = check(await module.generate(onStep, onToken));
     done.push({ ...figures, ...run, decodeCalls: timer?.totals() });
   }
   if (probe) await post("ran");

@@ -5,7 +5,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import type { EngineAdapter } from "../../../../harness/src/engines/engine.ts";
+import type { EngineAdapter } from "../../../../harness/src/adapter-api.ts";
 import llamaCpp from "../../../../harness/src/engines/llama.cpp/adapter.ts";
 import { GpuWatch } from "../../../../harness/src/gpu/watch.ts";
 import type { JobEvent } from "../../../../harness/src/job/events.ts";
@@ -90,8 +90,8 @@ const send = (event: JobEvent) => {
 const fail = (error: unknown) => {
   throw error;
 };
-const adapters = new Map([["real", adapter]]);
+const loadAdapter = async () => adapter;
 const startUp = new StartUpClock(0);
-await runJob(job, { adapters, events: { send }, gpu: new GpuWatch(fail), startUp, fail });
+await runJob(job, { loadAdapter, events: { send }, gpu: new GpuWatch(fail), startUp, fail });
 // The engine leaves timers behind.
 process.stdout.write(JSON.stringify(seen), () => process.exit());

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import type { ModelFile } from "../../../../harness/src/adapter-api.ts";
 import { Kind } from "../../../../harness/src/base/failure.ts";
 import { addressableFiles } from "../../../../harness/src/engines/llama.cpp/split.ts";
-import type { ModelFile } from "../../../../harness/src/files/file.ts";
 import { assertFails } from "../../support.ts";
 import { stampedModel } from "./stamped-model.ts";
 

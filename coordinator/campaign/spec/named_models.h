@@ -1,0 +1,34 @@
+// [[model]] tables, which give one name to a model's files in several formats.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "coordinator/campaign/spec/campaign_file.h"
+#include "coordinator/models/formats/model_format.h"
+
+namespace paddock {
+
+struct NamedModel {
+  struct Member {
+    v1::Model model;
+    Setting source;
+  };
+  std::string name;
+  Setting table;
+  // In the order of the formats.
+  std::vector<Member> members;
+};
+
+std::vector<NamedModel> ReadNamedModels(const Setting& file, const Repositories& hub);
+
+// Gives each arm of a named model the first format that its engine takes, and drops the formats
+// that no arm has. An arm whose engine takes none keeps the first.
+void PairWithFormats(const std::function<bool(const v1::Arm&, const ModelFormat&)>& takes,
+                     ParsedCampaign& parsed);
+
+// Converters change chat templates, so each name's formats all get the prompts of its first.
+void SharePrompts(v1::Campaign& campaign);
+
+}  // namespace paddock
