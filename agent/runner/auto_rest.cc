@@ -21,7 +21,8 @@ constexpr seconds kSettlingTime{3};
 // Once it has fallen, since its last degrees go slowly.
 constexpr seconds kLongSettlingTime{12};
 
-// A sag makes rests this many times as long. They shrink again slowly, as it may have been noise.
+// A sag makes rests this many times as long. They shrink again ever faster, as it may have been
+// noise.
 constexpr double kLonger = 4;
 constexpr double kShorter = 0.95;
 constexpr double kMostRestOverWork = 1000;
@@ -64,7 +65,7 @@ void SagWatch::Note(const FinishedJob& job) {
   const bool was_low = std::exchange(last_was_low_, depth > tolerance);
   if (!last_was_low_) {
     sag_.reset();
-    rest_over_work_ = std::max(1.0, rest_over_work_ * kShorter);
+    rest_over_work_ = std::max(1.0, rest_over_work_ * std::pow(kShorter, ++sound_jobs_));
   } else if (sag_ || was_low || depth > 2 * tolerance) {
     Lengthen(depth);
   }
@@ -75,6 +76,7 @@ double SagWatch::Tolerance() const {
 }
 
 void SagWatch::Lengthen(double depth) {
+  sound_jobs_ = 0;
   if (!sag_) {
     sag_ = {.rest_over_work_before = rest_over_work_, .depth = depth};
   } else if (depth < sag_->depth - std::max(Tolerance() / 2, sag_->depth / 4)) {

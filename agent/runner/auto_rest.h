@@ -58,6 +58,8 @@ class SagWatch {
   std::vector<double> jitters_;
   double least_tolerance_ = 0.015;
   bool last_was_low_ = false;
+  // Since rests were last lengthened.
+  int sound_jobs_ = 0;
   std::optional<Sag> sag_;
 };
 

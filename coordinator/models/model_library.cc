@@ -126,6 +126,7 @@ void ModelLibrary::Fetch(v1::Campaign& campaign, const TransferObserver& observe
     try {
       if (model.has_synthetic()) Make(model, chore, observer);
       if (model.has_hub() && !stays_on_hub) Download(hub, model, chore, observer);
+      SharePrompts(campaign, model);
       formatter.Format(FormatOf(model).Inspect(read, model), model);
     } catch (const NotServed& refusal) {
       NoteUnavailable(v1::ENDING_MODEL_NOT_SERVED, refusal, model);
@@ -138,7 +139,6 @@ void ModelLibrary::Fetch(v1::Campaign& campaign, const TransferObserver& observe
                   fmt::format("the lab's copy of {} was damaged; upload it again", file.name()));
     }
   }
-  SharePrompts(campaign);
 }
 
 bool ModelLibrary::HasIntact(const v1::Artifact& file, const TransferObserver& observer) {

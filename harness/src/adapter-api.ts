@@ -70,10 +70,11 @@ export interface Engine {
 export interface RunClock {
   start(step: Step): void;
   /**
-   * Call it as soon as each token is known. It may be skipped for one that has no text of its own.
-   * An engine that can't tell when that is never calls it, and gives `prefillMs` and `decodeMs`.
+   * Call it as soon as each token is known. Where an engine holds some back, `made` says how many
+   * there are by now. A run that doesn't tell of its first and its last by themselves has only
+   * the engine's own `prefillMs` and `decodeMs`.
    */
-  token(): void;
+  token(made?: number): void;
 }
 
 export type Step = "depth" | "prefill" | "decode";
@@ -83,6 +84,7 @@ export interface Generation {
   /** The first one too. */
   generatedTokens: number;
   text: string;
+  /** An engine that has `force` must give them. */
   tokenIds?: number[];
   /** By the engine's own counters. Decoding starts after the first token. */
   prefillMs?: number;

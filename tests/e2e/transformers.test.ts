@@ -55,7 +55,8 @@ onnx = ${JSON.stringify(smol)}`);
     for (const run of [ours, theirs]) {
       const outside = (1e3 * run.n_eval) / (run.wallTimeMs - run.ttft_ms);
       assert.ok(Math.abs(run.decode_tok_s / outside - 1) < 0.001);
-      assert.ok(run.flags.includes("outside_clock") && run.engine_decode_tok_s > 0);
+      assert.ok(run.flags.includes("outside_clock"));
+      assert.equal(run.engine_decode_tok_s > 0, run === ours);
       assert.ok(run.browser_memory_bytes > run.model_bytes);
     }
     const [row] = warm(await lab.json("compare", "--baseline", "engine=llama.cpp"));

@@ -102,12 +102,12 @@ void PairWithFormats(const std::function<bool(const v1::Arm&, const ModelFormat&
   parsed.model_places = std::move(places);
 }
 
-void SharePrompts(v1::Campaign& campaign) {
-  std::map<std::string, const v1::Model*> first_by_name;
-  for (v1::Model& model : *campaign.mutable_models()) {
-    if (model.name().empty() || model.prompts().empty()) continue;
-    const auto [first, is_first] = first_by_name.emplace(model.name(), &model);
-    if (!is_first) *model.mutable_prompts() = first->second->prompts();
+void SharePrompts(const v1::Campaign& campaign, v1::Model& model) {
+  if (model.name().empty()) return;
+  for (const v1::Model& other : campaign.models()) {
+    if (other.name() == model.name() && model.prompts().empty()) {
+      *model.mutable_prompts() = other.prompts();
+    }
   }
 }
 

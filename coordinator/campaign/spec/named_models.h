@@ -28,7 +28,7 @@ std::vector<NamedModel> ReadNamedModels(const Setting& file, const Repositories&
 void PairWithFormats(const std::function<bool(const v1::Arm&, const ModelFormat&)>& takes,
                      ParsedCampaign& parsed);
 
-// Converters change chat templates, so each name's formats all get the prompts of its first.
-void SharePrompts(v1::Campaign& campaign);
+// Converters change chat templates, so a format takes the prompts of any other of its name.
+void SharePrompts(const v1::Campaign& campaign, v1::Model& model);
 
 }  // namespace paddock

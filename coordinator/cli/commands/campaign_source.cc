@@ -134,7 +134,8 @@ CampaignSource ReadCampaignSource(v1::CampaignFile file, Templates templates) {
     const Place& place = parsed.model_places.at(index);
     roots[index] = FindFiles(NamedFile(Locate(model.reference(), place)), place, model);
     const std::optional<ChatFormat> chat = InspectOnDisk(roots[index], place, model);
-    if (templates == Templates::kTry) formatter.Format(chat, model);
+    // Only the lab knows which format's template a named model will have.
+    if (templates == Templates::kTry && model.name().empty()) formatter.Format(chat, model);
   }
   Chore chore = CommandChore();
   for (const auto& [index, root] : roots) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "coordinator/results/flags.h"
 #include "coordinator/results/statistics.h"
 
 namespace paddock {
@@ -31,7 +32,8 @@ std::optional<double> MeritIn(const Round& round, const Metric& metric) {
 }
 
 // Within a campaign, a round counts only if both sides have it.
-Figures FiguresBeside(const Rounds& own, const Rounds& other, const Metric& metric, bool across) {
+Figures FiguresBeside(const Rounds& own, const Metric& metric, const Rounds& other,
+                      const Metric& other_metric, bool across) {
   const bool own_can_be_busy = !IsAlwaysShortOfMemory(own);
   const bool other_can_be_busy = !IsAlwaysShortOfMemory(other);
   Figures figures;
@@ -41,7 +43,7 @@ Figures FiguresBeside(const Rounds& own, const Rounds& other, const Metric& metr
     const bool paired = !across && number > 0;
     const std::optional<double> merit = MeritIn(round, metric);
     if (!merit || (paired && (partner == other.end() || partner->first != number ||
-                              !MeritIn(partner->second, metric)))) {
+                              !MeritIn(partner->second, other_metric)))) {
       continue;
     }
     const bool busy = own_can_be_busy && round.busy_host;
@@ -116,17 +118,28 @@ DeviceEstimate Estimate(const Figures& arm, const Figures& baseline, const Metho
   return estimate;
 }
 
+// Against a side that has only its engine's counters, a side that was timed from outside gives its
+// own too.
+const Metric& LikeForLike(const Metric& metric, const Series& own, const Series& other) {
+  const char* outside = flag::kOutsideClock.name;
+  const bool alone_outside = own.flags.contains(outside) && !other.flags.contains(outside);
+  return metric.is_rate() && alone_outside ? ByOwnCounter(metric) : metric;
+}
+
 }  // namespace
 
 std::vector<DeviceEstimate> EstimateByDevice(const Series& arm, const Series& baseline,
                                              const Metric& metric, bool across_campaigns,
                                              InterleavedFitter& fitter, Growth growth) {
+  const Metric& arms = LikeForLike(metric, arm, baseline);
+  const Metric& baselines = LikeForLike(metric, baseline, arm);
   std::vector<DeviceEstimate> estimates;
   for (const auto& [device, rounds] : arm.rounds_by_device) {
     const auto other = baseline.rounds_by_device.find(device);
     if (other == baseline.rounds_by_device.end()) continue;
-    const Figures of_arm = FiguresBeside(rounds, other->second, metric, across_campaigns);
-    const Figures of_baseline = FiguresBeside(other->second, rounds, metric, across_campaigns);
+    const Figures of_arm = FiguresBeside(rounds, arms, other->second, baselines, across_campaigns);
+    const Figures of_baseline =
+        FiguresBeside(other->second, baselines, rounds, arms, across_campaigns);
     if (of_arm.empty() || of_baseline.empty()) continue;
     estimates.emplace_back(Estimate(of_arm, of_baseline, {across_campaigns, fitter, growth}))
         .device = device;

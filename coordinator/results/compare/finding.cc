@@ -129,6 +129,10 @@ std::set<std::string> CommonFlags(const Sides& sides, Regime regime) {
 std::set<std::string> FlagsOf(const Series& arm, const Series& baseline, Regime regime) {
   std::set<std::string> flags = arm.AllFlags(regime);
   flags.merge(baseline.AllFlags(regime));
+  if (const char* outside = flag::kOutsideClock.name;
+      !arm.flags.contains(outside) || !baseline.flags.contains(outside)) {
+    flags.erase(outside);
+  }
   const auto file = [](const v1::Subject& subject) {
     return subject.model_sha256().empty() ? subject.model() + subject.quant()
                                           : subject.model_sha256();

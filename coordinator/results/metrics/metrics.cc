@@ -87,6 +87,10 @@ const Metric* MetricNamed(std::string_view name) {
   return found == kMetrics.end() ? nullptr : found;
 }
 
+const Metric& ByOwnCounter(const Metric& rate) {
+  return *MetricNamed(std::string("engine_") + rate.name);
+}
+
 std::vector<std::string_view> MetricNames(Verdicts least) {
   std::vector<std::string_view> names;
   for (const Metric& metric : kMetrics) {

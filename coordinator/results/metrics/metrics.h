@@ -47,10 +47,12 @@ struct Metric {
 
   // Its place in kMetrics.
   [[nodiscard]] constexpr std::size_t index() const;
-  [[nodiscard]] constexpr bool is_rate() const { return std::string_view(unit) == "tok/s"; }
+  [[nodiscard]] constexpr bool is_rate() const {
+    return std::string_view(unit) == "tok/s" && compared == Verdicts::kByDefault;
+  }
   // Whether "faster" and "slower" are words for it.
   [[nodiscard]] constexpr bool is_speed() const {
-    return is_rate() || std::string_view(unit) == "ms";
+    return std::string_view(unit) == "tok/s" || std::string_view(unit) == "ms";
   }
 
   // How much worse a figure is than one that it has this ratio to, as a fraction.
@@ -105,11 +107,10 @@ constexpr std::size_t Metric::index() const {
 inline constexpr const Metric& kHeadline = kMetrics.front();
 
 // Decode and prefill, which only a run that was timed has. Tables have a column for each.
-inline auto Rates() {
-  return std::views::filter(kMetrics, [](const Metric& metric) {
-    return metric.is_rate() && metric.compared == Verdicts::kByDefault;
-  });
-}
+inline auto Rates() { return std::views::filter(kMetrics, &Metric::is_rate); }
+
+// Where a run that is flagged outside_clock has that rate as its engine counts it.
+const Metric& ByOwnCounter(const Metric& rate);
 
 using MetricList = std::vector<const Metric*>;
 

@@ -102,8 +102,9 @@ void JudgeAlone(v1::RunRecord& record) {
   if (const char* flaw = FlawOf(record)) {
     RaiseIf(true, flag::kInvalidRun, record);
     Exclude(flaw, record);
-    for (const Metric& metric : kMetrics) {
-      if (metric.is_rate()) metric.Clear(record);
+    for (const Metric& rate : Rates()) {
+      rate.Clear(record);
+      ByOwnCounter(rate).Clear(record);
     }
   }
   RaiseIf(RateContradictsCounters(record), flag::kRateMismatch, record);

@@ -80,10 +80,12 @@ void SetRunFigures(const v1::Report& report, const v1::Run& run, v1::RunRecord& 
   record.set_prefill_tok_s(prefill_tok_s);
 }
 
-void UseOutsideClock(const v1::Run& run, v1::RunRecord& record) {
+void ChooseClock(bool compares_engines, const v1::Run& run, v1::RunRecord& record) {
   if (!run.has_first_token_ms()) return;
-  RaiseIf(true, flag::kOutsideClock, record);
-  if (!record.has_decode_tok_s()) return;
+  // The harness's clock stands in for counters that an engine lacks.
+  const bool has_counters = run.t_p_eval_ms() != run.first_token_ms();
+  RaiseIf(compares_engines || !has_counters, flag::kOutsideClock, record);
+  if (!compares_engines || !has_counters || !record.has_decode_tok_s()) return;
   record.set_engine_decode_tok_s(record.decode_tok_s());
   record.set_engine_prefill_tok_s(record.prefill_tok_s());
   record.set_decode_tok_s(1e3 * run.n_eval() / (run.wall_time_ms() - run.first_token_ms()));

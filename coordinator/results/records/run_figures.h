@@ -11,6 +11,6 @@ void SetRunFigures(const v1::Report& report, const v1::Run& run, v1::RunRecord& 
 
 // Engines count their time differently, so a campaign of several takes its rates from the clock
 // that all share. Their own go beside those.
-void UseOutsideClock(const v1::Run& run, v1::RunRecord& record);
+void ChooseClock(bool compares_engines, const v1::Run& run, v1::RunRecord& record);
 
 }  // namespace paddock

@@ -307,7 +307,7 @@ void RecordMaker::AddRuns(const v1::RunRecord& base, const Job& job, const v1::R
     }
     record.set_excluded_reason(exclusion);
     SetRunFigures(report, report.runs(run - 1), record);
-    if (compares_engines) UseOutsideClock(report.runs(run - 1), record);
+    ChooseClock(compares_engines, report.runs(run - 1), record);
     RaiseIf(GoesPastContext(ModelOf(*campaign_, ArmAt(*campaign_, job.arm)),
                             WorkloadAt(*campaign_, job.workload), report.runs(run - 1)),
             flag::kPastContext, record);

@@ -7,10 +7,12 @@
 #include "coordinator/campaign/spec/formatted_prompt.h"
 #include "coordinator/campaign/spec/host_arms.h"
 #include "coordinator/campaign/spec/lookup.h"
+#include "coordinator/campaign/spec/offered_builds.h"
 #include "coordinator/campaign/spec/workloads.h"
 #include "coordinator/results/subject.h"
 #include "coordinator/store/reference_store.h"
 #include "coordinator/store/report_store.h"
+#include "proto/wire/digest.h"
 
 namespace paddock {
 namespace {
@@ -30,8 +32,16 @@ v1::Workload CheckWorkload(const v1::Campaign& campaign, Pass pass) {
 
 v1::Subject CheckSubject(const v1::Campaign& campaign, const v1::DeviceDescription& device,
                          const Job& job, const v1::Report& report) {
-  return SubjectOf(campaign, ArmAt(campaign, job.arm), CheckWorkload(campaign, job.pass), device,
-                   report);
+  const v1::Arm& arm = ArmAt(campaign, job.arm);
+  const v1::Workload workload = CheckWorkload(campaign, job.pass);
+  v1::Subject subject = SubjectOf(campaign, arm, workload, device, report);
+  // Its prompt may be from another format's template, so its file doesn't tell what a reference
+  // read.
+  if (const v1::Model& model = ModelOf(campaign, arm); !model.name().empty()) {
+    subject.set_workload_sha256(
+        Sha256Hex(subject.workload_sha256() + PinnedPrompt(model, workload)));
+  }
+  return subject;
 }
 
 // The job of the same check that did this pass well, or null.
@@ -113,7 +123,8 @@ const char* PrepareCheck(Database& database, const QueueContext& context, const 
   if (job.pass == Pass::kSample) return nullptr;
 
   const auto lacks_own_check = [](const v1::EngineBuild& build) {
-    return build.manifest().no_forced_decoding() || build.manifest().tuned_kernels();
+    return build.manifest().no_forced_decoding() || build.manifest().tuned_kernels() ||
+           LacksBackend(&build, v1::BACKEND_CPU);
   };
   if (role.reference == Reference::kOwnCpu &&
       std::ranges::any_of(page.engine_builds(), lacks_own_check)) {

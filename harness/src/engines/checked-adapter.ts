@@ -81,7 +81,10 @@ function conform<T>(what: string, value: unknown, shape: Shape): T {
 
 function checkedEngine(given: unknown): Engine {
   const engine = conform<Engine>("what compile() gave", given, ENGINE);
-  for (const [name, shape] of Object.entries(RESULTS)) {
+  // What an engine is fed are its own tokens from the CPU.
+  const ids: Shape = engine.force ? { tokenIds: "an array of whole numbers" } : {};
+  const results = { ...RESULTS, generate: { ...RESULTS.generate, ...ids } };
+  for (const [name, shape] of Object.entries(results)) {
     const method = Reflect.get(engine, name);
     const checked = async (argument: unknown) =>
       conform(`what ${name}() gave`, await method(argument), shape);

@@ -11,6 +11,7 @@ export class RunTimer implements RunClock {
   readonly #tokenTimesMs: number[] = [];
   #start: number | undefined;
   #decoding = false;
+  #made = { atFirst: 0, soFar: 0 };
 
   constructor(task: Task, onStep: (step: Step) => void) {
     this.#task = task;
@@ -31,7 +32,7 @@ export class RunTimer implements RunClock {
     if (rewound && first !== undefined) this.#start = performance.now() - first;
   };
 
-  readonly token = (): void => {
+  readonly token = (made = this.#made.soFar + 1): void => {
     const now = performance.now();
     const isFirst = this.#tokenTimesMs.length === 0;
     if (this.#start === undefined || isFirst === this.#decoding) {
@@ -40,6 +41,7 @@ export class RunTimer implements RunClock {
       );
     }
     this.#tokenTimesMs.push(now - this.#start);
+    this.#made = { atFirst: this.#made.atFirst || made, soFar: made };
   };
 
   /** The fields of a Run. Where the engine has no counters of its own, this clock stands in. */
@@ -49,31 +51,29 @@ export class RunTimer implements RunClock {
     const output = { ...counts, text, tokenIds };
     const [first, last] = [times.at(0), times.at(-1)];
     if (this.#start === undefined) throw new Error('the adapter never started "prefill"');
-    const untilNowMs = performance.now() - this.#start;
-    if (first === undefined || last === undefined) {
+    const { atFirst, soFar } = this.#made;
+    if (first === undefined || last === undefined || atFirst !== 1 || soFar !== generatedTokens) {
       if (prefillMs === undefined || decodeMs === undefined) {
-        throw new Error("the adapter called token() for no token, and gave no times of its own");
+        throw new Error(
+          `the adapter called token() ${times.length} times for ${generatedTokens} tokens, and gave no times of its own`,
+        );
       }
-      return { ...output, tPEvalMs: prefillMs, tEvalMs: decodeMs, wallTimeMs: untilNowMs };
-    }
-    if (times.length > generatedTokens || 2 * times.length < generatedTokens) {
-      throw new Error(`the adapter called token() ${times.length} times for ${generatedTokens}`);
+      const wallTimeMs = performance.now() - this.#start;
+      return { ...output, tPEvalMs: prefillMs, tEvalMs: decodeMs, wallTimeMs };
     }
     if (times.length >= FEWEST_TELLING_TOKENS && last - first < LEAST_TOKEN_MS * times.length) {
       throw new Error(
         "the adapter gave all of its tokens at once; token() is for each as it comes",
       );
     }
-    // The token that was skipped may have been the last.
-    const whole = times.length === generatedTokens;
-    const wallTimeMs = whole ? last : untilNowMs;
+    const counted = prefillMs !== undefined && decodeMs !== undefined;
     return {
       ...output,
-      tPEvalMs: prefillMs ?? first,
-      tEvalMs: decodeMs ?? wallTimeMs - first,
+      tPEvalMs: counted ? prefillMs : first,
+      tEvalMs: counted ? decodeMs : last - first,
       firstTokenMs: first,
-      wallTimeMs,
-      tokenTimesMs: whole ? times : [],
+      wallTimeMs: last,
+      tokenTimesMs: times.length === generatedTokens ? times : [],
     };
   }
 }

@@ -8,7 +8,8 @@ import { bin } from "../../e2e/support/lab.ts";
 import { options } from "./options.ts";
 
 // The scripts in page/ have no types, and so are JavaScript as they stand.
-const TYPES = { ".ts": "text/javascript", ".js": "text/javascript", ".wasm": "application/wasm" };
+const SCRIPT = "text/javascript";
+const TYPES = { ".ts": SCRIPT, ".js": SCRIPT, ".mjs": SCRIPT, ".wasm": "application/wasm" };
 const PAGE =
   '<!doctype html><link rel="icon" href="data:,"><script type="module" src="main.ts"></script>';
 
@@ -17,6 +18,8 @@ export const posts = new EventEmitter();
 
 function fileAt(path) {
   if (path === "/model.gguf") return options.model;
+  const [, inTree] = path.split("/models/model/");
+  if (inTree) return join(options.model, "../..", inTree);
   return join(
     path.startsWith("/engines/")
       ? join(bin, "../share/paddock")

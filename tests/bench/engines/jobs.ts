@@ -62,5 +62,5 @@ export function describeSetUp({ engine, browser, environment }) {
   const { vendor, architecture = "" } = environment.adapter ?? {};
   const device =
     backend === "cpu" ? `${threads} CPU threads` : `WebGPU on ${vendor} ${architecture}`;
-  return `${model}, ${device}, llama.cpp ${engine.engine_version} (${engine.variant}), ${browser.name} ${browser.version}, ${rounds} rounds. Brackets hold 95% intervals.`;
+  return `${model}, ${device}, ${engine.engine_version} (${engine.variant}), ${browser.name} ${browser.version}, ${rounds} rounds. Brackets hold 95% intervals.`;
 }

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 
-const USAGE = `usage: node ${process.argv[1]} MODEL.gguf [--backend cpu|webgpu] [--threads N] [--rounds N] [--tokens N]`;
+const USAGE = `usage: node ${process.argv[1]} MODEL [--backend cpu|webgpu] [--threads N] [--rounds N] [--tokens N]`;
 
 function parse() {
   const { values, positionals } = parseArgs({

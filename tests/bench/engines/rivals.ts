@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { tomlLines } from "../../e2e/support/lab.ts";
 import { paddock, paddockJson } from "./jobs.ts";
 import { options, scratch } from "./options.ts";
-import { formatInterval, formatRatio, median } from "./statistics.ts";
+import { formatInterval } from "./statistics.ts";
 import { STORY } from "./story.ts";
 
 const { model, backend, threads, rounds, tokens } = options;
@@ -42,16 +42,6 @@ for (const [arm, [{ engine_version, buildType, n_p_eval }]] of arms) {
   console.log(`${arm}: ${engine_version} (${buildType}), ${n_p_eval} prompt tokens`);
 }
 
-/** For each round, the tokens a second from the first to the last, sampling and all. */
-function wallRates(arm) {
-  const timed = arms.get(arm).filter((run) => run.ttft_ms !== undefined);
-  const rate = (run) => (1e3 * run.n_eval) / (run.wallTimeMs - run.ttft_ms);
-  const byRound = Map.groupBy(timed, ({ round }) => round);
-  return Array.from({ length: rounds }, (_, index) =>
-    median((byRound.get(index + 1) ?? []).map(rate)),
-  );
-}
-
 console.log("\nWarm, with 95% intervals:");
 for (const [arm, rival] of PAIRS) {
   const pair = `${arm} over ${rival}`;
@@ -66,8 +56,4 @@ for (const [arm, rival] of PAIRS) {
     const ratio = figures.includes(undefined) ? row.reason : formatInterval(figures);
     console.log(`${pair}, ${row.metric}: ${ratio}`);
   }
-  // wllama's own clock runs on between tokens, and llama.cpp's counters don't.
-  console.log(
-    `${pair}, decode by the wall clock: ${formatRatio(wallRates(arm), wallRates(rival))}`,
-  );
 }

@@ -41,3 +41,12 @@ export async function interleave(rounds, arms) {
   }
   return results;
 }
+
+/** Each side has, for each round, the milliseconds of each part. */
+export function printCost(harness, plain) {
+  for (const part of ["Prefill", "Decode"]) {
+    const [one, other] = [harness, plain].map((rounds) => rounds.map((round) => round[part]));
+    console.log(`${part}, ms: ${formatMean(one, 0)} in a job, ${formatMean(other, 0)} in a plain page
+  A job over a plain page: ${formatRatio(one, other)}`);
+  }
+}

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { BareBrowser } from "./bare-browser.ts";
 import { describeSetUp, runJobs } from "./jobs.ts";
 import { options } from "./options.ts";
-import { formatMean, formatRatio, interleave } from "./statistics.ts";
+import { interleave, printCost } from "./statistics.ts";
 
 // The first run is cold, and the second is measured.
 const runs = 2;
@@ -30,8 +30,4 @@ const { harness, plain } = await interleave(options.rounds, {
 });
 
 console.log(describeSetUp(sample));
-for (const part of ["Prefill", "Decode"]) {
-  const [one, other] = [harness, plain].map((rounds) => rounds.map((round) => round[part]));
-  console.log(`${part}, ms: ${formatMean(one, 0)} in a job, ${formatMean(other, 0)} in a plain page
-  A job over a plain page: ${formatRatio(one, other)}`);
-}
+printCost(harness, plain);

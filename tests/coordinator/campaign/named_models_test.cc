@@ -40,9 +40,9 @@ TEST(NamedModels, AllFormatsOfOneNameGetOnePrompt) {
   for (const char* name : {"a", "a", "b", "", ""}) {
     v1::Model& model = *campaign.add_models();
     model.set_name(name);
+    SharePrompts(campaign, model);
     (*model.mutable_prompts())["chat"].add_pieces(std::to_string(campaign.models_size()));
   }
-  SharePrompts(campaign);
   std::string prompts;
   for (const v1::Model& model : campaign.models()) prompts += model.prompts().at("chat").pieces(0);
   EXPECT_EQ(prompts, "11345");

@@ -3,13 +3,13 @@ import { type TestContext, test } from "node:test";
 import type { Step } from "../../../harness/src/adapter-api.ts";
 import { RunTimer } from "../../../harness/src/job/run-timer.ts";
 
-/** Each word of `script` is a step, "token", or milliseconds that pass. */
+/** Each word of `script` is a step, "token" with any count, or milliseconds that pass. */
 function play(t: TestContext, script: string, given: object = {}, prompt: string | number = "Hi") {
   let now = 500;
   t.mock.method(performance, "now", () => now);
   const timer = new RunTimer({ prompt, depth: 0, maxTokens: 3, threads: 1 }, () => {});
   for (const word of script.split(" ")) {
-    if (word === "token") timer.token();
+    if (word.startsWith("token")) timer.token(Number(word.slice(5)) || undefined);
     else if (Number(word) > 0) now += Number(word);
     else timer.start(word as Step);
   }
@@ -31,13 +31,15 @@ test("it stands still while a prompt of fixed tokens is dropped", (t) => {
 });
 
 test("a token that was skipped leaves the ends, and no times between", (t) => {
-  const figures = play(t, "prefill 40 token decode 20 token");
+  const figures = play(t, "prefill 40 token decode 20 token3");
   assert.partialDeepStrictEqual(figures, { firstTokenMs: 40, wallTimeMs: 60 });
   assert.deepEqual(Reflect.get(figures, "tokenTimesMs"), []);
 });
 
 test("an engine that can't tell when its tokens come has only its counters", (t) => {
-  assert.ok(!("firstTokenMs" in play(t, "prefill 60", { prefillMs: 1, decodeMs: 2 })));
+  for (const script of ["prefill 60", "prefill 9 token2 decode 9 token", "prefill token decode"]) {
+    assert.ok(!("firstTokenMs" in play(t, script, { prefillMs: 1, decodeMs: 2 })), script);
+  }
   assert.throws(() => play(t, "prefill 60"), /no times of its own/);
 });
 

@@ -4,12 +4,17 @@ import type * as Library from "@huggingface/transformers";
 import type { Engine, EngineAdapter, Setup, SourceFile, Task } from "../../adapter-api.ts";
 import { JobFailure, Kind, messageOf } from "../../base/failure.ts";
 import { importScript, request } from "../../base/request.ts";
+import { sleep } from "../../base/timing.ts";
 import { DEPTH_SEED, fixedTokens, PROMPT_SEED } from "../tokens.ts";
 import { Decoder, type Work } from "./decoder.ts";
 import { cpuOperationsIn, LogTap } from "./placement.ts";
 
 const MODEL = "model";
 const FOLDER = `/models/${MODEL}/`;
+/** A second load of more could end a tab that had room for the first. */
+const MAX_RELOADED_BYTES = 2 ** 29;
+/** The agent reads the browser's peak after the last run, and a second load must not add to it. */
+const MEMORY_READING_MS = 200;
 
 /** Left alone, it would take the runtime from a CDN, and keep all in the browser's storage. */
 function configure({ env }: typeof Library, runtimeUrl: string, threads: number): void {
@@ -101,9 +106,11 @@ async function compile(bundleUrl: string, setup: Setup): Promise<Engine> {
   }
 
   let loaded: Awaited<ReturnType<typeof load>>;
+  let modelBytes = 0;
   return {
     async loadModel(files) {
       serve(library, files, fail);
+      modelBytes = files.reduce((sum, { size }) => sum + size, 0);
       loaded = await load(library, files, setup);
       const { model_type, num_hidden_layers, n_layer } = loaded.config;
       const layers = (num_hidden_layers ?? n_layer ?? 0) + 1;
@@ -121,15 +128,15 @@ async function compile(bundleUrl: string, setup: Setup): Promise<Engine> {
     },
     force: (reference) => loaded.decoder.force(reference as number[]),
     async inspect() {
-      if (backend === "cpu") return {};
+      if (backend === "cpu" || modelBytes > MAX_RELOADED_BYTES) return {};
       // That log has a line for each dispatch too, so it takes a session that never runs.
       const session_options = { ...loaded.options.session_options, logSeverityLevel: 0 as const };
       const options = { ...loaded.options, session_options };
       await loaded.model.dispose();
-      const lines = await log.during(() =>
-        library.AutoModelForCausalLM.from_pretrained(MODEL, options),
-      );
-      return { cpuOperations: cpuOperationsIn(lines) };
+      await sleep(MEMORY_READING_MS);
+      const reload = () => library.AutoModelForCausalLM.from_pretrained(MODEL, options);
+      // The runs stand without it.
+      return { cpuOperations: cpuOperationsIn(await log.during(reload).catch(() => [])) };
     },
   };
 }

@@ -60,7 +60,7 @@ async function complete(
       const before = made;
       made = chunk.timings?.predicted_n ?? made;
       if (made === before) return;
-      clock.token();
+      clock.token(made);
       if (before === 0) clock.start("decode");
     },
   });

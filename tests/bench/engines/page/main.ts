@@ -40,6 +40,37 @@ const tasks = {
     }
     return { readyMs, timings };
   },
+
+  /** As its README has it: a pipeline and a streamer, on the main thread. */
+  async transformers() {
+    if (task.backend === "webgpu") await awaitAdapter();
+    const folder = `${location.origin}/engines/transformers.js/ort/`;
+    const { env, pipeline, TextStreamer } = await import(`${folder}transformers.js`);
+    Object.assign(env, { allowRemoteModels: false, allowLocalModels: true });
+    const runtime = folder + task.backend;
+    env.backends.onnx.wasm.wasmPaths = { mjs: `${runtime}.mjs`, wasm: `${runtime}.wasm` };
+    env.backends.onnx.wasm.numThreads = task.threads;
+    const generator = await pipeline("text-generation", "model", {
+      device: task.backend === "cpu" ? "wasm" : "webgpu",
+      dtype: task.dtype,
+      use_external_data_format: true,
+    });
+    let run = {};
+    for (let count = 0; count < task.runs; count++) {
+      run = { times: [], ids: [] };
+      const streamer = new TextStreamer(generator.tokenizer, {
+        skip_prompt: true,
+        callback_function() {},
+        token_callback_function([id]) {
+          run.times.push(performance.now() - start);
+          run.ids.push(Number(id));
+        },
+      });
+      const start = performance.now();
+      await generator(task.prompt, { max_new_tokens: task.tokens, eos_token_id: null, streamer });
+    }
+    return run;
+  },
 };
 
 let outcome = {};
