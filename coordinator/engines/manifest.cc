@@ -1,5 +1,6 @@
 #include "coordinator/engines/manifest.h"
 
+#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 #include <google/protobuf/util/json_util.h>
 
@@ -38,9 +39,11 @@ v1::EngineManifest ParseManifest(const std::filesystem::path& path) {
   RefuseManifest({said + (of_backend ? R"(; write "BACKEND_CPU" or "BACKEND_WEBGPU")" : "")});
 }
 
-void CheckWords(const char* key, const google::protobuf::RepeatedPtrField<std::string>& given,
+// It leaves each in its usual spelling.
+void CheckWords(const char* key, google::protobuf::RepeatedPtrField<std::string>& given,
                 const Words& known, Faults& faults) {
-  for (const std::string& word : given) {
+  for (std::string& word : given) {
+    word = absl::AsciiStrToLower(absl::StripAsciiWhitespace(word));
     if (std::ranges::count(known, word) > 0) continue;
     faults.push_back(
         fmt::format(R"(`{}` can't have "{}", {})", key, word, SuggestSpelling(word, known)));
@@ -92,9 +95,9 @@ v1::EngineManifest ReadUploadedManifest(const std::filesystem::path& path,
   }
   Words formats;
   for (const ModelFormat* format : ModelFormats()) formats.push_back(format->names().id);
-  CheckWords("formats", manifest.formats(), formats, faults);
-  CheckWords("needs", manifest.needs(), {"jspi", "memory64", "shared-memory", "text-prompt"},
-             faults);
+  CheckWords("formats", *manifest.mutable_formats(), formats, faults);
+  CheckWords("needs", *manifest.mutable_needs(),
+             {"jspi", "memory64", "shared-memory", "text-prompt"}, faults);
   if (!faults.empty()) RefuseManifest(faults);
   return manifest;
 }

@@ -67,8 +67,8 @@ onnx = ${JSON.stringify(smol)}`);
 
 test("fixed tokens follow the depth, and decoding starts from the depth again", async (t) => {
   const lab = new Lab(t);
-  const file = campaign(tiny).replace(/prompt = .*/, "prompt_tokens = 5\ndepth = 300");
-  (await lab.run(file)).forEach(assertMeasured);
+  const options = "-p 5 -n 8 -d 300 -r 1 --backend cpu".split(" ");
+  (await lab.json("bench", tiny.model, ...options)).forEach(assertMeasured);
   const { model, runs } = await lab.report(warm(await lab.json("runs"))[0]);
   let state = 2;
   const depth = Array.from({ length: 300 }, () => {

@@ -10,6 +10,8 @@
 #include "coordinator/cli/views/results_view.h"
 #include "coordinator/cli/views/terminal.h"
 #include "coordinator/engines/engines.h"
+#include "coordinator/models/formats/formats.h"
+#include "coordinator/models/formats/onnx.h"
 #include "coordinator/results/causes.h"
 #include "coordinator/results/run_kinds.h"
 #include "proto/base/output.h"
@@ -42,6 +44,8 @@ void FillInBench(const LabClient& lab, v1::CampaignFile& file) {
   }
   if (CanUseThreads(lab, file)) file.add_defaults(fmt::format("threads={}", best.cpu_threads));
   const v1::Campaign campaign = ParseCampaign(file).campaign;
+  const auto is_onnx = [](const v1::Model& model) { return &FormatOf(model) == &OnnxFormat(); };
+  if (std::ranges::all_of(campaign.models(), is_onnx)) file.add_defaults("engine=transformers.js");
   // A GPU's runs are short, and its third is often slow, which a median of three warm ones hides.
   if (std::ranges::count(campaign.arms(), v1::BACKEND_CPU, &v1::Arm::backend) ==
       campaign.arms_size()) {

@@ -63,7 +63,11 @@ std::uint64_t RequireFile(const fs::path& path, const Place& place) {
 // Gives the model its files, still without their hashes. Returns the folder that they are within.
 fs::path FindFiles(const fs::path& named, const Place& place, v1::Model& model) {
   std::error_code ignored;
-  if (!named.has_filename() || fs::is_directory(named, ignored)) RequireFile(named, place);
+  if (fs::is_directory(named, ignored)) {
+    place.Refuse(fmt::format("`model` is the folder {}; name the {} file in it", named.string(),
+                             FormatTitles()));
+  }
+  if (!named.has_filename()) RequireFile(named, place);
   const auto size = [&](const fs::path& path) {
     return fs::exists(path, ignored) ? std::optional(RequireFile(path, place)) : std::nullopt;
   };

@@ -34,7 +34,7 @@ class EngineFolderTest : public testing::Test {
 };
 
 TEST_F(EngineFolderTest, TakesATreeWithoutWhatIsHidden) {
-  WriteManifest("", "\xEF\xBB\xBF");
+  WriteManifest(R"("formats": ["ONNX "], )", "\xEF\xBB\xBF");
   for (const char* name : {"adapter.js", "lib/Big.wasm", ".env", ".git/HEAD", "node_modules/a b"}) {
     Write(name);
   }
@@ -44,6 +44,7 @@ TEST_F(EngineFolderTest, TakesATreeWithoutWhatIsHidden) {
   EXPECT_THAT(names, testing::UnorderedElementsAre("adapter.js", "lib/Big.wasm", "manifest.json"));
   EXPECT_EQ(found.engine.builds(0).manifest().adapter(), "./adapter.js");
   EXPECT_EQ(found.engine.builds(0).manifest().variant(), "default");
+  EXPECT_EQ(found.engine.builds(0).manifest().formats(0), "onnx");
 }
 
 TEST_F(EngineFolderTest, SaysWhatIsWrong) {
