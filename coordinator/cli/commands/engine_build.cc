@@ -15,6 +15,7 @@
 #include "coordinator/cli/client/lab_folder.h"
 #include "coordinator/cli/views/terminal.h"
 #include "proto/base/error.h"
+#include "proto/base/files.h"
 #include "proto/base/random_id.h"
 
 namespace paddock {

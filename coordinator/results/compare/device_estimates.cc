@@ -120,10 +120,10 @@ DeviceEstimate Estimate(const Figures& arm, const Figures& baseline, const Metho
 
 // Against a side that has only its engine's counters, a side that was timed from outside gives its
 // own too.
-const Metric& LikeForLike(const Metric& metric, const Series& own, const Series& other) {
+const Metric* LikeForLike(const Metric* metric, const Series& own, const Series& other) {
   const char* outside = flag::kOutsideClock.name;
   const bool alone_outside = own.flags.contains(outside) && !other.flags.contains(outside);
-  return metric.is_rate() && alone_outside ? ByOwnCounter(metric) : metric;
+  return metric->is_rate() && alone_outside ? &ByOwnCounter(*metric) : metric;
 }
 
 }  // namespace
@@ -131,8 +131,8 @@ const Metric& LikeForLike(const Metric& metric, const Series& own, const Series&
 std::vector<DeviceEstimate> EstimateByDevice(const Series& arm, const Series& baseline,
                                              const Metric& metric, bool across_campaigns,
                                              InterleavedFitter& fitter, Growth growth) {
-  const Metric& arms = LikeForLike(metric, arm, baseline);
-  const Metric& baselines = LikeForLike(metric, baseline, arm);
+  const Metric& arms = *LikeForLike(&metric, arm, baseline);
+  const Metric& baselines = *LikeForLike(&metric, baseline, arm);
   std::vector<DeviceEstimate> estimates;
   for (const auto& [device, rounds] : arm.rounds_by_device) {
     const auto other = baseline.rounds_by_device.find(device);

@@ -40,6 +40,7 @@ TEST_F(EngineFolderTest, TakesATreeWithoutWhatIsHidden) {
   }
   const EngineFolder found = Read();
   std::vector<std::string> names;
+  names.reserve(found.files.size());
   for (const auto& [path, file] : found.files) names.push_back(file.name());
   EXPECT_THAT(names, testing::UnorderedElementsAre("adapter.js", "lib/Big.wasm", "manifest.json"));
   EXPECT_EQ(found.engine.builds(0).manifest().adapter(), "./adapter.js");

@@ -22,9 +22,9 @@ std::string Bytes(int field, const std::string& content) {
   return bytes;
 }
 
-std::string Varint(int field, std::uint64_t number) {
+std::string Varint(int field, std::uint64_t value) {
   google::protobuf::UnknownFieldSet fields;
-  fields.AddVarint(field, number);
+  fields.AddVarint(field, value);
   std::string bytes;
   fields.SerializeToString(&bytes);
   return bytes;
