@@ -60,7 +60,7 @@ compile() {
 
 # Counts the lines of code between llama.cpp's C API and the harness's interface for any engine.
 glue_lines() {
-  cat "$PADDOCK_ROOT"/wasm/{engine,web}/* "$PADDOCK_ROOT"/harness/src/engines/llama.cpp/*.ts |
+  cat "$PADDOCK_ROOT"/wasm/{engine,web}/*.[chi]* "$PADDOCK_ROOT"/harness/src/engines/llama.cpp/*.ts |
     grep -cvE '^[[:space:]]*(//|/\*|\*( |/|$)|$)'
 }
 

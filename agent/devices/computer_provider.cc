@@ -91,7 +91,7 @@ std::shared_ptr<Computer> ComputerProvider::Look(const std::stop_token& stop) {
 
 std::string AdviceOnUsualBrowser(const v1::DeviceDescription& computer) {
   if (computer.hardware().gpus().empty() || computer.browsers().empty()) return "";
-  if (computer.browsers(0).name() != "firefox") return "";
+  if (!computer.browsers(0).name().starts_with("firefox")) return "";
   return "its usual browser is Firefox, whose WebGPU speed is set by a timer and not by the GPU; "
          "install Chromium or Chrome, and start the agent again";
 }

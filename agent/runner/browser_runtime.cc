@@ -48,6 +48,9 @@ class BrowserRuntime final : public Runtime {
         stock_offers_(stock_offers),
         limits_(limits),
         browser_(FindBrowser(context.device, context.job.browser())) {
+    for (const std::string& flag : browser_->flags()) {
+      context.builder.report().mutable_browser()->add_flags(flag);
+    }
     if (context.job.stock_browser()) return;
     for (const std::string& given : browser_->gpu_overrides()) {
       context.builder.report().mutable_browser()->add_gpu_overrides(given);
@@ -72,8 +75,10 @@ class BrowserRuntime final : public Runtime {
       *report.mutable_stock_environment() = *stock;
     }
     site_ = context_.device.OpenSite(context_.stop);
-    // Another version, or another origin, would find nothing in them that it can use.
-    return fmt::format("{} {} {}", browser_->name(), version, site_->origin());
+    // Another version, other flags or another origin may find nothing in them that it can use.
+    std::string setting = fmt::format("{} {} {}", browser_->name(), version, site_->origin());
+    for (const std::string& flag : browser_->flags()) setting += " " + flag;
+    return setting;
   }
 
   bool Run(const fs::path& caches, DisturbanceWatch& disturbance) override {

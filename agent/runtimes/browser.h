@@ -66,6 +66,8 @@ class Browser {
       const std::filesystem::path& usual) const = 0;
   // What it is given unless it is to be stock, as in BrowserRecord.
   [[nodiscard]] virtual std::vector<std::string> gpu_overrides() const { return {}; }
+  // What its owner adds to its command line, stock or not.
+  [[nodiscard]] virtual std::vector<std::string> flags() const { return {}; }
   // Throws, with the fix, where it is known that Start() would.
   virtual void RequireStartable(const std::stop_token& /*stop*/) {}
   // Starts a fresh instance, and doesn't wait for the page to connect.

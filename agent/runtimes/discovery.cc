@@ -8,6 +8,7 @@
 
 #include "agent/base/log.h"
 #include "agent/os/posix/tool.h"
+#include "agent/runtimes/named_browsers.h"
 
 namespace paddock::agent {
 namespace {
@@ -41,7 +42,7 @@ FoundBrowser FindBySetting(const KnownBrowser& known, const std::string& value,
   std::string fault = fmt::format("there is no program {}", value);
   try {
     const std::optional<fs::path> program = Locate(known, value, host);
-    if (program) return known.open(*program, host, stop);
+    if (program) return known.open(known, *program, host, stop);
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kFailedPrecondition) throw;
     fault = error.what();
@@ -61,21 +62,23 @@ std::optional<FoundBrowser> Find(const KnownBrowser& known, const BrowserHost& h
   for (const std::string& name : UsualPlaces(known, host)) {
     try {
       const std::optional<fs::path> program = Locate(known, name, host);
-      if (program) return known.open(*program, host, stop);
+      if (program) return known.open(known, *program, host, stop);
     } catch (const Error& error) {
       if (error.code() != ErrorCode::kFailedPrecondition) throw;
       LogWarning(fmt::format("{}; it is left out", error.what()));
     }
   }
+  if (!known.flags.empty()) LogWarning(fmt::format("found no program for {}", known.name));
   return std::nullopt;
 }
 
 }  // namespace
 
-BrowserOpener LocalOpener(std::string name, const Flavour& flavour) {
-  return [name = std::move(name), flavour](const fs::path& program, const BrowserHost& host,
-                                           const std::stop_token& stop) {
-    const auto browser = std::make_shared<LocalBrowser>(name, flavour, program, host);
+BrowserOpener LocalOpener(const Flavour& flavour) {
+  return [flavour](const KnownBrowser& known, const fs::path& program, const BrowserHost& host,
+                   const std::stop_token& stop) {
+    const auto browser =
+        std::make_shared<LocalBrowser>(known.name, flavour, program, host, known.flags);
     const std::string version = browser->ReadVersion(stop);
     browser->Recheck(stop);
     if (const std::string advice = browser->advice(); !advice.empty()) LogWarning(advice);
@@ -85,9 +88,10 @@ BrowserOpener LocalOpener(std::string name, const Flavour& flavour) {
 
 std::vector<FoundBrowser> FindBrowsers(const std::vector<KnownBrowser>& known_browsers,
                                        const BrowserHost& host, const std::stop_token& stop) {
+  const std::vector<KnownBrowser> all = WithNamedBrowsers(known_browsers, host.environment);
   std::vector<std::future<std::optional<FoundBrowser>>> searches;
-  searches.reserve(known_browsers.size());
-  for (const KnownBrowser& known : known_browsers) {
+  searches.reserve(all.size());
+  for (const KnownBrowser& known : all) {
     searches.push_back(std::async(std::launch::async, [&] { return Find(known, host, stop); }));
   }
   std::vector<FoundBrowser> browsers;

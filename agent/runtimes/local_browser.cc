@@ -11,6 +11,7 @@
 #include "agent/base/log.h"
 #include "agent/base/read_files.h"
 #include "agent/os/posix/environment.h"
+#include "agent/runtimes/named_browsers.h"
 #include "proto/base/files.h"
 #include "proto/base/process.h"
 #include "proto/base/text.h"
@@ -118,11 +119,12 @@ std::string LastLine(const std::string& output) {
 }  // namespace
 
 LocalBrowser::LocalBrowser(std::string name, const Flavour& flavour, fs::path program,
-                           BrowserHost host)
+                           BrowserHost host, std::vector<std::string> flags)
     : name_(std::move(name)),
       flavour_(flavour),
       program_(std::move(program)),
       host_(std::move(host)),
+      flags_(std::move(flags)),
       snap_(SnapName(program_)),
       app_(MacApp::Of(program_, host_.tools())) {
   if (app_ && !absl::StrContains(absl::AsciiStrToLower(app_->program_name()),
@@ -203,6 +205,7 @@ std::unique_ptr<RunningBrowser> LocalBrowser::Start(const Launch& launch) {
                         .browser_version = version_,
                         .nvidia_driver_version = host_.nvidia_driver_version};
   flavour_.prepare(profile, gpu, command);
+  AddOwnFlags(flags_, command.arguments);
   return std::make_unique<LocalInstance>(host_.supervisor, std::move(command), launch,
                                          flavour_.quit_signal);
 }

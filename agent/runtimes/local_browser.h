@@ -39,7 +39,7 @@ struct BrowserHost {
 class LocalBrowser final : public Browser {
  public:
   LocalBrowser(std::string name, const Flavour& flavour, std::filesystem::path program,
-               BrowserHost host);
+               BrowserHost host, std::vector<std::string> flags = {});
 
   [[nodiscard]] std::string name() const override { return name_; }
   std::string ReadVersion(const std::stop_token& stop) override;
@@ -48,6 +48,7 @@ class LocalBrowser final : public Browser {
   [[nodiscard]] std::vector<std::string> gpu_overrides() const override {
     return flavour_.gpu_overrides(host_.hardware);
   }
+  [[nodiscard]] std::vector<std::string> flags() const override { return flags_; }
   std::unique_ptr<RunningBrowser> Start(const Launch& launch) override;
   void RequireStartable(const std::stop_token& stop) override;
   [[nodiscard]] std::string advice() const override;
@@ -62,6 +63,7 @@ class LocalBrowser final : public Browser {
   Flavour flavour_;
   std::filesystem::path program_;
   BrowserHost host_;
+  std::vector<std::string> flags_;
   // Empty unless the browser is a snap.
   std::string snap_;
   // As last read.

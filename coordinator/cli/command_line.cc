@@ -23,13 +23,31 @@ constexpr const char* kExamples =
     "  paddock compare quants --baseline backend=cpu\n"
     "  paddock devices drain rack1-03 --reason 'new fan'";
 
+// Such as llama-bench's -ngl. CLI11 would read it as -n, with a value.
+bool HasLongLetter(const Parameter& parameter) { return parameter.letter.size() > 2; }
+
+// In the order that CLI11 takes them, which is backwards.
+std::vector<std::string> WordsWithLongNames(const std::vector<Command>& commands,
+                                            std::span<char*> arguments) {
+  std::vector<std::string> words(arguments.rbegin(), arguments.rend());
+  for (const Command& command : commands) {
+    if (std::ranges::count(words, command.name) == 0) continue;
+    for (const Parameter& parameter : command.parameters) {
+      if (HasLongLetter(parameter)) std::ranges::replace(words, parameter.letter, parameter.name);
+    }
+  }
+  return words;
+}
+
 void Describe(const Parameter& parameter, CLI::App& app) {
   const bool is_option = parameter.name.starts_with('-');
-  const std::string names =
-      parameter.letter.empty() ? parameter.name : parameter.letter + "," + parameter.name;
+  const bool has_letter = !parameter.letter.empty() && !HasLongLetter(parameter);
+  const std::string names = has_letter ? parameter.letter + "," + parameter.name : parameter.name;
+  const std::string about =
+      parameter.about + (HasLongLetter(parameter) ? ". Also " + parameter.letter : "");
   CLI::Option* option = is_option && parameter.value.empty() && parameter.choices.empty()
-                            ? app.add_flag(names, parameter.about)
-                            : app.add_option(names, CLI::callback_t(), parameter.about);
+                            ? app.add_flag(names, about)
+                            : app.add_option(names, CLI::callback_t(), about);
   option->type_name(parameter.value)->default_str(parameter.usual)->required(parameter.required);
   if (parameter.repeats) option->expected(1, -1)->take_all()->allow_extra_args(!is_option);
   if (!parameter.choices.empty()) {
@@ -89,7 +107,7 @@ void RunCommandLine(const std::vector<Command>& commands, int argc, char** argv)
                 "an argument is empty; give it a value, or leave it out");
   }
   try {
-    app.parse(argc, argv);
+    app.parse(WordsWithLongNames(commands, std::span(argv, argc).subspan(1)));
   } catch (const CLI::Success& request) {
     app.exit(request);
     return;

@@ -6,6 +6,7 @@
 
 #include "coordinator/campaign/spec/arms.h"
 #include "coordinator/campaign/spec/check_plan.h"
+#include "coordinator/campaign/spec/engine_options.h"
 #include "coordinator/campaign/spec/lookup.h"
 #include "coordinator/campaign/spec/named_models.h"
 #include "coordinator/campaign/spec/offered_builds.h"
@@ -127,9 +128,10 @@ v1::Engine BuiltInEngine(const std::filesystem::path& share_folder, ArtifactFold
   return engine;
 }
 
-// An engine on the host that no device has is taken to fit any.
-bool Takes(const v1::Campaign& campaign, const std::vector<v1::HostEngine>& on_hosts,
-           const v1::Arm& arm, const ModelFormat& format) {
+// Of all builds that the arm names, in the lab or on its devices.
+std::vector<const v1::EngineManifest*> ManifestsOf(const v1::Campaign& campaign,
+                                                   const std::vector<v1::HostEngine>& on_hosts,
+                                                   const v1::Arm& arm) {
   const v1::Engine& engine = EngineOf(campaign, arm);
   std::vector<const v1::EngineManifest*> manifests;
   for (const v1::EngineBuild* build : BuildsOf(campaign, arm))
@@ -137,9 +139,29 @@ bool Takes(const v1::Campaign& campaign, const std::vector<v1::HostEngine>& on_h
   for (const v1::HostEngine& build : on_hosts) {
     if (engine.on_host() && build.name() == engine.name()) manifests.push_back(&build.manifest());
   }
+  return manifests;
+}
+
+// An engine on the host that no device has is taken to fit any.
+bool Takes(const v1::Campaign& campaign, const std::vector<v1::HostEngine>& on_hosts,
+           const v1::Arm& arm, const ModelFormat& format) {
+  const std::vector<const v1::EngineManifest*> manifests = ManifestsOf(campaign, on_hosts, arm);
   return manifests.empty() || std::ranges::any_of(manifests, [&](const auto* manifest) {
            return TakesFormat(*manifest, format);
          });
+}
+
+void CheckOptions(const std::vector<v1::HostEngine>& on_hosts, const ArmPlaces& places,
+                  v1::Campaign& campaign, v1::Arm& arm) {
+  if (arm.options().empty()) return;
+  for (const v1::EngineBuild* build : OfferedBuilds(campaign, arm)) {
+    SettleOptions(build->manifest(), places.options, campaign, arm);
+  }
+  const auto manifests = ManifestsOf(campaign, on_hosts, arm);
+  if (!EngineOf(campaign, arm).on_host() || manifests.empty()) return;
+  // A device whose build has fewer is passed over.
+  SettleOptions(*std::ranges::max(manifests, {}, &v1::EngineManifest::options_size), places.options,
+                campaign, arm);
 }
 
 }  // namespace
@@ -165,10 +187,11 @@ void PinBundles(const std::filesystem::path& share_folder, const std::vector<v1:
   Words names(installed.begin(), installed.end());
   for (const v1::Engine& engine : uploaded) names.emplace_back(engine.name());
   for (int index = 0; index < campaign.arms_size(); ++index) {
-    const v1::Arm& arm = campaign.arms(index);
+    v1::Arm& arm = *campaign.mutable_arms(index);
     if (!takes(arm, FormatOf(ModelOf(campaign, arm)))) {
       RefuseFormat(campaign, arm, parsed.arm_places.at(index));
     }
+    CheckOptions(on_hosts, parsed.arm_places.at(index), campaign, arm);
     if (EngineOf(campaign, arm).on_host()) continue;
     CheckEngineName(EngineOf(campaign, arm).name(), parsed.arm_places.at(index), names);
     CheckBuilds(campaign, arm, parsed.arm_places.at(index));

@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "coordinator/campaign/spec/engine_options.h"
+#include "coordinator/campaign/spec/keys.h"
 #include "coordinator/engines/engines.h"
 #include "coordinator/models/formats/formats.h"
 #include "proto/base/error.h"
@@ -65,6 +67,22 @@ void CheckOwnAdapter(const v1::EngineManifest& manifest, const v1::Bundle& bundl
   }
 }
 
+void CheckDeclaredOptions(const v1::EngineManifest& manifest, Faults& faults) {
+  for (const v1::EngineOption& option : manifest.options()) {
+    const auto fault = [&](const char* rule) {
+      faults.push_back(fmt::format(R"(the option "{:.64}" {})", option.name(), rule));
+    };
+    if (!IsOptionWord(option.name()) || !std::ranges::all_of(option.choices(), IsOptionWord)) {
+      fault("must have a name and choices of lower-case letters, digits and _");
+    }
+    if (std::ranges::count(kAxisKeys, option.name()) > 0) fault("is a key of [matrix]; rename it");
+    if (FindOption(manifest, option.name()) != &option) fault("is declared twice");
+    if (option.choices().empty() && (option.min() < 0 || option.max() <= option.min())) {
+      fault("needs `choices`, or a `max` above its `min`, which is 0 or more");
+    }
+  }
+}
+
 }  // namespace
 
 bool IsPlainName(const std::string& name) {
@@ -98,6 +116,7 @@ v1::EngineManifest ReadUploadedManifest(const std::filesystem::path& path,
   CheckWords("formats", *manifest.mutable_formats(), formats, faults);
   CheckWords("needs", *manifest.mutable_needs(),
              {"jspi", "memory64", "shared-memory", "text-prompt"}, faults);
+  CheckDeclaredOptions(manifest, faults);
   if (!faults.empty()) RefuseManifest(faults);
   return manifest;
 }

@@ -25,6 +25,7 @@ constexpr const char* kTradeWords =
     "default format int mlc ort local native none onnx release relaxed relwithdebinfo safari simd "
     "threads transformers "
     "unversioned vulkan wasm webgpu webkit webllm wllama "
+    "batch beta cache canary dev flags options size stable type ubatch "
     // Models, their quantizations and their operations.
     "add attn cpy ext flash gemma get gguf instruct mat mistral mul mxfp4 norm nvfp4 phi qwen rms "
     "rope rows set smollm soft ud xl xs xxs xxl nl moe "

@@ -50,7 +50,7 @@ constexpr auto kListings = std::to_array<Listing>({
      "engines order_seed harness key priority deadline deadline_after reference_engine "
      "passed_over baseline threshold precision max_time placed_devices"},
     {"Arm", kArm, "name"},
-    {"Arm", kNever, "model engine browser backend variant threads"},
+    {"Arm", kNever, "model engine browser backend variant threads options"},
     {"Workload", kAlways, "prompt_tokens depth max_tokens"},
     {"Workload", kName, "name"},
     {"Workload", kOnRequest, "prompt earlier_messages"},
@@ -66,7 +66,8 @@ constexpr auto kListings = std::to_array<Listing>({
      "threads webgpu_available bits_per_weight model_bytes max_tokens glue_lines"},
     {"Subject", kFact,
      "engine_version build_config build_type browser browser_version backend format quant "
-     "tensor_types wraps quant_tag flash_attention cpu_operations gpu_overrides"},
+     "tensor_types wraps quant_tag flash_attention cpu_operations gpu_overrides engine_options "
+     "browser_flags"},
     {"Subject", kDescription, "sdk streaming cancellation caveats"},
     {"Subject", kName, "engine"},
     {"Subject", kModel, "model"},

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "coordinator/campaign/spec/arms.h"
+#include "coordinator/campaign/spec/engine_options.h"
 #include "coordinator/campaign/spec/formatted_prompt.h"
 #include "coordinator/campaign/spec/host_arms.h"
 #include "coordinator/campaign/spec/lookup.h"
@@ -87,6 +88,8 @@ v1::Subject SubjectOf(const v1::Campaign& campaign, const v1::Arm& arm,
   }
   subject.set_browser(BrowserOf(arm, device));
   subject.set_browser_version(report.browser().version());
+  subject.set_browser_flags(absl::StrJoin(report.browser().flags(), " "));
+  subject.set_engine_options(SpellOptions(OptionsOf(arm)));
   subject.set_backend(std::string(BackendName(BackendOn(campaign, arm, device))));
   if (arm.backend() == v1::BACKEND_CPU) subject.set_threads(arm.threads());
   if (report.has_environment() && !report.has_host_engine()) {

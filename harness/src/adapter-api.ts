@@ -35,6 +35,8 @@ export interface Task {
   depth: number;
   maxTokens: number;
   threads: number;
+  /** Those of the manifest's `options` that the arm sets, by name. A number comes as text. */
+  options: Readonly<Record<string, string>>;
 }
 
 /** Called in this order: `loadModel` and `prepare` once, then `generate` and `inspect`, or `force`. */

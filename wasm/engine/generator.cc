@@ -90,7 +90,7 @@ std::shared_ptr<ggml_threadpool> StartThreads(int32_t count) {
 
 Generator::Generator(const Model& model, Workload workload, int32_t threads)
     : model_(model), workload_(std::move(workload)), threads_(StartThreads(threads)) {
-  llama_context_params params = ContextSettings();
+  llama_context_params params = ContextSettings(model.options());
   params.n_ctx = TokensNeeded(workload_);
   params.n_threads = threads;
   params.n_threads_batch = threads;

@@ -1,7 +1,6 @@
 #include "engine/model.h"
 
 #include <array>
-#include <limits>
 #include <random>
 
 #include "engine/log.h"
@@ -46,7 +45,8 @@ ggml_backend_dev_t FindGpu() {
   throw NoGpuError(WithLoggedErrors("llama.cpp found no GPU that it can use"));
 }
 
-Model::Model(const std::vector<std::string>& paths, Backend backend) {
+Model::Model(const std::vector<std::string>& paths, Backend backend, const Options& options)
+    : options_(options) {
   ForgetLoggedErrors();
   llama_backend_init();
 
@@ -57,7 +57,7 @@ Model::Model(const std::vector<std::string>& paths, Backend backend) {
   std::array<ggml_backend_dev_t, 2> devices = {gpu_, nullptr};
   llama_model_params params = ModelSettings();
   params.devices = devices.data();
-  params.n_gpu_layers = on_gpu ? std::numeric_limits<int16_t>::max() : 0;
+  params.n_gpu_layers = on_gpu ? options.n_gpu_layers : 0;
 #ifdef __EMSCRIPTEN__
   const PiecewiseUpload upload(devices.front(), params);
 #endif

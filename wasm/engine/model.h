@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/options.h"
 #include "llama-cpp.h"
 
 namespace paddock::engine {
@@ -34,12 +35,13 @@ ggml_backend_dev_t FindGpu();
 class Model {
  public:
   // `paths` is one GGUF file, or the parts of a split one in order.
-  Model(const std::vector<std::string>& paths, Backend backend);
+  Model(const std::vector<std::string>& paths, Backend backend, const Options& options);
 
   llama_model* get() const { return model_.get(); }
   const llama_vocab* vocab() const { return llama_model_get_vocab(get()); }
   // Null on the CPU.
   ggml_backend_dev_t gpu() const { return gpu_; }
+  const Options& options() const { return options_; }
 
   std::string Description() const;
 
@@ -57,6 +59,7 @@ class Model {
   std::string Detokenize(std::span<const llama_token> tokens) const;
 
  private:
+  Options options_;
   ggml_backend_dev_t gpu_ = nullptr;
   llama_model_ptr model_;
 };

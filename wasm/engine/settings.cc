@@ -45,15 +45,15 @@ llama_model_params ModelSettings() {
   return params;
 }
 
-llama_context_params ContextSettings() {
+llama_context_params ContextSettings(const Options& options) {
   llama_context_params params = llama_context_default_params();
   params.no_perf = false;
+  params.n_batch = options.batch_size;
+  params.n_ubatch = options.ubatch_size;
+  params.type_k = options.cache_type_k;
+  params.type_v = options.cache_type_v;
+  params.flash_attn_type = options.flash_attn;
   // These are llama-bench's.
-  params.n_batch = 2048;
-  params.n_ubatch = 512;
-  params.type_k = GGML_TYPE_F16;
-  params.type_v = GGML_TYPE_F16;
-  params.flash_attn_type = LLAMA_FLASH_ATTN_TYPE_AUTO;
   params.offload_kqv = true;
   params.op_offload = true;
   params.swa_full = false;

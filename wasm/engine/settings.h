@@ -3,12 +3,13 @@
 #ifndef PADDOCK_WASM_ENGINE_SETTINGS_H_
 #define PADDOCK_WASM_ENGINE_SETTINGS_H_
 
+#include "engine/options.h"
 #include "llama.h"
 
 namespace paddock::engine {
 
 llama_model_params ModelSettings();
-llama_context_params ContextSettings();
+llama_context_params ContextSettings(const Options& options);
 
 }  // namespace paddock::engine
 

@@ -56,7 +56,7 @@ target_link_libraries(cpu_variant PUBLIC ${CMAKE_DL_LIBS})
 
 # It links nothing, so that it can be compiled before llama.cpp.
 add_library(engine_core STATIC ../engine/generator.cc ../engine/graph.cc ../engine/log.cc
-  ../engine/model.cc ../engine/offload.cc ../engine/settings.cc)
+  ../engine/model.cc ../engine/offload.cc ../engine/options.cc ../engine/settings.cc)
 
 add_executable(engine events.cc gpu.cc main.cc)
 target_link_libraries(engine PRIVATE cpu_variant engine_core llama)
@@ -86,4 +86,6 @@ if(GGML_METAL)
 elseif(GGML_VULKAN)
   string(APPEND backends [[, "BACKEND_VULKAN"]])
 endif()
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ../engine/options.json)
+file(READ ../engine/options.json options)
 configure_file(manifest.json.in bin/manifest.json @ONLY)

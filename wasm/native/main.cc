@@ -124,11 +124,18 @@ void Force(const json& baseline, engine::Generator& generator) {
                            {"gpu_submissions", GpuSubmissions() - earlier_submissions}});
 }
 
+engine::Options OptionsOf(const json& job) {
+  engine::Options options;
+  const json given = job.value("options", json::object());
+  for (const auto& [name, value] : given.items()) options.Set(name, value);
+  return options;
+}
+
 void LoadAndMeasure(const json& job, const std::vector<std::string>& model_files) {
   StartPhase("PHASE_LOAD");
   Clock::time_point start = Clock::now();
-  const engine::Model model(model_files,
-                            IsOnGpu(job) ? engine::Backend::kGpu : engine::Backend::kCpu);
+  const engine::Model model(
+      model_files, IsOnGpu(job) ? engine::Backend::kGpu : engine::Backend::kCpu, OptionsOf(job));
   const engine::Offload offload = engine::InspectOffload(model.get());
   const double weights_ms = MillisecondsSince(start);
   if (IsOnGpu(job) && offload.gpu_layers == 0) {

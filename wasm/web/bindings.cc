@@ -24,6 +24,7 @@ using emscripten::val;
 
 struct Session {
   engine::Backend backend = engine::Backend::kCpu;
+  engine::Options options;
   std::optional<engine::Model> model;
   std::optional<engine::Generator> generator;
 };
@@ -69,6 +70,13 @@ val BuildInfo() {
   return info;
 }
 
+val SetOption(const std::string& name, const std::string& value) {
+  return Guarded([&] {
+    TheSession().options.Set(name, value);
+    return val::object();
+  });
+}
+
 val LoadModel(const val& files, bool use_gpu) {
   return Guarded([&] {
     engine::CaptureLog([](bool is_error, const std::string& line) {
@@ -83,7 +91,7 @@ val LoadModel(const val& files, bool use_gpu) {
     }
     Session& session = TheSession();
     session.backend = use_gpu ? engine::Backend::kGpu : engine::Backend::kCpu;
-    const engine::Model& model = session.model.emplace(paths, session.backend);
+    const engine::Model& model = session.model.emplace(paths, session.backend, session.options);
     const engine::Offload offload = engine::InspectOffload(model.get());
 
     val facts = val::object();
@@ -175,6 +183,7 @@ void ExportSuspending(const char* name, Function function) {
 
 EMSCRIPTEN_BINDINGS(engine) {
   emscripten::function("buildInfo", &BuildInfo);
+  emscripten::function("setOption", &SetOption);
   ExportSuspending("loadModel", &LoadModel);
   ExportSuspending("prepare", &Prepare);
   ExportSuspending("generate", &Generate);

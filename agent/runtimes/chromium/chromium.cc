@@ -113,7 +113,7 @@ KnownBrowser KnownChromium(const Flavour& flavour) {
           .programs = {"chromium", "chromium-browser"},
           .app = "Chromium.app",
           .app_program = "Chromium",
-          .open = LocalOpener("chromium", flavour)};
+          .open = LocalOpener(flavour)};
 }
 
 KnownBrowser KnownChrome(const Flavour& flavour) {
@@ -122,7 +122,7 @@ KnownBrowser KnownChrome(const Flavour& flavour) {
           .programs = {"google-chrome", "google-chrome-stable"},
           .app = "Google Chrome.app",
           .app_program = "Google Chrome",
-          .open = LocalOpener("chrome", flavour)};
+          .open = LocalOpener(flavour)};
 }
 
 }  // namespace paddock::agent

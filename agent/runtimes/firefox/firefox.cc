@@ -120,7 +120,7 @@ KnownBrowser KnownFirefox() {
           .programs = {"firefox", "firefox-esr"},
           .app = "Firefox.app",
           .app_program = "firefox",
-          .open = LocalOpener("firefox", kFirefoxFlavour)};
+          .open = LocalOpener(kFirefoxFlavour)};
 }
 
 }  // namespace paddock::agent

@@ -7,16 +7,19 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 #include <map>
 #include <memory>
 #include <set>
 
+#include "coordinator/campaign/spec/engine_options.h"
 #include "coordinator/campaign/spec/host_arms.h"
 #include "coordinator/campaign/spec/keys.h"
 #include "coordinator/campaign/spec/limits.h"
 #include "coordinator/campaign/spec/lookup.h"
 #include "coordinator/campaign/spec/named_models.h"
 #include "coordinator/models/formats/formats.h"
+#include "proto/wire/browser_names.h"
 
 namespace paddock {
 namespace {
@@ -50,6 +53,10 @@ struct Draft {
   std::vector<Value> values;
   std::optional<Setting> name;
   bool on_host = false;
+  OptionValues options;
+  // Those that its table gives several values.
+  std::set<std::string> listed_options;
+  OptionPlaces option_places;
 
   // Whether the axis means anything for this arm.
   [[nodiscard]] bool Has(std::uint8_t axis) const {
@@ -58,10 +65,18 @@ struct Draft {
   }
 };
 
+std::string SpellBrowser(const Setting& item) {
+  std::string name = absl::AsciiStrToLower(item.Name(kMaxNameBytes));
+  // As in the setting that names it.
+  std::ranges::replace(name, '_', '-');
+  if (!KindOfNamedBrowser(name).empty()) return name;
+  return item.Choice({"chromium", "chrome", "firefox", "safari", "webkit"});
+}
+
 std::string Spell(Axis axis, const Setting& item) {
   switch (axis) {
     case kBrowser:
-      return item.Choice({"chromium", "chrome", "firefox", "safari", "webkit"});
+      return SpellBrowser(item);
     case kBackend:
       return item.Choice({"webgpu", "cpu"});
     case kEngine:
@@ -133,6 +148,23 @@ void MergeHostArms(const std::set<std::string>& host_engines, std::vector<Draft>
   });
 }
 
+void RequireRoom(const Setting& table, std::size_t arms) {
+  if (arms > kMaxArms) {
+    table.Refuse(fmt::format("makes more than {} arms; split the campaign", kMaxArms));
+  }
+}
+
+// Those that not all of the sets give one value.
+std::set<std::string> VaryingOptions(const std::vector<OptionValues>& sets) {
+  std::set<std::string> varying;
+  for (const OptionValues& options : sets) {
+    OptionValues apart;
+    std::ranges::set_symmetric_difference(options, sets.front(), std::inserter(apart, apart.end()));
+    for (const auto& [name, value] : apart) varying.insert(name);
+  }
+  return varying;
+}
+
 // Appends every combination of the table's values.
 void Expand(const Setting& table, const ModelSources& models,
             const std::set<std::string>& host_engines, std::vector<Draft>& drafts) {
@@ -144,16 +176,21 @@ void Expand(const Setting& table, const ModelSources& models,
       // Threads are the CPU backend's, so a list of them doesn't multiply WebGPU arms.
       const bool unused = !draft.Has(axis);
       for (const Value& value : unused ? std::vector<Value>{{.source = table}} : values) {
-        if (drafts.size() + longer.size() == kMaxArms) {
-          table.Refuse(fmt::format("makes more than {} arms; split the campaign", kMaxArms));
-        }
+        RequireRoom(table, drafts.size() + longer.size() + 1);
         longer.emplace_back(draft).values.push_back(value);
       }
     }
     combinations = std::move(longer);
   }
   MergeHostArms(host_engines, combinations);
-  drafts.insert(drafts.end(), combinations.begin(), combinations.end());
+  const std::vector<OptionValues> sets = ReadOptionCombinations(table);
+  RequireRoom(table, drafts.size() + (combinations.size() * sets.size()));
+  const std::set<std::string> listed = VaryingOptions(sets);
+  for (Draft& draft : combinations) {
+    draft.listed_options = listed;
+    draft.option_places = ReadOptionPlaces(table);
+    for (const OptionValues& options : sets) drafts.emplace_back(draft).options = options;
+  }
 }
 
 std::vector<Axis> VaryingAxes(const std::vector<Draft>& drafts) {
@@ -168,23 +205,40 @@ std::vector<Axis> VaryingAxes(const std::vector<Draft>& drafts) {
   return varying;
 }
 
-std::string NameOf(const Draft& draft, const std::vector<Axis>& varying) {
+std::set<std::string> VaryingOptions(const std::vector<Draft>& drafts) {
+  std::vector<OptionValues> sets(drafts.size());
+  std::ranges::transform(drafts, sets.begin(), &Draft::options);
+  return VaryingOptions(sets);
+}
+
+// The values alone, such as "on" or "64", would not tell which option they are of.
+void NameOptions(const Draft& draft, const std::set<std::string>& names,
+                 std::vector<std::string>& parts) {
+  for (const auto& [name, value] : draft.options) {
+    if (names.contains(name)) parts.push_back(fmt::format("{}={}", name, value));
+  }
+}
+
+std::string NameOf(const Draft& draft, const std::vector<Axis>& varying,
+                   const std::set<std::string>& varying_options) {
+  std::vector<std::string> parts;
   if (draft.name) {
     const auto& swept = draft.values[kModel].swept;
-    const std::string label = swept ? swept->label : "";
-    std::string name = draft.name->Name(kMaxNameBytes) + (label.empty() ? "" : "/" + label);
+    parts.push_back(draft.name->Name(kMaxNameBytes));
+    if (swept && !swept->label.empty()) parts.push_back(swept->label);
     for (const Axis axis : varying) {
-      if (draft.values[axis].of_several) name += "/" + draft.values[axis].text;
+      if (draft.values[axis].of_several) parts.push_back(draft.values[axis].text);
     }
-    return name;
+    NameOptions(draft, draft.listed_options, parts);
+    return absl::StrJoin(parts, "/");
   }
-  std::vector<std::string> parts;
   for (const Axis axis : varying) {
     const std::string& text = draft.values[axis].text;
     if (text.empty() || !draft.Has(axis)) continue;
     // It is Vulkan on one device, and Metal on another.
     parts.push_back(draft.on_host && axis == kBackend && text != "cpu" ? "gpu" : text);
   }
+  NameOptions(draft, varying_options, parts);
   return parts.empty() ? draft.values[kModel].text : absl::StrJoin(parts, "/");
 }
 
@@ -192,6 +246,7 @@ std::vector<Draft> ReadDrafts(const Setting& file, const Words& top_level_keys,
                               const ModelSources& models,
                               const std::set<std::string>& host_engines) {
   Words keys(kAxisKeys.begin(), kAxisKeys.end());
+  keys.push_back(kOptionsKey);
   std::vector<Draft> drafts;
   if (const auto matrix = file.Find("matrix")) {
     matrix->AllowOnly(keys, top_level_keys);
@@ -201,7 +256,11 @@ std::vector<Draft> ReadDrafts(const Setting& file, const Words& top_level_keys,
   if (const auto arms = file.Find("arm")) {
     for (const Setting& table : arms->Items()) {
       table.AllowOnly(keys, top_level_keys);
-      for (const Setting& entry : table.Entries()) {
+      std::vector<Setting> entries = table.Entries();
+      if (const auto options = table.Find(kOptionsKey)) {
+        std::ranges::copy(options->Entries(), std::back_inserter(entries));
+      }
+      for (const Setting& entry : entries) {
         if (entry.Items().size() > 1 && entry.place().in_file()) {
           entry.Refuse("takes one value here; put lists in [matrix]");
         }
@@ -247,6 +306,7 @@ void ReadArms(const Setting& file, const Words& top_level_keys, const Repositori
   const std::vector<NamedModel> named = ReadNamedModels(file, hub);
   const std::vector<Draft> drafts = ReadDrafts(file, top_level_keys, {hub, named}, host_engines);
   const std::vector<Axis> varying = VaryingAxes(drafts);
+  const std::set<std::string> varying_options = VaryingOptions(drafts);
   v1::Campaign& campaign = parsed.campaign;
   NotePassedOver(drafts, campaign);
   std::set<std::string> names;
@@ -256,7 +316,7 @@ void ReadArms(const Setting& file, const Words& top_level_keys, const Repositori
   for (const Draft& draft : drafts) {
     const std::vector<Value>& values = draft.values;
     v1::Arm& arm = *campaign.add_arms();
-    arm.set_name(NameOf(draft, varying));
+    arm.set_name(NameOf(draft, varying, varying_options));
     if (!names.insert(arm.name()).second) {
       draft.name.value_or(values[kModel].source)
           .place()
@@ -275,9 +335,11 @@ void ReadArms(const Setting& file, const Words& top_level_keys, const Repositori
     arm.set_backend(cpu ? v1::BACKEND_CPU : v1::BACKEND_WEBGPU);
     arm.set_variant(draft.on_host ? "auto" : values[kVariant].text);
     arm.set_threads(cpu ? std::stoi(values[kThreads].text) : 1);
+    arm.mutable_options()->insert(draft.options.begin(), draft.options.end());
     parsed.arm_places.push_back({.engine = values[kEngine].source.place(),
                                  .variant = values[kVariant].source.place(),
-                                 .threads = values[kThreads].source.place()});
+                                 .threads = values[kThreads].source.place(),
+                                 .options = draft.option_places});
     if (draft.on_host && campaign.browser_fetch() && ModelOf(campaign, arm).has_hub()) {
       values[kEngine].source.place().Refuse(fmt::format(
           R"({} has no browser to download its model; set fetch = "lab")", engine->first));

@@ -17,6 +17,9 @@
 namespace paddock {
 namespace {
 
+// No value of an option looks like it.
+constexpr const char* kUnset = "(unset)";
+
 // In the order of kAxisKeys. One that each device chooses is empty.
 std::array<std::string, kAxisKeys.size()> AxisValuesOf(const v1::Campaign& campaign,
                                                        const v1::Arm& arm) {
@@ -27,6 +30,20 @@ std::array<std::string, kAxisKeys.size()> AxisValuesOf(const v1::Campaign& campa
 
 bool Spells(const std::string& word, std::string_view choice) {
   return absl::EqualsIgnoreCase(absl::StripAsciiWhitespace(word), std::string(choice));
+}
+
+// Each that the arms have of a key of [matrix] or an option. Empty for any other word.
+std::set<std::string> ValuesOf(const v1::Campaign& campaign, const std::string& key) {
+  const auto* const axis = std::ranges::find(kAxisKeys, key);
+  std::set<std::string> values;
+  for (const v1::Arm& arm : campaign.arms()) {
+    if (axis != kAxisKeys.end()) {
+      values.insert(AxisValuesOf(campaign, arm).at(axis - kAxisKeys.begin()));
+    } else {
+      values.insert(arm.options().count(key) > 0 ? arm.options().at(key) : kUnset);
+    }
+  }
+  return values == std::set<std::string>{kUnset} ? std::set<std::string>() : values;
 }
 
 }  // namespace
@@ -40,22 +57,19 @@ std::string BaselineMistake(const v1::Campaign& campaign, const std::string& bas
   }
   const std::pair<std::string, std::string> parts =
       absl::StrSplit(baseline, absl::MaxSplits('=', 1));
-  const auto* const key = std::ranges::find_if(
-      kAxisKeys, [&](std::string_view known) { return Spells(parts.first, known); });
-  if (key == kAxisKeys.end()) {
+  const std::string key = absl::AsciiStrToLower(absl::StripAsciiWhitespace(parts.first));
+  std::set<std::string> values = ValuesOf(campaign, key);
+  if (values.empty()) {
     return fmt::format("is neither an arm nor KEY=VALUE with a key of [matrix]; {}",
                        SuggestSpelling(baseline, names));
   }
-  std::set<std::string> values;
-  for (const v1::Arm& arm : campaign.arms()) {
-    values.insert(AxisValuesOf(campaign, arm).at(key - kAxisKeys.begin()));
-  }
-  if (values.size() < 2) return fmt::format("can't pair arms that all have one {}", *key);
+  if (values.size() < 2) return fmt::format("can't pair arms that all have one {}", key);
+  values.erase(kUnset);
   const auto may_match = [&](const std::string& value) {
     return value.empty() || Spells(parts.second, value);
   };
   if (std::ranges::any_of(values, may_match)) return "";
-  return fmt::format("names no arm's {}; {}", *key,
+  return fmt::format("names no arm's {}; {}", key,
                      SuggestSpelling(parts.second, {values.begin(), values.end()}));
 }
 

@@ -8,6 +8,7 @@
 
 #include "coordinator/campaign/spec/arms.h"
 #include "coordinator/campaign/spec/baseline.h"
+#include "coordinator/campaign/spec/engine_options.h"
 #include "coordinator/campaign/spec/families.h"
 #include "coordinator/campaign/spec/goals.h"
 #include "coordinator/campaign/spec/keys.h"
@@ -146,6 +147,7 @@ void RefuseMisplacedAxes(const Setting& file) {
     if (key == "model") continue;
     if (const auto setting = file.Find(key)) setting->Refuse("belongs under a [matrix] heading");
   }
+  if (const auto options = file.Find(kOptionsKey)) options->Refuse("belongs in [matrix.options]");
 }
 
 }  // namespace

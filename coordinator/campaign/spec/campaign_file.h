@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "coordinator/campaign/spec/engine_options.h"
 #include "coordinator/campaign/spec/model_sweep.h"
 #include "coordinator/campaign/spec/overrides.h"
 #include "coordinator/campaign/spec/settings.h"
@@ -14,11 +15,12 @@
 
 namespace paddock {
 
-// Where the file asks for an arm's engine, variant and threads.
+// Where the file asks for an arm's engine, variant, threads and options.
 struct ArmPlaces {
   Place engine;
   Place variant;
   Place threads;
+  OptionPlaces options;
 };
 
 // A campaign with nothing pinned yet. The places are for mistakes that only the lab can find.

@@ -39,6 +39,7 @@ bool UsesBuiltInEngine(const v1::Campaign& campaign, const v1::Arm& arm) {
 
 bool IsReference(const v1::Campaign& campaign, const v1::Arm& arm) {
   return arm.backend() == v1::BACKEND_CPU && UsesBuiltInEngine(campaign, arm) &&
+         arm.options().empty() &&
          std::ranges::none_of(OfferedBuilds(campaign, arm), [](const v1::EngineBuild* build) {
            return build->manifest().tuned_kernels();
          });
@@ -49,6 +50,24 @@ const v1::HostEngine* NativeReferenceOf(const v1::DeviceDescription& device) {
       std::ranges::find(device.host_engines(), kNativeEngine, &v1::HostEngine::name);
   if (native == device.host_engines().end()) return nullptr;
   return native->manifest().no_forced_decoding() ? nullptr : &*native;
+}
+
+OptionValues ReferenceOptions(const v1::Campaign& campaign, const v1::Arm& arm,
+                              const v1::DeviceDescription& device, Pass pass) {
+  std::vector<const v1::EngineManifest*> manifests;
+  if (RoleOf(pass).reference == Reference::kNative) {
+    if (const v1::HostEngine* own = NativeReferenceOf(device))
+      manifests.push_back(&own->manifest());
+  } else if (RoleOf(pass).reference == Reference::kOwnCpu) {
+    for (const auto* build : OfferedBuilds(campaign, arm)) manifests.push_back(&build->manifest());
+  }
+  // Another device's native engine may be the reference, and that has the built-in one's options.
+  if (manifests.empty()) {
+    for (const auto& build : campaign.reference_engine().builds()) {
+      manifests.push_back(&build.manifest());
+    }
+  }
+  return OptionsThatChangeOutput(arm, manifests);
 }
 
 std::vector<Pass> CheckPasses(const v1::Campaign& campaign, const v1::Arm& arm,

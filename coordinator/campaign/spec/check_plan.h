@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "coordinator/campaign/spec/engine_options.h"
 #include "coordinator/campaign/spec/pass.h"
 #include "paddock/v1/campaign.pb.h"
 #include "paddock/v1/device.pb.h"
@@ -25,5 +26,9 @@ const v1::HostEngine* NativeReferenceOf(const v1::DeviceDescription& device);
 // In order. Some turn out to be needless once earlier ones have run.
 std::vector<Pass> CheckPasses(const v1::Campaign& campaign, const v1::Arm& arm,
                               const v1::DeviceDescription& device);
+
+// Those of the arm's options that the pass's reference is run with.
+OptionValues ReferenceOptions(const v1::Campaign& campaign, const v1::Arm& arm,
+                              const v1::DeviceDescription& device, Pass pass);
 
 }  // namespace paddock

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "coordinator/campaign/spec/engine_options.h"
 #include "coordinator/campaign/spec/families.h"
 #include "coordinator/campaign/spec/lookup.h"
 #include "coordinator/campaign/spec/not_run.h"
@@ -27,7 +28,10 @@ std::string HostObstacle(const v1::Campaign& campaign, const v1::Arm& arm,
   const auto engine = std::ranges::find(device.host_engines(), EngineOf(campaign, arm).name(),
                                         &v1::HostEngine::name);
   if (engine == device.host_engines().end() ||
-      !TakesFormat(engine->manifest(), FormatOf(ModelOf(campaign, arm)))) {
+      !TakesFormat(engine->manifest(), FormatOf(ModelOf(campaign, arm))) ||
+      std::ranges::any_of(arm.options(), [&](const auto& set) {
+        return FindOption(engine->manifest(), set.first) == nullptr;
+      })) {
     return not_run::kEngineMissing;
   }
   const int backend = BackendOn(campaign, arm, device);

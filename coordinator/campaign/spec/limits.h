@@ -10,6 +10,8 @@ namespace paddock {
 inline constexpr std::size_t kMaxCampaignFileBytes = std::size_t{1} << 20;
 inline constexpr std::size_t kMaxArms = 5'000;
 inline constexpr std::size_t kMaxWorkloads = 100;
+// Of one arm.
+inline constexpr std::size_t kMaxOptions = 50;
 // Of one workload, which each of its jobs carries, and of all together.
 inline constexpr std::size_t kMaxPromptBytes = std::size_t{1} << 20;
 inline constexpr std::size_t kMaxCampaignPromptBytes = std::size_t{8} << 20;

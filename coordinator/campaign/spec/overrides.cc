@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "coordinator/campaign/spec/engine_options.h"
 #include "coordinator/campaign/spec/keys.h"
 #include "coordinator/results/metrics/metrics.h"
 #include "proto/base/text.h"
@@ -30,6 +31,11 @@ Override ReadOverride(const std::string& text) {
   const std::string value(absl::StripAsciiWhitespace(parts.second));
   if (value.empty()) place.Refuse("give a key and its value, such as rounds=auto");
 
+  for (const char* table : {"options.", "matrix.options."}) {
+    if (!path.starts_with(table)) continue;
+    const std::string key = path.substr(std::string_view(table).size());
+    return {.table = std::string(kOptionsKey), .key = key, .value = value, .place = place};
+  }
   Words all;
   for (const auto& [table, keys] : {std::pair<std::string, Words>("", TopLevelKeys()),
                                     {"matrix", {kAxisKeys.begin(), kAxisKeys.end()}},
@@ -43,11 +49,17 @@ Override ReadOverride(const std::string& text) {
       all.push_back(key);
     }
   }
+  all.emplace_back("options.NAME");
   place.Refuse("there is no such key; " + SuggestSpelling(path.substr(path.rfind('.') + 1), all));
 }
 
 std::vector<Setting> TablesFor(const Override& given, Setting& file) {
   if (given.table.empty()) return {file};
+  if (given.table == kOptionsKey) {
+    std::vector<Setting> tables = TablesFor({.table = "matrix"}, file);
+    for (Setting& table : tables) table = table.Tables(kOptionsKey).front();
+    return tables;
+  }
   if (given.table == "workload" && !file.Find("workload")) {
     file.Tables("workload").front().Set("prompt", kUsualPrompt, given.place.file);
   }
@@ -60,7 +72,8 @@ std::vector<Setting> TablesFor(const Override& given, Setting& file) {
 void ApplyOverride(const std::string& text, bool forced, Setting& file) {
   const Override given = ReadOverride(text);
   const Words lists = {"family", "class", "labels", "metric", "prompt_tokens", "depth"};
-  const bool is_list = given.table == "matrix" || std::ranges::count(lists, given.key) > 0;
+  const bool is_list = given.table == "matrix" || given.table == kOptionsKey ||
+                       std::ranges::count(lists, given.key) > 0;
   for (Setting& table : TablesFor(given, file)) {
     if (!forced && table.Find(given.key)) continue;
     if (std::ranges::count(kInputKeys, given.key) > 0) {

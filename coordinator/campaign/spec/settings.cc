@@ -218,6 +218,8 @@ bool Setting::Flag() const {
   return flag;
 }
 
+bool Setting::IsFlag() const { return node_->value->is_boolean(); }
+
 bool Setting::IsAuto() const {
   return absl::EqualsIgnoreCase(absl::StripAsciiWhitespace(node_->value->value_or(std::string())),
                                 "auto");

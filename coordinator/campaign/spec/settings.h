@@ -59,6 +59,8 @@ class Setting {
   // One of `choices`, whatever its case in the file.
   [[nodiscard]] std::string Choice(const Words& choices) const;
   [[nodiscard]] bool Flag() const;
+  // Whether it is true or false, with no quotes.
+  [[nodiscard]] bool IsFlag() const;
   [[nodiscard]] bool IsAuto() const;
   // Written as a percentage.
   [[nodiscard]] double Fraction() const;

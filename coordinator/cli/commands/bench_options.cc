@@ -126,6 +126,12 @@ std::vector<Parameter> BenchParameters() {
           list("", "--browser", "Such as chromium or firefox (default: the device's usual one)"),
           list("", "--engine", "Such as llama.cpp or native"),
           list("", "--variant", "Such as simd or jspi"),
+          list("-fa", "--flash-attn", "on, off or auto"),
+          list("-b", "--batch-size", "Tokens of prompt in one call (default: 2048)"),
+          list("-ub", "--ubatch-size", "Tokens of prompt in one graph (default: 512)"),
+          list("-ctk", "--cache-type-k", "Such as f16 or q8_0"),
+          list("-ctv", "--cache-type-v", "Such as f16 or q8_0"),
+          list("-ngl", "--n-gpu-layers", "Layers on the GPU (default: all)"),
           SetOption(),
           FormatOption()};
 }
@@ -146,6 +152,11 @@ consistency_tokens = 64
   for (const char* key : {"backend", "browser", "engine", "variant"}) {
     const std::vector<std::string> words = SplitLists(call.Texts(fmt::format("--{}", key)));
     if (!words.empty()) file.add_overrides(fmt::format("{}={}", key, TomlList(words)));
+  }
+  for (const char* name : {"flash-attn", "batch-size", "ubatch-size", "cache-type-k",
+                           "cache-type-v", "n-gpu-layers"}) {
+    const std::vector<std::string> words = call.Items(fmt::format("--{}", name));
+    if (!words.empty()) file.add_overrides(fmt::format("options.{}={}", name, TomlList(words)));
   }
   if (call.Has("--threads")) {
     file.add_overrides(

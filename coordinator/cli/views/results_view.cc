@@ -1,6 +1,7 @@
 #include "coordinator/cli/views/results_view.h"
 
 #include <absl/strings/match.h>
+#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -49,6 +50,10 @@ std::string ModelName(const v1::ResultRow& row) { return row.subject().model(); 
 
 std::string Threads(const v1::ResultRow& row) { return ThreadsOf(row.subject()); }
 
+std::string EngineOptions(const v1::ResultRow& row) { return row.subject().engine_options(); }
+
+std::string BrowserFlags(const v1::ResultRow& row) { return row.subject().browser_flags(); }
+
 std::string Attention(const v1::ResultRow& row) {
   const std::string& state = row.subject().flash_attention();
   return state.empty() ? "" : "flash attention " + state;
@@ -59,11 +64,15 @@ std::string Attention(const v1::ResultRow& row) {
 struct Facet {
   const char* heading;
   std::string (*describe)(const v1::ResultRow&);
+  // Whether empty text means that there is none, and not that it is unknown.
+  bool may_be_none = false;
 };
-constexpr std::array<Facet, 6> kFacets = {{{"file", ModelName},
+constexpr std::array<Facet, 8> kFacets = {{{"file", ModelName},
                                            {"threads", Threads},
                                            {"browser", Browser},
+                                           {"browser flags", BrowserFlags, true},
                                            {"engine", Engine},
+                                           {"options", EngineOptions, true},
                                            {"attention", Attention},
                                            {"state at start", State}}};
 
@@ -179,10 +188,12 @@ std::string RenderPart(Rows rows, const std::set<std::string>& common_flags,
   for (const Facet& facet : kFacets) {
     std::set<std::string> values;
     for (const v1::ResultRow& row : rows) values.insert(facet.describe(row));
-    values.erase("");
+    if (!facet.may_be_none || values.size() == 1) values.erase("");
     if (values.size() == 1) title.push_back(*values.begin());
     const bool in_names = std::ranges::all_of(rows, [&](const v1::ResultRow& row) {
-      return absl::StrContains(row.arm(), facet.describe(row));
+      const std::vector<std::string> parts = absl::StrSplit(facet.describe(row), ',');
+      return std::ranges::all_of(parts,
+                                 [&](auto& part) { return absl::StrContains(row.arm(), part); });
     });
     if (values.size() > 1 && !in_names) headings.emplace_back(varying.emplace_back(facet).heading);
   }

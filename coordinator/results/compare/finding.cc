@@ -168,6 +168,9 @@ void SetDifferences(const v1::Subject& arm, const v1::Subject& baseline, v1::Com
   note("flash attention", arm.flash_attention(), baseline.flash_attention());
   note("CPU operations", arm.cpu_operations(), baseline.cpu_operations());
   note("overrides", arm.gpu_overrides(), baseline.gpu_overrides());
+  const auto or_none = [](const std::string& text) { return text.empty() ? "none" : text; };
+  note("options", or_none(arm.engine_options()), or_none(baseline.engine_options()));
+  note("browser flags", or_none(arm.browser_flags()), or_none(baseline.browser_flags()));
 }
 
 std::vector<const Series*> SeriesIn(const ArmResults& arm, Regime regime) {

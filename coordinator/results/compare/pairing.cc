@@ -10,6 +10,7 @@
 #include <set>
 #include <string_view>
 
+#include "coordinator/campaign/spec/engine_options.h"
 #include "coordinator/campaign/spec/host_arms.h"
 #include "coordinator/campaign/spec/keys.h"
 #include "proto/base/error.h"
@@ -25,22 +26,20 @@ std::array<std::string, kAxisKeys.size()> ValuesIn(const v1::Subject& subject) {
           subject.build_type(), subject.has_threads() ? std::to_string(subject.threads()) : ""};
 }
 
-constexpr std::size_t AxisOf(std::string_view key) {
-  return static_cast<std::size_t>(std::ranges::find(kAxisKeys, key) - kAxisKeys.begin());
-}
-
-// What an arm's records say of each key. One that failed early may not say all.
-using Axes = std::array<std::set<std::string>, kAxisKeys.size()>;
+// What an arm's records say of each key, and of each option that it sets. One that failed early may
+// not say all.
+using Axes = std::map<std::string, std::set<std::string>>;
 
 void AddAxes(const v1::Subject& subject, Axes& axes) {
   for (std::size_t axis = 0; std::string& value : ValuesIn(subject)) {
-    if (!value.empty()) axes.at(axis).insert(std::move(value));
+    if (!value.empty()) axes[std::string(kAxisKeys.at(axis))].insert(std::move(value));
     ++axis;
   }
   // That is how a matrix asks for them.
   if (subject.backend() == "vulkan" || subject.backend() == "metal") {
-    axes.at(AxisOf("backend")).insert("webgpu");
+    axes["backend"].insert("webgpu");
   }
+  for (const auto& [name, value] : ParseOptions(subject.engine_options())) axes[name].insert(value);
 }
 
 void AddAxes(const ArmResults& arm, Axes& axes) {
@@ -56,25 +55,33 @@ Axes AxesOf(const ArmResults& arm) {
   return axes;
 }
 
-bool MatchApartFrom(std::size_t apart, std::size_t also_apart, const Axes& one, const Axes& other) {
-  for (std::size_t axis = 0; axis < kAxisKeys.size(); ++axis) {
-    const std::set<std::string>& values = one.at(axis);
-    const std::set<std::string>& others = other.at(axis);
-    if (axis != apart && axis != also_apart && !values.empty() && !others.empty() &&
-        std::ranges::find_first_of(values, others) == values.end()) {
-      return false;
-    }
-  }
-  return true;
+// How far two arms may differ, besides in the baseline's key, and still be partners.
+struct Leeway {
+  // Two arms whose variant is "auto" may have run different ones.
+  bool variant = false;
+  // An engine with no options is the partner of each setting of another's.
+  bool unset_options = false;
+};
+
+// Whether `other` has each of `one`'s values.
+bool Covers(const Axes& other, const Axes& one, const std::string& apart, Leeway leeway) {
+  return std::ranges::all_of(one, [&](const auto& axis) {
+    const auto& [key, values] = axis;
+    if (key == apart || (leeway.variant && key == "variant")) return true;
+    const auto others = other.find(key);
+    if (others == other.end())
+      return leeway.unset_options || std::ranges::count(kAxisKeys, key) > 0;
+    return std::ranges::find_first_of(values, others->second) != values.end();
+  });
 }
 
-// Two arms whose variant is "auto" may have run different ones.
-std::vector<std::string> Matches(std::size_t axis, const Axes& arm,
+std::vector<std::string> Matches(const std::string& key, const Axes& arm,
                                  const std::map<std::string, Axes>& candidates) {
   std::vector<std::string> names;
-  for (const std::size_t also_apart : {axis, AxisOf("variant")}) {
+  for (const Leeway leeway : {Leeway{}, Leeway{.variant = true}, Leeway{.unset_options = true},
+                              Leeway{.variant = true, .unset_options = true}}) {
     for (const auto& [name, axes] : candidates) {
-      if (MatchApartFrom(axis, also_apart, arm, axes)) names.push_back(name);
+      if (Covers(axes, arm, key, leeway) && Covers(arm, axes, key, leeway)) names.push_back(name);
     }
     if (!names.empty()) break;
   }
@@ -115,17 +122,17 @@ Pairing::Pairing(std::string baseline, const CampaignResults& baselines, const A
     value_ = Choose(value_, names, "arm");
     return;
   }
-  const std::string key =
-      Choose(value_.substr(0, equals), {kAxisKeys.begin(), kAxisKeys.end()}, "key");
-  axis_ = AxisOf(key);
-  value_ = Choose(value_.substr(equals + 1), all.at(*axis_), key);
+  std::set<std::string> keys(kAxisKeys.begin(), kAxisKeys.end());
+  for (const auto& [key, values] : all) keys.insert(key);
+  key_ = Choose(value_.substr(0, equals), keys, "key");
+  value_ = Choose(value_.substr(equals + 1), all[key_], key_);
 }
 
 bool Pairing::IsSettled(const std::string& baseline, const CampaignResults& baselines,
                         const AnyOf& classes) try {
   const Pairing found(baseline, baselines, classes);
-  return baseline == (found.axis_ ? fmt::format("{}={}", kAxisKeys.at(*found.axis_), found.value_)
-                                  : found.value_);
+  return baseline ==
+         (found.key_.empty() ? found.value_ : fmt::format("{}={}", found.key_, found.value_));
 } catch (const Error&) {
   return false;
 }
@@ -133,20 +140,21 @@ bool Pairing::IsSettled(const std::string& baseline, const CampaignResults& base
 std::vector<std::pair<std::string, std::string>> Pairing::Pairs(
     const CampaignResults::ByArm& arms, const CampaignResults::ByArm& baselines) const {
   const bool one_campaign = &arms == &baselines;
+  const bool by_key = !key_.empty();
   std::map<std::string, Axes> candidates;
   for (const auto& [name, arm] : baselines) {
-    if (!axis_) break;
-    if (Axes axes = AxesOf(arm); axes.at(*axis_).contains(value_)) {
+    if (!by_key) break;
+    if (Axes axes = AxesOf(arm); axes.contains(key_) && axes.at(key_).contains(value_)) {
       candidates[name] = std::move(axes);
     }
   }
 
   std::vector<std::pair<std::string, std::string>> pairs;
   for (const auto& [name, arm] : arms) {
-    if (one_campaign && (axis_ ? candidates.contains(name) : name == value_)) continue;
+    if (one_campaign && (by_key ? candidates.contains(name) : name == value_)) continue;
     std::vector<std::string> matches;
-    if (axis_) {
-      matches = Matches(*axis_, AxesOf(arm), candidates);
+    if (by_key) {
+      matches = Matches(key_, AxesOf(arm), candidates);
     } else if (const std::string& wanted = value_.empty() ? name : value_;
                baselines.contains(wanted)) {
       matches.push_back(wanted);

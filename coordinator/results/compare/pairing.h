@@ -1,7 +1,6 @@
 // Which arm is compared with which.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -29,10 +28,10 @@ class Pairing {
       const CampaignResults::ByArm& arms, const CampaignResults::ByArm& baselines) const;
 
  private:
-  // An arm's name, or the value of `axis_`.
+  // An arm's name, or the value of `key_`.
   std::string value_;
-  // The place of KEY among those that a baseline can name.
-  std::optional<std::size_t> axis_;
+  // A key of [matrix] or an option, if the baseline names one.
+  std::string key_;
 };
 
 }  // namespace paddock

@@ -41,6 +41,11 @@ v1::Subject CheckSubject(const v1::Campaign& campaign, const v1::DeviceDescripti
     subject.set_workload_sha256(
         Sha256Hex(subject.workload_sha256() + PinnedPrompt(model, workload)));
   }
+  // References are kept by this hash, and one with a quantized cache makes other tokens.
+  if (const OptionValues options = ReferenceOptions(campaign, arm, device, job.pass);
+      !options.empty()) {
+    subject.set_workload_sha256(Sha256Hex(subject.workload_sha256() + SpellOptions(options)));
+  }
   return subject;
 }
 

@@ -46,6 +46,9 @@ void SetRuntime(const v1::Campaign& campaign, const v1::DeviceDescription& devic
   v1::PageJob& page = *message.mutable_page_job();
   page.set_backend(role.run_by_reference ? v1::BACKEND_CPU : BackendOn(campaign, arm, device));
   page.set_threads(role.run_by_reference ? 1 : arm.threads());
+  const OptionValues options =
+      role.run_by_reference ? ReferenceOptions(campaign, arm, device, job.pass) : OptionsOf(arm);
+  page.mutable_options()->insert(options.begin(), options.end());
   if (role.run_by_reference && role.reference == Reference::kNative) {
     message.set_host_engine(kNativeEngine);
     page.set_threads(std::max(device.hardware().cpu_threads() / 2, 1U));
@@ -62,8 +65,12 @@ v1::PageJob PageJobOf(const v1::Campaign& campaign, const Job& job) {
   const v1::Arm& arm = ArmAt(campaign, job.arm);
   v1::PageJob page;
   for (const v1::EngineBuild* build : BuildsFor(campaign, job)) {
-    // The notes for readers would be a third of the message.
-    (*page.add_engine_builds() = *build).mutable_manifest()->clear_integration();
+    // The page reads none of these, and each connection's TLS buffers grow with its messages.
+    v1::EngineManifest& manifest = *(*page.add_engine_builds() = *build).mutable_manifest();
+    manifest.clear_integration();
+    manifest.clear_options();
+    manifest.clear_toolchain();
+    manifest.clear_formats();
   }
   page.set_allow_software_gpu(campaign.allow_software_gpu());
   const v1::Model& model = ModelOf(campaign, arm);

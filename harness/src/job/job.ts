@@ -54,7 +54,7 @@ export async function runJob(job: PageJob, context: JobContext): Promise<void> {
   for (const location of job.modelFiles) files.push(await openModelFile(location));
 
   const { depth, maxTokens } = workload;
-  const task = { prompt, depth, maxTokens, threads: choice.threads };
+  const task = { prompt, depth, maxTokens, threads: choice.threads, options: job.options };
   const engine = await compile(job, choice, task, context);
   const model = await load(job, engine, files, task, context);
   context.events.send({ case: "model", value: model });

@@ -9,6 +9,7 @@
 #include "agent/runtimes/chromium/chromium.h"
 #include "agent/runtimes/discovery.h"
 #include "agent/runtimes/firefox/firefox.h"
+#include "agent/runtimes/named_browsers.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/scratch_folder.h"
 
@@ -186,6 +187,44 @@ TEST_F(DiscoveryTest, SettingThatNamesNoWorkingBrowserIsAnError) {
   EXPECT_THAT([&] { Find(); }, ThrowsMessage<Error>(HasSubstr("PADDOCK_CHROME: there is no")));
   host_.environment["PADDOCK_CHROME"] = Install("broken", "echo no libnss3.so; exit 127");
   EXPECT_THAT([&] { Find(); }, ThrowsMessage<Error>(HasSubstr("no libnss3.so")));
+}
+
+TEST_F(DiscoveryTest, NamedBrowsersComeLastWithTheirOwnProgramOrFlags) {
+  Install("chromium", "echo Chromium 156.0");
+  host_.environment["PADDOCK_BROWSER_CHROME_CANARY"] = Install("my chrome", "echo Chrome 160.0");
+  host_.environment["PADDOCK_BROWSER_CHROMIUM_NO_JIT_FLAGS"] = " --js-flags='--a --b'  --c\r\n";
+  host_.environment["PADDOCK_BROWSER_FIREFOX_GONE"] = "";
+
+  const std::vector<FoundBrowser> found = Find();
+
+  ASSERT_EQ(found.size(), 3);
+  EXPECT_THAT(found[0].browser->flags(), testing::IsEmpty());
+  EXPECT_EQ(found[1].browser->name() + " " + found[1].version, "chrome-canary 160.0");
+  EXPECT_EQ(found[2].browser->name() + " " + found[2].version, "chromium-no-jit 156.0");
+  EXPECT_THAT(found[2].browser->flags(), testing::ElementsAre("--js-flags=--a --b", "--c"));
+}
+
+TEST_F(DiscoveryTest, NamedBrowserThatCannotBeIsAnError) {
+  for (const auto& [setting, value, words] : {
+           std::tuple{"PADDOCK_BROWSER_CANARY", "/bin/true", "and then a label"},
+           {"PADDOCK_BROWSER_CHROME", "/bin/true", "and then a label"},
+           {"PADDOCK_BROWSER_FLAGS", "--a", "and then a label"},
+           {"PADDOCK_BROWSER_CHROME_X", "/no/such", "PADDOCK_BROWSER_CHROME_X: there is no"},
+           {"PADDOCK_BROWSER_CHROME_X_FLAGS", "--lang en", "\"en\" is no flag"},
+           {"PADDOCK_BROWSER_CHROME_X_FLAGS", "--user-data-dir=/a", "remove --user-data-dir"},
+       }) {
+    host_.environment[setting] = value;
+    EXPECT_THAT([&] { Find(); }, ThrowsMessage<Error>(HasSubstr(words)));
+    host_.environment.erase(setting);
+  }
+}
+
+TEST(OwnFlags, AddToListsOfFeaturesAndOtherwiseComeLast) {
+  std::vector<std::string> arguments = {"--enable-dawn-features=f16", "--use-angle=vulkan"};
+  AddOwnFlags({"--use-angle=gl", "--enable-dawn-features=fast", "--enable-features=A"}, arguments);
+  EXPECT_THAT(arguments,
+              testing::ElementsAre("--enable-dawn-features=f16,fast", "--use-angle=vulkan",
+                                   "--use-angle=gl", "--enable-features=A"));
 }
 
 TEST_F(DiscoveryTest, SnapKeepsItsCachesWhereItCanOpenThem) {

@@ -7,7 +7,7 @@ import { RunTimer } from "../../../harness/src/job/run-timer.ts";
 function play(t: TestContext, script: string, given: object = {}, prompt: string | number = "Hi") {
   let now = 500;
   t.mock.method(performance, "now", () => now);
-  const timer = new RunTimer({ prompt, depth: 0, maxTokens: 3, threads: 1 }, () => {});
+  const timer = new RunTimer({ prompt, depth: 0, maxTokens: 3, threads: 1, options: {} }, () => {});
   for (const word of script.split(" ")) {
     if (word.startsWith("token")) timer.token(Number(word.slice(5)) || undefined);
     else if (Number(word) > 0) now += Number(word);

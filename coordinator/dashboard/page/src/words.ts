@@ -74,9 +74,11 @@ const unlessNone = (list?: string): string => (list === "none" ? "" : (list ?? "
 export const overrides = (subject?: Subject): string =>
   unlessNone(subject?.gpuOverrides).replaceAll(",", ", ");
 
-/** How the work was done, which a campaign doesn't choose. */
+/** How the work was done. */
 export const kernels = (subject?: Subject): string =>
   joined([
+    subject?.engineOptions.replaceAll(",", ", "),
+    subject?.browserFlags,
     subject?.flashAttention && `flash attention ${subject.flashAttention}`,
     unlessNone(subject?.cpuOperations) &&
       `on the CPU: ${subject?.cpuOperations.replaceAll(",", ", ")}`,

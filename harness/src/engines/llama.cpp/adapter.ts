@@ -83,6 +83,10 @@ async function compile(
     }
   };
 
+  for (const [name, value] of Object.entries(task.options)) {
+    await call(() => module.setOption(name, value));
+  }
+
   const hostFile = (file: ModelFile): HostFile => ({
     name: file.name,
     size: file.size,

@@ -29,6 +29,7 @@ export interface LlamaModule {
   /** Replaced whenever the heap grows. */
   readonly HEAPU8: Uint8Array;
   buildInfo(): Build;
+  setOption(name: string, value: string): Answer<object>;
   loadModel(files: HostFile[], useGpu: boolean): Answer<ModelFacts>;
   prepare(
     prompt: string | number,

@@ -79,6 +79,7 @@ const job = pageJob({
     source: { case: "agentUrl", value: `${index}` },
   })),
   workload: { input: { case: "promptTokens", value: 1 }, depth: 0, maxTokens: 2 },
+  options: {},
   runs: 0,
 });
 const send = (event: JobEvent) => {

@@ -101,10 +101,12 @@ function summary(source: CampaignSource, row: ResultRow, records: RunRecord[]): 
       ["File", modelFile(subject)],
       ["Tensors", subject?.tensorTypes],
       ["Backend", backend(subject)],
+      ["Options", subject?.engineOptions.replaceAll(",", ", ")],
       ["Flash attention", subject?.flashAttention],
       ["Operations on the CPU", subject?.cpuOperations.replaceAll(",", ", ")],
       ["GPU overrides", subject?.gpuOverrides.replaceAll(",", ", ")],
       ["Browser", browser(subject)],
+      ["Browser flags", subject?.browserFlags],
       ["Engine", joined([engine(subject), subject?.buildConfig])],
       [
         "At the start",
