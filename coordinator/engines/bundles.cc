@@ -157,8 +157,9 @@ void CheckOptions(const std::vector<v1::HostEngine>& on_hosts, const ArmPlaces& 
   for (const v1::EngineBuild* build : OfferedBuilds(campaign, arm)) {
     SettleOptions(build->manifest(), places.options, campaign, arm);
   }
+  if (!EngineOf(campaign, arm).on_host()) return;
   const auto manifests = ManifestsOf(campaign, on_hosts, arm);
-  if (!EngineOf(campaign, arm).on_host() || manifests.empty()) return;
+  if (manifests.empty()) return;
   // A device whose build has fewer is passed over.
   SettleOptions(*std::ranges::max(manifests, {}, &v1::EngineManifest::options_size), places.options,
                 campaign, arm);

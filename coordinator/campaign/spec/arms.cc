@@ -12,6 +12,7 @@
 #include <memory>
 #include <set>
 
+#include "coordinator/campaign/spec/arm_limit.h"
 #include "coordinator/campaign/spec/engine_options.h"
 #include "coordinator/campaign/spec/host_arms.h"
 #include "coordinator/campaign/spec/keys.h"
@@ -148,12 +149,6 @@ void MergeHostArms(const std::set<std::string>& host_engines, std::vector<Draft>
   });
 }
 
-void RequireRoom(const Setting& table, std::size_t arms) {
-  if (arms > kMaxArms) {
-    table.Refuse(fmt::format("makes more than {} arms; split the campaign", kMaxArms));
-  }
-}
-
 // Those that not all of the sets give one value.
 std::set<std::string> VaryingOptions(const std::vector<OptionValues>& sets) {
   std::set<std::string> varying;
@@ -176,7 +171,7 @@ void Expand(const Setting& table, const ModelSources& models,
       // Threads are the CPU backend's, so a list of them doesn't multiply WebGPU arms.
       const bool unused = !draft.Has(axis);
       for (const Value& value : unused ? std::vector<Value>{{.source = table}} : values) {
-        RequireRoom(table, drafts.size() + longer.size() + 1);
+        RequireRoomForArms(table, drafts.size() + longer.size() + 1);
         longer.emplace_back(draft).values.push_back(value);
       }
     }
@@ -184,11 +179,12 @@ void Expand(const Setting& table, const ModelSources& models,
   }
   MergeHostArms(host_engines, combinations);
   const std::vector<OptionValues> sets = ReadOptionCombinations(table);
-  RequireRoom(table, drafts.size() + (combinations.size() * sets.size()));
+  RequireRoomForArms(table, drafts.size() + (combinations.size() * sets.size()));
   const std::set<std::string> listed = VaryingOptions(sets);
+  const OptionPlaces places = ReadOptionPlaces(table);
   for (Draft& draft : combinations) {
     draft.listed_options = listed;
-    draft.option_places = ReadOptionPlaces(table);
+    draft.option_places = places;
     for (const OptionValues& options : sets) drafts.emplace_back(draft).options = options;
   }
 }

@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "coordinator/campaign/spec/arm_limit.h"
 #include "coordinator/campaign/spec/limits.h"
 #include "coordinator/campaign/spec/lookup.h"
 #include "proto/base/text.h"
@@ -93,9 +94,7 @@ std::vector<OptionValues> ReadOptionCombinations(const Setting& table) {
     const std::string name = ReadName(entry);
     if (combinations.front().contains(name)) entry.Refuse("is set twice; remove one");
     const std::vector<std::string> values = ReadValues(entry);
-    if (combinations.size() * values.size() > kMaxArms) {
-      table.Refuse(fmt::format("makes more than {} arms; split the campaign", kMaxArms));
-    }
+    RequireRoomForArms(table, combinations.size() * values.size());
     for (const OptionValues& before : std::exchange(combinations, {})) {
       for (const std::string& value : values) combinations.emplace_back(before)[name] = value;
     }
