@@ -11,6 +11,7 @@
 #include "agent/os/disk_watch.h"
 #include "agent/os/energy_counter.h"
 #include "agent/os/load_meter.h"
+#include "agent/os/memory_reading.h"
 #include "paddock/v1/device.pb.h"
 #include "paddock/v1/page.pb.h"
 
@@ -30,8 +31,8 @@ struct Sensors {
   std::vector<std::shared_ptr<EnergyCounter>> energy_counters;
   // This and the next two are null where the device doesn't show it.
   LoadReader read_load;
-  // The peak of the running browser's processes so far, in bytes.
-  std::function<std::uint64_t()> read_browser_memory;
+  // Of the running browser's processes, in bytes.
+  std::function<std::uint64_t(MemoryReading)> read_browser_memory;
   // The GPU's throttle reasons and other processes, while a job runs.
   std::function<v1::HardwareState()> sample_gpu;
   // Its result changes when a GPU's driver is installed or upgraded.

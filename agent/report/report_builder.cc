@@ -49,7 +49,8 @@ void ReportBuilder::AddPageMessage(const std::string& message) {
   event.DiscardUnknownFields();
   if (event.has_run()) event.mutable_run()->set_text(Cut(event.run().text(), kMaxRunTextBytes));
   if (event.has_run() || event.has_environment() || event.has_engine() || event.has_model() ||
-      event.has_forced_decoding()) {
+      event.has_forced_decoding() || event.has_quality_reference() || event.has_quality_scores() ||
+      event.has_load_sample()) {
     page_bytes_ += event.ByteSizeLong();
   }
   if (page_bytes_ > kMaxPageBytes) {
@@ -80,6 +81,15 @@ void ReportBuilder::Add(v1::PageEvent event) {
       break;
     case v1::PageEvent::kForcedDecoding:
       report_.mutable_forced_decoding()->Swap(event.mutable_forced_decoding());
+      break;
+    case v1::PageEvent::kQualityReference:
+      report_.mutable_quality_reference()->Swap(event.mutable_quality_reference());
+      break;
+    case v1::PageEvent::kQualityScores:
+      report_.mutable_quality_scores()->Swap(event.mutable_quality_scores());
+      break;
+    case v1::PageEvent::kLoadSample:
+      AddLoadSample(event.load_sample());
       break;
     case v1::PageEvent::kConsole:
       AddConsoleLine(event.console());
@@ -132,6 +142,13 @@ void ReportBuilder::AddRun(v1::Run run) {
   if (read_memory_ && std::cmp_equal(report_.runs_size(), last_run_)) {
     report_.set_browser_memory_bytes(read_memory_());
   }
+}
+
+void ReportBuilder::AddLoadSample(const v1::LoadSample& sent) {
+  v1::LoadSample& sample = *report_.add_load_samples() = sent;
+  sample.clear_temperature_c();
+  sample.clear_browser_memory_bytes();
+  if (complete_sample_) complete_sample_(sample);
 }
 
 void ReportBuilder::AddConsoleLine(v1::ConsoleLine line) {

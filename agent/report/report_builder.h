@@ -41,6 +41,11 @@ class ReportBuilder {
     read_memory_ = std::move(read);
   }
 
+  // `complete` adds the device's state to each sample of a sustained load, as it comes.
+  void MeterLoad(std::function<void(v1::LoadSample&)> complete) {
+    complete_sample_ = std::move(complete);
+  }
+
   // The attempt ends as soon as `object` gives a reason against the page's adapter.
   void VetAdapter(std::function<std::string(const v1::GpuAdapter&)> object) {
     object_to_adapter_ = std::move(object);
@@ -54,6 +59,7 @@ class ReportBuilder {
   void CheckAdapter();
   void MeterPhase(v1::Phase phase);
   void AddRun(v1::Run run);
+  void AddLoadSample(const v1::LoadSample& sent);
   void AddConsoleLine(v1::ConsoleLine line);
   [[nodiscard]] std::string WithoutSecrets(const std::string& text) const;
 
@@ -65,6 +71,7 @@ class ReportBuilder {
   bool metering_ = false;
   std::uint32_t last_run_ = 0;
   std::function<std::uint64_t()> read_memory_;
+  std::function<void(v1::LoadSample&)> complete_sample_;
   std::size_t page_bytes_ = 0;
   std::deque<v1::ConsoleLine> last_console_lines_;
   std::size_t dropped_console_lines_ = 0;

@@ -90,7 +90,9 @@ class BrowserRuntime final : public Runtime {
     const auto watch = std::make_shared<PageWatch>(limits_, FromProto(job.timeout()));
     const auto publication = site->Publish(job, context_.files, watch);
     builder.Hide(publication->secrets);
-    builder.MeterMemory(job.page_job().runs(), context_.device.sensors().read_browser_memory);
+    if (const auto& read = context_.device.sensors().read_browser_memory) {
+      builder.MeterMemory(job.page_job().runs(), [read] { return read(MemoryReading::kPeak); });
+    }
     const std::unique_ptr<RunningBrowser> running =
         browser_->Start({.url = publication->page_url,
                          .caches = caches,

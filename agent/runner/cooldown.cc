@@ -130,7 +130,8 @@ void Cooldown::NoteWork(const v1::Job& job, const v1::Report& report) {
     }
   }
   // Starting a browser is little work, but filling the context is as hard as any.
-  if (job.page_job().workload().depth() == 0 && run_ms > 0 &&
+  const v1::Workload& workload = job.page_job().workload();
+  if (workload.depth() == 0 && !workload.has_duration() && run_ms > 0 &&
       run_ms < static_cast<double>(whole.count())) {
     finished.work = Duration(std::llround(run_ms));
   }

@@ -9,7 +9,7 @@
 
 namespace paddock::agent {
 
-std::uint64_t ReadDescendantsPeakMemory(const std::filesystem::path& root) {
+std::uint64_t ReadDescendantsMemory(const std::filesystem::path& root, MemoryReading reading) {
   const pid_t self = OwnProcessId(root);
   std::uint64_t kib = 0;
   for (const pid_t id : FamilyOf(self, ReadProcessTimes(root))) {
@@ -19,7 +19,8 @@ std::uint64_t ReadDescendantsPeakMemory(const std::filesystem::path& root) {
       const std::string text = ValueOf(status, key);
       return ParseNumber(text.substr(0, text.find(' '))).value_or(0);
     };
-    kib += std::max<std::int64_t>(size("VmHWM") - size("RssFile"), 0);
+    kib += std::max<std::int64_t>(
+        size(reading == MemoryReading::kPeak ? "VmHWM" : "VmRSS") - size("RssFile"), 0);
   }
   return kib * 1024;
 }

@@ -3,10 +3,12 @@
 #include <cstdint>
 #include <filesystem>
 
+#include "agent/os/memory_reading.h"
+
 namespace paddock::agent {
 
-// The sum, over all that descend from this process, of each one's peak of resident memory. Mapped
+// The sum, over all that descend from this process, of each one's resident memory. Mapped
 // files are left out, as the same libraries would count in each. `root` is the file system's.
-std::uint64_t ReadDescendantsPeakMemory(const std::filesystem::path& root);
+std::uint64_t ReadDescendantsMemory(const std::filesystem::path& root, MemoryReading reading);
 
 }  // namespace paddock::agent

@@ -155,7 +155,7 @@ TEST_F(LinuxLoadTest, MemoryIsThePeakOfTheAgentsDescendantsWithoutMappedFiles) {
     Put(fmt::format("proc/{}/status", id),
         "VmHWM:\t     900 kB\nVmRSS:\t 500 kB\nRssFile:\t 200 kB");
   }
-  EXPECT_EQ(ReadDescendantsPeakMemory(root_.path()), 2 * 700 * 1024);
+  EXPECT_EQ(ReadDescendantsMemory(root_.path(), MemoryReading::kPeak), 2 * 700 * 1024);
 }
 
 TEST_F(LinuxLoadTest, WhatIsNotCountedIsAbsent) {
