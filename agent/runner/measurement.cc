@@ -15,8 +15,8 @@ namespace fs = std::filesystem;
 
 // A phone is slow to answer, and so is asked less often: for 1% of the time at most.
 std::function<void(v1::LoadSample&)> LoadSampler(const Sensors& sensors) {
-  constexpr int kPausePerReading = 100;
-  constexpr Clock::duration kLongestPause = std::chrono::seconds(30);
+  static constexpr int kPausePerReading = 100;
+  static constexpr Clock::duration kLongestPause = std::chrono::seconds(30);
   return [&sensors, next = Clock::now()](v1::LoadSample& sample) mutable {
     const Clock::time_point start = Clock::now();
     if (start < next) return;
