@@ -78,7 +78,7 @@ add_compile_options(-Wall -Wextra)
 # Knows nothing of browsers.
 add_library(engine_core STATIC
   engine/generator.cc engine/graph.cc engine/log.cc engine/model.cc engine/offload.cc
-  engine/options.cc engine/piecewise_upload.cc engine/settings.cc)
+  engine/options.cc engine/piecewise_upload.cc engine/quality.cc engine/settings.cc)
 target_include_directories(engine_core PUBLIC .)
 # For ggml-backend-impl.h, the interface that each of ggml's backends implements, and llama-ext.h.
 target_include_directories(engine_core SYSTEM PUBLIC "${LLAMA_CPP_DIR}/ggml/src" "${LLAMA_CPP_DIR}/src")

@@ -10,6 +10,7 @@
 #include "coordinator/campaign/spec/lookup.h"
 #include "coordinator/campaign/spec/named_models.h"
 #include "coordinator/campaign/spec/offered_builds.h"
+#include "coordinator/campaign/spec/quality_plan.h"
 #include "coordinator/engines/engines.h"
 #include "coordinator/models/formats/formats.h"
 #include "proto/base/error.h"
@@ -122,7 +123,9 @@ v1::Engine BuiltInEngine(const std::filesystem::path& share_folder, ArtifactFold
                          const v1::Campaign& campaign) {
   const auto pinned = std::ranges::find(campaign.engines(), kBuiltInEngine, &v1::Engine::name);
   if (pinned != campaign.engines().end()) return *pinned;
-  if (campaign.consistency()) return ReadInstalledEngine(kBuiltInEngine, share_folder, artifacts);
+  if (campaign.consistency() || MeasuresQuality(campaign)) {
+    return ReadInstalledEngine(kBuiltInEngine, share_folder, artifacts);
+  }
   v1::Engine engine;
   engine.set_name(kBuiltInEngine);
   return engine;

@@ -131,7 +131,8 @@ void ChooseWords(v1::RunRecord& record, const Place& place) {
   Choose("status", *record.mutable_status(), WireNames<RunStatus>(), "", place);
   Choose("regime", *record.mutable_regime(), WireNames<Regime>(), WireName(Regime::kUnknown),
          place);
-  Choose("check", *record.mutable_check(), {"baseline", "forced"}, "", place);
+  Choose("check", *record.mutable_check(), {"baseline", "forced", "reference", "quality"}, "",
+         place);
   Choose("error_fault", *record.mutable_error_fault(), WireNames<Fault>(), "", place);
   Choose("rest_reason", *record.mutable_rest_reason(), WireNames<v1::RestReason>(), "", place);
   for (const auto& [key, text] : {std::pair{"charging", record.mutable_charging()},

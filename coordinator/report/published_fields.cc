@@ -51,7 +51,7 @@ constexpr auto kListings = std::to_array<Listing>({
      "passed_over baseline threshold precision max_time placed_devices"},
     {"Arm", kArm, "name"},
     {"Arm", kNever, "model engine browser backend variant threads options"},
-    {"Workload", kAlways, "prompt_tokens depth max_tokens"},
+    {"Workload", kAlways, "prompt_tokens depth max_tokens duration"},
     {"Workload", kName, "name"},
     {"Workload", kOnRequest, "prompt earlier_messages"},
     {"ChatMessage", kOnRequest, "role content"},
@@ -84,6 +84,11 @@ constexpr auto kListings = std::to_array<Listing>({
      "gpu_waits"},
     {"RunRecord", kFact,
      "energy_meter checked_against gpu_throttle excluded_reason error_phase rest_reason"},
+    {"RunRecord", kAlways,
+     "kl_low kl_high top1_low top1_high sustained_step_s sustained_decode_tok_s "
+     "sustained_temperature_c sustained_memory_bytes"},
+    {"RunRecord", kFact, "reference_quant"},
+    {"RunRecord", kHash, "reference_sha256"},
     {"RunRecord", kName, "workload"},
     {"RunRecord", kArm, "arm"},
     {"RunRecord", kDevice, "device baseline_device"},
@@ -98,6 +103,11 @@ constexpr auto kListings = std::to_array<Listing>({
      "thermal agreement_rate agreement started_at fewest_rounds wrong_token_rate precision "
      "budget budget_reasons"},
     {"ResultRow", kFact, "energy_meter rest_reasons"},
+    {"ResultRow", kAlways,
+     "kl_low kl_high top1_low top1_high sustained_step_s sustained_decode_tok_s "
+     "sustained_temperature_c sustained_memory_bytes"},
+    {"ResultRow", kFact, "reference_quant"},
+    {"ResultRow", kHash, "reference_sha256"},
     {"ResultRow", kName, "workload"},
     {"ResultRow", kArm, "arm"},
     {"ResultRow", kClass, "device_class"},

@@ -9,6 +9,7 @@
 #include "coordinator/campaign/spec/host_arms.h"
 #include "coordinator/campaign/spec/lookup.h"
 #include "coordinator/campaign/spec/model_reference.h"
+#include "proto/base/proto_time.h"
 #include "proto/wire/digest.h"
 #include "proto/wire/gpu_overrides.h"
 
@@ -19,9 +20,7 @@ void DescribeModel(const v1::Model& model, v1::Subject& subject) {
   subject.set_model(ModelLabel(model));
   if (model.files().empty()) return;
   subject.set_model_bytes(ModelBytes(model));
-  std::string hashes;
-  for (const v1::Artifact& file : model.files()) hashes += file.sha256();
-  subject.set_model_sha256(model.files_size() == 1 ? hashes : Sha256Hex(hashes));
+  subject.set_model_sha256(ModelSha256(model));
   if (!model.has_facts()) return;
   subject.set_format(model.facts().format());
   subject.set_quant(model.facts().quant());
@@ -58,11 +57,19 @@ std::string OverridesOf(const v1::Report& report) {
 }
 
 std::string HashOf(const v1::Workload& workload) {
-  return Sha256Hex(fmt::format("{} {} {} {}", workload.prompt_tokens(), workload.depth(),
+  const std::string load =
+      workload.has_duration() ? fmt::format("{} ms ", FromProto(workload.duration()).count()) : "";
+  return Sha256Hex(fmt::format("{}{} {} {} {}", load, workload.prompt_tokens(), workload.depth(),
                                workload.max_tokens(), ChatIdentity(workload)));
 }
 
 }  // namespace
+
+std::string ModelSha256(const v1::Model& model) {
+  std::string hashes;
+  for (const v1::Artifact& file : model.files()) hashes += file.sha256();
+  return model.files_size() == 1 ? hashes : Sha256Hex(hashes);
+}
 
 v1::Subject SubjectOf(const v1::Campaign& campaign, const v1::Arm& arm,
                       const v1::Workload& workload, const v1::DeviceDescription& device,

@@ -10,6 +10,9 @@
 
 namespace paddock {
 
+// Of its file or, for several, of their hashes.
+std::string ModelSha256(const v1::Model& model);
+
 // The report's word goes before the plan's. What neither settles is absent. For a job that never
 // ran, pass an empty report.
 v1::Subject SubjectOf(const v1::Campaign& campaign, const v1::Arm& arm,

@@ -272,6 +272,12 @@ BEGIN INSERT INTO job_changes
   SELECT NULL, campaign, device, sequence FROM jobs WHERE attempt_id = old.attempt_id
   AND campaign NOT IN (SELECT campaign FROM drafts); END;
 )sql",
+    R"sql(
+CREATE TABLE quality_references (
+  key TEXT PRIMARY KEY,
+  reference BLOB NOT NULL  -- QualityReference
+) STRICT;
+)sql",
 };
 
 }  // namespace

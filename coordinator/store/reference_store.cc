@@ -64,4 +64,17 @@ std::optional<v1::Baseline> FindNativeReference(Database& database, const v1::Su
                      preferred_sha256));
 }
 
+void AddQualityReference(Database& database, const std::string& key,
+                         const v1::QualityReference& reference) {
+  database.Execute("INSERT INTO quality_references VALUES (?, ?) ON CONFLICT DO NOTHING", key,
+                   Blob{reference.SerializeAsString()});
+}
+
+std::optional<v1::QualityReference> FindQualityReference(Database& database,
+                                                         const std::string& key) {
+  Rows rows = database.Query("SELECT reference FROM quality_references WHERE key = ?", key);
+  if (!rows.Next()) return std::nullopt;
+  return rows.Parsed<v1::QualityReference>(0);
+}
+
 }  // namespace paddock::store

@@ -28,4 +28,10 @@ std::optional<v1::Baseline> FindReferenceOfBundle(Database& database, const v1::
 std::optional<v1::Baseline> FindNativeReference(Database& database, const v1::Subject& subject,
                                                 const std::string& preferred_sha256);
 
+// `key` stands for the model and what it read. The first one stays, so that all arms have the same.
+void AddQualityReference(Database& database, const std::string& key,
+                         const v1::QualityReference& reference);
+std::optional<v1::QualityReference> FindQualityReference(Database& database,
+                                                         const std::string& key);
+
 }  // namespace paddock::store

@@ -39,7 +39,10 @@ export interface Task {
   options: Readonly<Record<string, string>>;
 }
 
-/** Called in this order: `loadModel` and `prepare` once, then `generate` and `inspect`, or `force`. */
+/**
+ * Called in this order: `loadModel` and `prepare` once, and then `generate` and `inspect`, or
+ * `force`, or `logits`.
+ */
 export interface Engine {
   /** As the compiled code states it, whatever its manifest says. */
   readonly build?: Build;
@@ -62,6 +65,12 @@ export interface Engine {
    * must say `noForcedDecoding`.
    */
   force?(reference: number[] | string): Promise<Choices>;
+  /**
+   * Evaluates `context` from an empty cache, and then `fed` a token at a time. After each token of
+   * `fed`, `see` gets all logits, which need last only for the call. The task only sizes the
+   * context. With this, the manifest must say `givesLogits`, and quality can be measured.
+   */
+  logits?(context: number[], fed: number[], see: (logits: Float32Array) => void): Promise<void>;
 }
 
 /**

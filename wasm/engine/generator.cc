@@ -166,13 +166,7 @@ ForcedDecoding Generator::Force(Tokens baseline) {
                                 " tokens, and must have 1 to " +
                                 std::to_string(workload_.max_tokens));
   }
-  const int32_t vocab_size = llama_vocab_n_tokens(model_.vocab());
-  for (const llama_token token : baseline) {
-    if (token >= 0 && token < vocab_size) continue;
-    throw std::invalid_argument("the baseline's token " + std::to_string(token) +
-                                " is outside the model's vocabulary of " +
-                                std::to_string(vocab_size));
-  }
+  RequireKnown(baseline);
   return Feed(std::move(baseline), {});
 }
 
@@ -189,8 +183,31 @@ ForcedDecoding Generator::ForceText(const std::string& text) {
   return Feed(std::move(tokens), special);
 }
 
+void Generator::Read(Tokens context, Tokens fed,
+                     const std::function<void(std::span<const float>)>& see) {
+  RequireKnown(context);
+  RequireKnown(fed);
+  ForgetLoggedErrors();
+  llama_memory_clear(llama_get_memory(context_.get()), /*data=*/true);
+  Evaluate(context);
+  for (llama_token& token : fed) {
+    Evaluate({&token, 1});
+    see(Logits());
+  }
+}
+
 GraphFacts Generator::Inspect() {
   return InspectGraphs(context_.get(), model_.gpu(), workload_.prompt.size());
+}
+
+void Generator::RequireKnown(const Tokens& tokens) const {
+  const int32_t vocab_size = llama_vocab_n_tokens(model_.vocab());
+  for (const llama_token token : tokens) {
+    if (token >= 0 && token < vocab_size) continue;
+    throw std::invalid_argument("the reference's token " + std::to_string(token) +
+                                " is outside the model's vocabulary of " +
+                                std::to_string(vocab_size));
+  }
 }
 
 ForcedDecoding Generator::Feed(Tokens baseline, const Tokens& suppressed) {

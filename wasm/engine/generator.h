@@ -71,10 +71,15 @@ class Generator {
   // tokens, and goes on past any end, so none of them is chosen here.
   ForcedDecoding ForceText(const std::string& text);
 
+  // Evaluates `context` from an empty cache, and then `fed` a token at a time. `see` gets the
+  // logits after each of those. The workload has no part in it, but for the context's size.
+  void Read(Tokens context, Tokens fed, const std::function<void(std::span<const float>)>& see);
+
   // Call it after the last run.
   GraphFacts Inspect();
 
  private:
+  void RequireKnown(const Tokens& tokens) const;
   // No token of `suppressed` is chosen.
   ForcedDecoding Feed(Tokens baseline, const Tokens& suppressed);
   // Fills an empty context to the depth, and waits for the device to finish.

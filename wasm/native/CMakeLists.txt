@@ -56,14 +56,15 @@ target_link_libraries(cpu_variant PUBLIC ${CMAKE_DL_LIBS})
 
 # It links nothing, so that it can be compiled before llama.cpp.
 add_library(engine_core STATIC ../engine/generator.cc ../engine/graph.cc ../engine/log.cc
-  ../engine/model.cc ../engine/offload.cc ../engine/options.cc ../engine/settings.cc)
+  ../engine/model.cc ../engine/offload.cc ../engine/options.cc ../engine/quality.cc
+  ../engine/settings.cc)
 
-add_executable(engine events.cc gpu.cc main.cc)
+add_executable(engine checks.cc events.cc gpu.cc main.cc runs.cc)
 target_link_libraries(engine PRIVATE cpu_variant engine_core llama)
 set_source_files_properties(main.cc PROPERTIES COMPILE_DEFINITIONS
   "PADDOCK_ENGINE_VERSION=\"${PADDOCK_ENGINE_VERSION}\";PADDOCK_BUILD_CONFIG=\"${CMAKE_BUILD_TYPE}\"")
 # These only speak JSON, between the timed parts.
-set_source_files_properties(events.cc main.cc PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(checks.cc events.cc main.cc runs.cc PROPERTIES COMPILE_OPTIONS -O0)
 
 # Says which CPU variant to compile. It asks libraries that hold only each one's test of the CPU.
 add_executable(best-cpu-variant best_cpu_variant.cc)

@@ -1,15 +1,12 @@
 // The engine as the agent sees it: `engine JOB MODEL_FILE...` does what a page does for one job.
 // JOB is a file with a paddock.v1.PageJob, in protobuf's JSON. See docs/reference/engines.md.
 
-#include <array>
-#include <chrono>
 #include <cstdint>
 #include <cstdlib>
 #include <exception>
 #include <filesystem>
 #include <fstream>
 #include <iostream>
-#include <optional>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -19,14 +16,15 @@
 #include "engine/model.h"
 #include "engine/offload.h"
 #include "ggml-backend.h"
+#include "native/checks.h"
 #include "native/cpu_variant.h"
 #include "native/events.h"
 #include "native/gpu.h"
+#include "native/runs.h"
 
 namespace paddock::native {
 namespace {
 
-using Clock = std::chrono::steady_clock;
 using nlohmann::json;
 
 #ifdef __APPLE__
@@ -42,12 +40,6 @@ class UnusableBuild : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
-
-double MillisecondsSince(Clock::time_point start) {
-  return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
-}
-
-bool IsOnGpu(const json& job) { return job.at("backend") != "BACKEND_CPU"; }
 
 // Returns the variant's name.
 std::string OpenCpu(const std::filesystem::path& folder) try {
@@ -79,49 +71,6 @@ void OpenBackends(const json& job, char** arguments) {
                   {"backend", IsOnGpu(job) ? kGpuBackend : "BACKEND_CPU"},
                   {"engine_version", PADDOCK_ENGINE_VERSION},
                   {"build_config", PADDOCK_BUILD_CONFIG}});
-}
-
-void Measure(const json& job, const engine::Model& model, engine::Generator& generator,
-             uint32_t number) {
-  constexpr std::array kPhaseOfStep = {"PHASE_DEPTH", "PHASE_PREFILL", "PHASE_DECODE"};
-  uint32_t submissions = 0;
-  // Filling the depth is no proof of the timed work.
-  std::optional<uint32_t> timed_since;
-  const auto end_phase = [&] {
-    if (timed_since) submissions += GpuSubmissions() - *timed_since;
-  };
-  const auto on_step = [&](engine::Step step) {
-    end_phase();
-    timed_since = step == engine::Step::kDepth ? std::nullopt : std::optional(GpuSubmissions());
-    StartPhase(kPhaseOfStep.at(static_cast<size_t>(step)), number);
-  };
-  const engine::Run run = generator.Generate(on_step, [] {});
-  end_phase();
-  if (IsOnGpu(job) && submissions == 0) {
-    throw engine::NoGpuError("run " + std::to_string(number) + " submitted no work to the GPU");
-  }
-  Send("run", {{"t_p_eval_ms", run.t_p_eval_ms},
-               {"n_p_eval", run.n_p_eval},
-               {"t_eval_ms", run.t_eval_ms},
-               {"n_eval", run.n_eval},
-               {"wall_time_ms", run.wall_time_ms},
-               {"first_token_ms", run.token_times_ms.front()},
-               {"token_times_ms", run.token_times_ms},
-               {"token_ids", run.tokens},
-               {"text", model.Detokenize(run.tokens)},
-               {"gpu_submissions", submissions}});
-}
-
-void Force(const json& baseline, engine::Generator& generator) {
-  StartPhase("PHASE_FORCED_DECODE");
-  const uint32_t earlier_submissions = GpuSubmissions();
-  const engine::ForcedDecoding decoding = baseline.contains("token_ids")
-                                              ? generator.Force(baseline.at("token_ids"))
-                                              : generator.ForceText(baseline.value("text", ""));
-  Send("forced_decoding", {{"top_token_ids", decoding.top_tokens},
-                           {"margins", decoding.margins},
-                           {"logit_deviations", decoding.logit_deviations},
-                           {"gpu_submissions", GpuSubmissions() - earlier_submissions}});
 }
 
 engine::Options OptionsOf(const json& job) {
@@ -172,9 +121,12 @@ void LoadAndMeasure(const json& job, const std::vector<std::string>& model_files
     Force(job.at("baseline"), generator);
     return;
   }
+  if (job.contains("quality")) {
+    CheckQuality(job.at("quality"), model, generator);
+    return;
+  }
 
-  const uint32_t runs = job.at("runs");
-  for (uint32_t run = 1; run <= runs; ++run) Measure(job, model, generator, run);
+  MakeRuns(job, model, generator);
   const engine::GraphFacts graphs = generator.Inspect();
   loaded.update({{"flash_attention", graphs.flash_attention},
                  {"cpu_operations", graphs.cpu_operations},

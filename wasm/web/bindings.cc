@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <exception>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,7 @@
 #include "engine/log.h"
 #include "engine/model.h"
 #include "engine/offload.h"
+#include "engine/quality.h"
 #include "ggml-backend.h"
 #include "web/host_file.h"
 
@@ -157,6 +159,33 @@ val Force(const val& baseline) {
   });
 }
 
+val Logits(const val& context, const val& fed, const val& see) {
+  return Guarded([&] {
+    TheSession().generator.value().Read(
+        emscripten::vecFromJSArray<llama_token>(context),
+        emscripten::vecFromJSArray<llama_token>(fed), [&](std::span<const float> logits) {
+          see(emscripten::typed_memory_view(logits.size(), logits.data()));
+        });
+    return val::object();
+  });
+}
+
+val MakeQualityReference(const std::string& text, uint32_t chunks, uint32_t chunk_tokens) {
+  return Guarded([&] {
+    Session& session = TheSession();
+    const engine::QualityReference made = engine::MakeQualityReference(
+        session.model.value(), session.generator.value(), text, chunks, chunk_tokens);
+
+    val reference = val::object();
+    reference.set("tokenIds", val::array(made.tokens));
+    reference.set("likeliest", made.likeliest);
+    reference.set("drawn", made.drawn);
+    reference.set("candidateIds", val::array(made.candidates));
+    reference.set("logProbabilities", val::array(made.log_probabilities));
+    return reference;
+  });
+}
+
 val Inspect() {
   return Guarded([&] {
     const engine::GraphFacts graphs = TheSession().generator.value().Inspect();
@@ -188,6 +217,8 @@ EMSCRIPTEN_BINDINGS(engine) {
   ExportSuspending("prepare", &Prepare);
   ExportSuspending("generate", &Generate);
   ExportSuspending("force", &Force);
+  ExportSuspending("logits", &Logits);
+  ExportSuspending("makeQualityReference", &MakeQualityReference);
   ExportSuspending("inspect", &Inspect);
 }
 

@@ -284,15 +284,12 @@ void NotePassedOver(const std::vector<Draft>& drafts, v1::Campaign& campaign) {
 }
 
 void AddModels(const Value& value, ParsedCampaign& parsed) {
-  const auto add = [&](const v1::Model& model, const Setting& source) {
-    *parsed.campaign.add_models() = model;
-    parsed.model_places.push_back(source.place());
-  };
-  if (value.named == nullptr) {
-    add(value.swept->model, value.source);
-  } else {
-    for (const NamedModel::Member& member : value.named->members) add(member.model, member.source);
+  if (value.named != nullptr) {
+    AddNamedModel(*value.named, parsed);
+    return;
   }
+  *parsed.campaign.add_models() = value.swept->model;
+  parsed.model_places.push_back(value.source.place());
 }
 
 }  // namespace

@@ -3,15 +3,15 @@
 #include <algorithm>
 
 #include "coordinator/campaign/spec/host_arms.h"
+#include "coordinator/campaign/spec/limits.h"
 #include "coordinator/campaign/spec/lookup.h"
 #include "coordinator/campaign/spec/model_reference.h"
 #include "coordinator/campaign/spec/offered_builds.h"
+#include "coordinator/campaign/spec/quality_plan.h"
 #include "coordinator/models/formats/formats.h"
 
 namespace paddock {
 namespace {
-
-constexpr std::uint64_t kWasmHeapBytes = std::uint64_t{4} << 30;
 
 bool CanBeFedTokens(const v1::Campaign& campaign, const v1::Arm& arm,
                     const v1::DeviceDescription& device) {
@@ -29,8 +29,21 @@ void PinReferenceEngine(v1::Engine built_in, v1::Campaign& campaign) {
   v1::Engine& reference = *campaign.mutable_reference_engine();
   reference.set_name(built_in.name());
   for (v1::EngineBuild& build : *built_in.mutable_builds()) {
-    if (!build.manifest().tuned_kernels()) *reference.add_builds() = std::move(build);
+    if (!build.manifest().tuned_kernels() || MeasuresQuality(campaign)) {
+      *reference.add_builds() = std::move(build);
+    }
   }
+}
+
+std::vector<const v1::EngineBuild*> ReferenceBuilds(const v1::Campaign& campaign, Pass pass) {
+  std::vector<const v1::EngineBuild*> builds;
+  for (const v1::EngineBuild& build : campaign.reference_engine().builds()) {
+    const v1::EngineManifest& manifest = build.manifest();
+    if (RoleOf(pass).of_quality ? manifest.gives_logits() : !manifest.tuned_kernels()) {
+      builds.push_back(&build);
+    }
+  }
+  return builds;
 }
 
 bool UsesBuiltInEngine(const v1::Campaign& campaign, const v1::Arm& arm) {
@@ -54,6 +67,7 @@ const v1::HostEngine* NativeReferenceOf(const v1::DeviceDescription& device) {
 
 OptionValues ReferenceOptions(const v1::Campaign& campaign, const v1::Arm& arm,
                               const v1::DeviceDescription& device, Pass pass) {
+  if (RoleOf(pass).of_quality) return {};
   std::vector<const v1::EngineManifest*> manifests;
   if (RoleOf(pass).reference == Reference::kNative) {
     if (const v1::HostEngine* own = NativeReferenceOf(device))
@@ -81,7 +95,7 @@ std::vector<Pass> CheckPasses(const v1::Campaign& campaign, const v1::Arm& arm,
       campaign.reference_engine().builds(),
       [&](const auto& build) { return TakesFormat(build.manifest(), FormatOf(model)); });
   const bool has_built_in =
-      takes_format && fits_heap && !campaign.reference_engine().builds().empty();
+      takes_format && fits_heap && !ReferenceBuilds(campaign, Pass::kBuiltInReference).empty();
   const bool runs_built_in = has_built_in && !device.browsers().empty();
   const bool may_overflow_heap = ModelBytes(model) >= kWasmHeapBytes / 2;
   const bool wants_native = takes_format && (may_overflow_heap || !runs_built_in) &&

@@ -15,6 +15,9 @@ inline constexpr const char* kNativeEngine = "native";
 // Keeps those builds of the built-in engine that can be a reference.
 void PinReferenceEngine(v1::Engine built_in, v1::Campaign& campaign);
 
+// Those of them that may run the pass. Kernels round too little to matter to a quality check.
+std::vector<const v1::EngineBuild*> ReferenceBuilds(const v1::Campaign& campaign, Pass pass);
+
 // Whether the arm is itself what others are checked against.
 bool IsReference(const v1::Campaign& campaign, const v1::Arm& arm);
 

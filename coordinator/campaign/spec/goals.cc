@@ -44,15 +44,16 @@ std::optional<double> ParseLimit(const std::string& text, const Metric& metric) 
 }
 
 void ReadBudgets(const Setting& table, v1::Campaign& campaign) {
-  table.AllowOnly(MetricNames(Verdicts::kOnRequest), TopLevelKeys());
+  table.AllowOnly(BudgetNames(), TopLevelKeys());
   for (const Setting& entry : table.Entries()) {
     const Metric& metric = *MetricNamed(entry.key());
     const double limit = ParseLimit(entry.Literal(), metric).value_or(0);
     if (!std::isfinite(limit) || limit <= 0) {
-      entry.Refuse(fmt::format("must be a number of {} over 0{}", metric.unit,
-                               metric.better == Better::kLower && metric.unit[0] != 'J'
-                                   ? R"(, or have its unit, in quotes, as in "2s" or "1GB")"
-                                   : ""));
+      const std::string_view unit = metric.unit;
+      entry.Refuse(fmt::format(
+          "must be a number {}over 0{}", unit.empty() ? "" : fmt::format("of {} ", unit),
+          unit == "ms" || unit == "bytes" ? R"(, or have its unit, in quotes, as in "2s" or "1GB")"
+                                          : ""));
     }
     v1::Budget& budget = *campaign.add_budgets();
     budget.set_metric(metric.name);

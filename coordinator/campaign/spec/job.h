@@ -100,7 +100,7 @@ inline constexpr const char* kDeviceQuarantined = "device_quarantined";
 inline constexpr const char* kBrowserLost = "browser_lost";
 inline constexpr const char* kDeviceRevoked = "device_revoked";
 inline constexpr const char* kHardwareChanged = "hardware_changed";
-// These three are for jobs of a consistency check.
+// These three are for jobs of a consistency or quality check.
 inline constexpr const char* kNothingToCheck = "nothing_to_check";
 inline constexpr const char* kReferenceCached = "baseline_cached";
 inline constexpr const char* kNoReference = "no_baseline";

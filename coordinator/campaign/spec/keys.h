@@ -36,7 +36,7 @@ inline constexpr auto kInputKeys =
     std::to_array<std::string_view>({"prompt", "prompt_file", "messages", "prompt_tokens"});
 
 inline Words WorkloadKeys() {
-  Words keys = {"name", "system", "depth", "max_tokens"};
+  Words keys = {"name", "system", "depth", "max_tokens", "duration"};
   keys.insert(keys.end(), kInputKeys.begin(), kInputKeys.end());
   return keys;
 }

@@ -30,6 +30,7 @@ inline constexpr std::chrono::hours kMaxDuration{24};
 inline constexpr std::chrono::days kMaxWait{365};
 inline constexpr int kMaxPriority = 100;
 inline constexpr int kMaxBisectCommits = 10'000;
+inline constexpr std::uint64_t kWasmHeapBytes = std::uint64_t{4} << 30;
 
 inline constexpr std::chrono::hours kUsualPatience{24};
 // For automatic rounds.

@@ -9,7 +9,9 @@
 #include "coordinator/campaign/spec/limits.h"
 #include "coordinator/campaign/spec/lookup.h"
 #include "coordinator/campaign/spec/model_reference.h"
+#include "coordinator/campaign/spec/quality_plan.h"
 #include "coordinator/models/formats/formats.h"
+#include "coordinator/models/formats/gguf.h"
 
 namespace paddock {
 namespace {
@@ -35,7 +37,9 @@ v1::Model ReadMember(const Setting& setting, const ModelFormat& format, const Re
 NamedModel ReadNamedModel(const Setting& table, const Repositories& hub) {
   Words keys = {"name"};
   for (const ModelFormat* format : ModelFormats()) keys.push_back(format->names().id);
-  table.AllowOnly(keys, TopLevelKeys());
+  Words all_keys = keys;
+  all_keys.emplace_back("reference");
+  table.AllowOnly(all_keys, TopLevelKeys());
   const std::optional<Setting> name = table.Find("name");
   if (!name) table.Refuse("has no `name`; add one, for [matrix] and the table to use");
   NamedModel named = {.name = name->Name(kMaxNameBytes), .table = table};
@@ -51,6 +55,10 @@ NamedModel ReadNamedModel(const Setting& table, const Repositories& hub) {
   if (named.members.empty()) {
     table.Refuse(
         fmt::format("has no file; add any of {}", fmt::join(keys.begin() + 1, keys.end(), ", ")));
+  }
+  // Paddock's own engine runs it.
+  if (const std::optional<Setting> file = table.Find("reference")) {
+    named.reference = {.model = ReadMember(*file, GgufFormat(), hub), .source = *file};
   }
   return named;
 }
@@ -73,6 +81,26 @@ std::vector<NamedModel> ReadNamedModels(const Setting& file, const Repositories&
   return models;
 }
 
+void AddNamedModel(const NamedModel& named, ParsedCampaign& parsed) {
+  v1::Campaign& campaign = parsed.campaign;
+  const auto add = [&](const NamedModel::Member& member) {
+    *campaign.add_models() = member.model;
+    parsed.model_places.push_back(member.source.place());
+  };
+  const int first = campaign.models_size();
+  std::ranges::for_each(named.members, add);
+  if (!named.reference) return;
+  const int end = campaign.models_size();
+  const auto shared = std::ranges::find_if(campaign.models(), [&](const v1::Model& model) {
+    return model.reference() == named.reference->model.reference() &&
+           IsQualityReference(campaign, model);
+  });
+  const auto reference = shared - campaign.models().begin();
+  if (reference == end) add(*named.reference);
+  for (int at = first; at < end; ++at)
+    campaign.mutable_models(at)->set_quality_reference(reference);
+}
+
 void PairWithFormats(const std::function<bool(const v1::Arm&, const ModelFormat&)>& takes,
                      ParsedCampaign& parsed) {
   v1::Campaign& campaign = parsed.campaign;
@@ -87,6 +115,9 @@ void PairWithFormats(const std::function<bool(const v1::Arm&, const ModelFormat&
       break;
     }
     new_index[static_cast<int>(arm.model())] = 0;
+    if (const v1::Model& model = ModelOf(campaign, arm); model.has_quality_reference()) {
+      new_index[static_cast<int>(model.quality_reference())] = 0;
+    }
   }
   google::protobuf::RepeatedPtrField<v1::Model> models;
   std::vector<Place> places;
@@ -97,6 +128,10 @@ void PairWithFormats(const std::function<bool(const v1::Arm&, const ModelFormat&
   }
   for (v1::Arm& arm : *campaign.mutable_arms()) {
     arm.set_model(new_index.at(static_cast<int>(arm.model())));
+  }
+  for (v1::Model& model : models) {
+    if (!model.has_quality_reference()) continue;
+    model.set_quality_reference(new_index.at(static_cast<int>(model.quality_reference())));
   }
   campaign.mutable_models()->Swap(&models);
   parsed.model_places = std::move(places);

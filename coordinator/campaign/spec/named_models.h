@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,9 +20,14 @@ struct NamedModel {
   Setting table;
   // In the order of the formats.
   std::vector<Member> members;
+  // What their quality is measured against.
+  std::optional<Member> reference;
 };
 
 std::vector<NamedModel> ReadNamedModels(const Setting& file, const Repositories& hub);
+
+// Adds its formats to the campaign, which then lie together, and then its reference if that is new.
+void AddNamedModel(const NamedModel& named, ParsedCampaign& parsed);
 
 // Gives each arm of a named model the first format that its engine takes, and drops the formats
 // that no arm has. An arm whose engine takes none keeps the first.

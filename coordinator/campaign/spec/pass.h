@@ -1,4 +1,4 @@
-// What a job is for: timing an arm, or one step in checking its output.
+// What a job is for: timing an arm, or one step in checking its output or its quality.
 #pragma once
 
 #include <array>
@@ -20,6 +20,9 @@ enum class Pass : std::uint8_t {
   kSample = 7,
   kReadByBuiltIn = 8,
   kReadByNative = 9,
+  kNativeQualityReference = 10,
+  kBuiltInQualityReference = 11,
+  kQuality = 12,
 };
 
 // What an arm's output is held against. Each runs on the CPU.
@@ -31,10 +34,12 @@ struct PassRole {
   bool run_by_reference = false;
   // Whether the job is fed tokens or text, and so gives a finding.
   bool forced = false;
+  // Whether it is of the quality check, whose reference runs another model than the arm.
+  bool of_quality = false;
 };
 
 constexpr PassRole RoleOf(Pass pass) {
-  constexpr std::array<PassRole, 10> kRoles = {{
+  constexpr std::array<PassRole, 13> kRoles = {{
       {},
       {.reference = Reference::kOwnCpu, .run_by_reference = true},
       {.reference = Reference::kOwnCpu, .forced = true},
@@ -45,6 +50,9 @@ constexpr PassRole RoleOf(Pass pass) {
       {},
       {.reference = Reference::kBuiltIn, .run_by_reference = true, .forced = true},
       {.reference = Reference::kNative, .run_by_reference = true, .forced = true},
+      {.reference = Reference::kNative, .run_by_reference = true, .of_quality = true},
+      {.reference = Reference::kBuiltIn, .run_by_reference = true, .of_quality = true},
+      {.of_quality = true},
   }};
   return kRoles.at(static_cast<std::size_t>(pass));
 }
@@ -62,6 +70,7 @@ constexpr bool RunsOtherEngine(Pass pass) {
 // As records spell it.
 constexpr const char* CheckName(Pass pass) {
   if (pass == Pass::kTimed) return "";
+  if (RoleOf(pass).of_quality) return pass == Pass::kQuality ? "quality" : "reference";
   return RoleOf(pass).run_by_reference ? "baseline" : "forced";
 }
 

@@ -12,6 +12,7 @@
 #include "coordinator/campaign/spec/keys.h"
 #include "coordinator/campaign/spec/limits.h"
 #include "coordinator/campaign/spec/overrides.h"
+#include "proto/base/proto_time.h"
 #include "proto/base/text.h"
 
 namespace paddock {
@@ -161,11 +162,19 @@ void ReadWorkloads(const Setting& file, const PromptReader& read_prompt, v1::Cam
     const std::vector<v1::Workload> inputs = ReadInputs(table, read_prompt);
     const auto listed = table.Find("depth");
     const std::vector<std::uint32_t> depths = listed ? ReadSizes(*listed, 0) : std::vector{0U};
+    const auto duration = table.Find("duration");
+    if (duration && campaign.runs() < 2) {
+      duration->Refuse("needs `runs` of 2 or more, since the load starts with the second");
+    }
     for (const std::uint32_t depth : depths) {
       for (v1::Workload workload : inputs) {
         workload.set_depth(depth);
         workload.set_max_tokens(
             table.NumberOr("max_tokens", kDefaultTokens, kMinTokens, kMaxGeneratedTokens));
+        if (duration) {
+          *workload.mutable_duration() =
+              ToProto(duration->Time(std::chrono::seconds(1), kMaxDuration));
+        }
         if (depth > 0 && depths.size() > 1) *workload.mutable_name() += fmt::format(" @d{}", depth);
         add(table, workload);
       }

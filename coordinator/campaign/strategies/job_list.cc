@@ -7,6 +7,7 @@
 #include "coordinator/campaign/spec/check_plan.h"
 #include "coordinator/campaign/spec/lookup.h"
 #include "coordinator/campaign/spec/not_run.h"
+#include "coordinator/campaign/spec/quality_plan.h"
 #include "coordinator/campaign/strategies/job_order.h"
 
 namespace paddock {
@@ -102,10 +103,12 @@ void JobList::AddCheck(std::uint32_t arm, JobState state) {
     can_run = can_run || CanRun(workload, arm);
   }
   if (!can_run) return;
-  const std::uint32_t block = next_sequence();
-  for (const Pass pass : CheckPasses(campaign_, ArmAt(campaign_, arm), device_)) {
-    jobs_.push_back(
-        {.sequence = next_sequence(), .block = block, .pass = pass, .arm = arm, .state = state});
+  for (const auto passes_of : {CheckPasses, QualityPasses}) {
+    const std::uint32_t block = next_sequence();
+    for (const Pass pass : passes_of(campaign_, ArmAt(campaign_, arm), device_)) {
+      jobs_.push_back(
+          {.sequence = next_sequence(), .block = block, .pass = pass, .arm = arm, .state = state});
+    }
   }
 }
 

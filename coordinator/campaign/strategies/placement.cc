@@ -9,6 +9,7 @@
 #include <tuple>
 #include <utility>
 
+#include "coordinator/campaign/spec/job_timeout.h"
 #include "coordinator/campaign/spec/limits.h"
 #include "coordinator/campaign/spec/lookup.h"
 #include "coordinator/campaign/spec/not_run.h"
@@ -189,6 +190,11 @@ Duration GuessJobTime(const v1::Campaign& campaign, const Job& job) {
   constexpr Duration kPerGeneratedToken = 50ms;
   constexpr Duration kPerPromptToken = 10ms;
   constexpr std::size_t kBytesPerToken = 4;
+  if (RoleOf(job.pass).of_quality) {
+    // One job in the whole lab makes the reference.
+    return job.pass == Pass::kQuality ? kStartAndLoad + (kQualityPositions * kPerGeneratedToken)
+                                      : Duration::zero();
+  }
   if (job.pass != Pass::kTimed) {
     return kStartAndLoad + (campaign.consistency_tokens() * kPerGeneratedToken);
   }
@@ -197,9 +203,10 @@ Duration GuessJobTime(const v1::Campaign& campaign, const Job& job) {
                                               (TextBytes(workload) / kBytesPerToken));
   const Duration run =
       (workload.max_tokens() * kPerGeneratedToken) + (prompt_tokens * kPerPromptToken);
+  const Duration work = std::max(campaign.runs() * run, run + FromProto(workload.duration()));
   return std::min(FromProto(campaign.cooldown()),
-                  campaign.auto_cooldown() ? campaign.runs() * run : Duration::max()) +
-         std::min(FromProto(campaign.timeout()), kStartAndLoad + (campaign.runs() * run));
+                  campaign.auto_cooldown() ? work : Duration::max()) +
+         std::min(TimeoutOf(campaign, job), kStartAndLoad + work);
 }
 
 }  // namespace paddock

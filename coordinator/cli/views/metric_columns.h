@@ -11,7 +11,8 @@
 namespace paddock {
 
 inline std::string HeadingOf(const Metric& metric) {
-  if (std::string_view(metric.unit) == "bytes") return fmt::format(">{}", metric.short_name);
+  const std::string_view unit = metric.unit;
+  if (unit == "bytes" || unit.empty()) return fmt::format(">{}", metric.short_name);
   return fmt::format(">{} {}", metric.short_name, metric.unit);
 }
 

@@ -48,7 +48,7 @@ std::string Doing(const v1::DeviceActivity& activity, bool with_phase) {
   const v1::PlannedJob& job = activity.job();
   const std::string task = job.check().empty()
                                ? fmt::format("{}, round {}", job.workload(), job.round())
-                               : fmt::format("consistency, {} pass", job.check());
+                               : fmt::format("check, {} pass", job.check());
   return fmt::format("{}: {}, {}{}{}", activity.device(), task, phase, phase.empty() ? "" : ", ",
                      job.arm());
 }

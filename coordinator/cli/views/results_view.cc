@@ -12,6 +12,8 @@
 
 #include "coordinator/campaign/spec/host_arms.h"
 #include "coordinator/cli/views/metric_columns.h"
+#include "coordinator/cli/views/quality_view.h"
+#include "coordinator/cli/views/sustained_view.h"
 #include "coordinator/cli/views/table_parts.h"
 #include "coordinator/results/run_kinds.h"
 #include "coordinator/results/subject.h"
@@ -202,10 +204,13 @@ std::string RenderPart(Rows rows, const std::set<std::string>& common_flags,
   TextTable table(headings);
   std::string reasons;
   const std::size_t shared = SharedStart(rows);
+  const auto name = [&](const v1::ResultRow& row) {
+    return shared > 0 ? "..." + row.arm().substr(shared) : row.arm();
+  };
   const v1::ResultRow* before = nullptr;
   for (const v1::ResultRow& row : rows) {
     const bool says_budget = SaysBudget(row, std::exchange(before, &row));
-    const std::string arm = shared > 0 ? "..." + row.arm().substr(shared) : row.arm();
+    const std::string arm = name(row);
     std::vector<std::string> cells = {arm, Model(row.subject()), row.subject().backend(),
                                       row.regime()};
     AddFigures(row, columns, cells);
@@ -216,8 +221,9 @@ std::string RenderPart(Rows rows, const std::set<std::string>& common_flags,
     table.Add(std::move(cells));
     reasons += Reasons(row, arm, says_budget, format);
   }
-  return fmt::format("{}{}\n{}{}", Title(title, format), table.Render(format), reasons,
-                     reasons.empty() ? "" : "\n");
+  return fmt::format("{}{}\n{}{}{}{}", Title(title, format), table.Render(format), reasons,
+                     reasons.empty() ? "" : "\n", RenderQuality(rows, format, name),
+                     RenderSustained(rows, format, name));
 }
 
 std::string RenderIntegration(Rows rows, Format format) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <set>
 #include <span>
 #include <string>
@@ -25,6 +26,9 @@ void ForEachPart(const std::vector<Row>& rows, Visit visit) {
     start = end;
   }
 }
+
+// A row's arm, as its part's tables spell it.
+using ArmNamer = std::function<std::string(const v1::ResultRow&)>;
 
 // The heading of a part, and a blank line.
 std::string Title(const std::vector<std::string>& words, Format format);

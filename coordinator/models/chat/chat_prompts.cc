@@ -6,6 +6,7 @@
 #include <set>
 
 #include "coordinator/campaign/spec/formatted_prompt.h"
+#include "coordinator/campaign/spec/quality_plan.h"
 #include "coordinator/campaign/spec/workloads.h"
 #include "coordinator/models/chat/chat_renderer.h"
 #include "proto/base/error.h"
@@ -19,7 +20,7 @@ constexpr std::size_t kMaxPinnedBytes = 16'000'000;
 
 }  // namespace
 
-PromptFormatter::PromptFormatter(const v1::Campaign& campaign) {
+PromptFormatter::PromptFormatter(const v1::Campaign& campaign) : campaign_(&campaign) {
   std::set<std::string> known;
   const auto add = [&](const v1::Workload& workload) {
     if (workload.has_prompt() && known.insert(ChatIdentity(workload)).second) {
@@ -32,7 +33,8 @@ PromptFormatter::PromptFormatter(const v1::Campaign& campaign) {
 }
 
 bool PromptFormatter::Lacks(const v1::Model& model) const {
-  return !chats_.empty() && model.prompts().empty() && !model.has_problem();
+  return !chats_.empty() && model.prompts().empty() && !model.has_problem() &&
+         !IsQualityReference(*campaign_, model);
 }
 
 void PromptFormatter::Format(const std::optional<ChatFormat>& chat, v1::Model& model) {

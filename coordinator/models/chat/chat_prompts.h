@@ -14,6 +14,7 @@ namespace paddock {
 // the same text.
 class PromptFormatter {
  public:
+  // `campaign` must outlive it.
   explicit PromptFormatter(const v1::Campaign& campaign);
 
   // Sets the model's `prompts`, or its `problem` where a workload needs a template that fails.
@@ -24,6 +25,7 @@ class PromptFormatter {
   [[nodiscard]] bool Lacks(const v1::Model& model) const;
 
  private:
+  const v1::Campaign* campaign_;
   // One for each different chat.
   std::vector<v1::Workload> chats_;
   bool has_text_workload_ = false;

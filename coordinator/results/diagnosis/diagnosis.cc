@@ -4,10 +4,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <initializer_list>
 #include <utility>
 
 #include "coordinator/campaign/spec/lookup.h"
+#include "coordinator/campaign/spec/quality_plan.h"
 #include "coordinator/results/diagnosis/message_patterns.h"
 #include "proto/base/proto_time.h"
 
@@ -32,10 +34,41 @@ std::string MissingGpuProof(const v1::Campaign& campaign, const v1::Report& repo
         report.model().layers());
   }
   if (std::ranges::count(report.runs(), 0U, &v1::Run::gpu_submissions) > 0 ||
-      (report.has_forced_decoding() && report.forced_decoding().gpu_submissions() == 0)) {
+      (report.has_forced_decoding() && report.forced_decoding().gpu_submissions() == 0) ||
+      (report.has_quality_scores() && report.quality_scores().gpu_submissions() == 0)) {
     return "a run submitted no work to the GPU";
   }
   return "";
+}
+
+// The whole lab is then held to it.
+bool IsWhole(const v1::QualityReference& reference) {
+  constexpr std::uint32_t kMostCandidates = 100;
+  const auto is_token = [](std::int32_t token) { return token >= 0; };
+  const auto is_log = [](float log) { return std::isfinite(log) && log <= 0; };
+  const auto is_few = [&](std::uint32_t count) { return count > 0 && count <= kMostCandidates; };
+  return is_few(reference.likeliest()) && is_few(reference.drawn()) &&
+         reference.token_ids_size() == kQualityChunks * kQualityChunkTokens &&
+         std::cmp_equal(reference.candidate_ids_size(),
+                        kQualityPositions * (reference.likeliest() + reference.drawn())) &&
+         reference.log_probabilities_size() == reference.candidate_ids_size() &&
+         std::ranges::all_of(reference.token_ids(), is_token) &&
+         std::ranges::all_of(reference.candidate_ids(), is_token) &&
+         std::ranges::all_of(reference.log_probabilities(), is_log);
+}
+
+bool IsWhole(const v1::QualityScores& scores) {
+  return scores.divergences_size() == kQualityPositions &&
+         scores.same_top_size() == kQualityPositions &&
+         std::ranges::all_of(scores.divergences(),
+                             [](float nats) { return std::isfinite(nats) && nats >= 0; });
+}
+
+bool LastedItsDuration(const v1::Workload& workload, const v1::Report& report) {
+  const auto& samples = report.load_samples();
+  return !workload.has_duration() ||
+         (!samples.empty() && samples.rbegin()->elapsed_ms() >=
+                                  static_cast<double>(FromProto(workload.duration()).count()));
 }
 
 bool IsComplete(const v1::Campaign& campaign, const Job& job, const v1::Report& report) {
@@ -44,7 +77,12 @@ bool IsComplete(const v1::Campaign& campaign, const Job& job, const v1::Report& 
   };
   const PassRole role = RoleOf(job.pass);
   const v1::ForcedDecoding& forced = report.forced_decoding();
-  if (job.pass == Pass::kTimed) return std::cmp_equal(report.runs_size(), campaign.runs());
+  if (job.pass == Pass::kTimed) {
+    return std::cmp_equal(report.runs_size(), campaign.runs()) &&
+           LastedItsDuration(WorkloadAt(campaign, job.workload), report);
+  }
+  if (job.pass == Pass::kQuality) return IsWhole(report.quality_scores());
+  if (role.of_quality) return IsWhole(report.quality_reference());
   if (!role.forced) {
     return report.runs_size() == 1 &&
            (job.pass == Pass::kSample || is_baseline_long(report.runs(0).token_ids()));

@@ -99,6 +99,14 @@ std::vector<std::string_view> MetricNames(Verdicts least) {
   return names;
 }
 
+std::vector<std::string_view> BudgetNames() {
+  std::vector<std::string_view> names = MetricNames(Verdicts::kOnRequest);
+  for (const Metric& metric : kMetrics) {
+    if (metric.combine == Combine::kOfCheck) names.emplace_back(metric.name);
+  }
+  return names;
+}
+
 MetricList ChooseMetrics(const std::vector<std::string>& words, Verdicts least) {
   MetricList chosen;
   for (const std::string& typed : words) {
@@ -113,8 +121,10 @@ MetricList ChooseMetrics(const std::vector<std::string>& words, Verdicts least) 
     }
     if (found->compared < least) {
       throw Error(ErrorCode::kInvalidArgument,
-                  fmt::format("{} tells of the lab and not of an arm, so it is never compared",
-                              found->name));
+                  fmt::format("{} {}, so it is never compared", found->name,
+                              found->combine == Combine::kOfCheck
+                                  ? "has no rounds, and its own interval in `paddock results`"
+                                  : "tells of the lab and not of an arm"));
     }
     if (std::ranges::count(chosen, found) == 0) chosen.push_back(found);
   }
@@ -129,7 +139,8 @@ std::string FormatFigure(const Metric& metric, double figure) {
 
 std::string FormatWithUnit(const Metric& metric, double figure) {
   const std::string text = FormatFigure(metric, figure);
-  return std::string_view(metric.unit) == "bytes" ? text : text + " " + metric.unit;
+  const std::string_view unit = metric.unit;
+  return unit == "bytes" || unit.empty() ? text : text + " " + metric.unit;
 }
 
 }  // namespace paddock

@@ -25,6 +25,8 @@ enum class Combine : std::uint8_t {
   kMeteredMedian,
   // Of any counted run.
   kHighest,
+  // It is of the arm's quality check, and not of a run. The row has the worst device's.
+  kOfCheck,
 };
 
 // When a metric gets verdicts.
@@ -90,6 +92,11 @@ inline constexpr auto kMetrics = std::to_array<Metric>({
      Combine::kHighest},
     {"energy_per_token_j", "energy", "Energy a token", "J", Better::kLower,
      Combine::kMeteredMedian},
+    {"sustained_ratio", "sustained", "Last minute over first", "", Better::kHigher},
+    {"kl_divergence", "kl", "KL divergence", "nats", Better::kLower, Combine::kOfCheck,
+     Verdicts::kNever},
+    {"top1_agreement", "top1", "Top-1 agreement", "", Better::kHigher, Combine::kOfCheck,
+     Verdicts::kNever},
     {"engine_decode_tok_s", "engine_decode", "Decode by its own counter", "tok/s", Better::kHigher},
     {"engine_prefill_tok_s", "engine_prefill", "Prefill by its own counter", "tok/s",
      Better::kHigher},
@@ -122,6 +129,8 @@ const Metric* MetricNamed(std::string_view name);
 
 // The names of those that get verdicts at least this readily.
 std::vector<std::string_view> MetricNames(Verdicts least = Verdicts::kNever);
+// Of those that tell of an arm, and not of the lab.
+std::vector<std::string_view> BudgetNames();
 
 // Those of them that a user means by names or short names, each once. Throws kInvalidArgument.
 MetricList ChooseMetrics(const std::vector<std::string>& words, Verdicts least);

@@ -4,7 +4,9 @@
 
 #include "coordinator/campaign/spec/not_run.h"
 #include "coordinator/results/causes.h"
+#include "coordinator/results/records/quality.h"
 #include "coordinator/results/records/rules.h"
+#include "coordinator/results/records/sustained.h"
 #include "coordinator/results/subject.h"
 #include "proto/machine/host_load.h"
 
@@ -22,6 +24,8 @@ v1::RunRecord SharedFields(const v1::RunRecord& record) {
     fields.set_agreement_rate(record.agreement_rate());
     fields.set_wrong_token_rate(record.wrong_token_rate());
   }
+  if (record.has_kl_divergence()) CopyQuality(record, fields);
+  if (record.has_sustained_step_s()) CopyCurves(record, fields);
   if (!record.excluded_reason().empty()) fields.set_excluded_reason(record.excluded_reason());
   if (!record.error_fault().empty()) fields.set_error_fault(record.error_fault());
   if (!record.error_message().empty()) fields.set_error_message(record.error_message());

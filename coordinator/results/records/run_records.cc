@@ -12,11 +12,14 @@
 #include "coordinator/campaign/spec/lookup.h"
 #include "coordinator/campaign/spec/modes.h"
 #include "coordinator/campaign/spec/not_run.h"
+#include "coordinator/campaign/spec/quality_plan.h"
 #include "coordinator/results/diagnosis/diagnosis.h"
 #include "coordinator/results/records/agreement.h"
 #include "coordinator/results/records/conditions.h"
+#include "coordinator/results/records/quality.h"
 #include "coordinator/results/records/rules.h"
 #include "coordinator/results/records/run_figures.h"
+#include "coordinator/results/records/sustained.h"
 #include "coordinator/results/run_kinds.h"
 #include "coordinator/results/states.h"
 #include "coordinator/results/subject.h"
@@ -173,7 +176,11 @@ void RecordMaker::NoteCheck(const JobHistory& history) {
   CheckStep& step = steps_by_arm_and_sequence_[job.arm][job.sequence] = {
       .pending = job.pending(),
       .cut_short = job.state == JobState::kNotRun && CutsShort(job.reason)};
-  if (!RoleOf(job.pass).forced || !history.report || Diagnose(*campaign_, job, *history.report)) {
+  const bool finds = RoleOf(job.pass).forced || job.pass == Pass::kQuality;
+  if (!finds || !history.report || Diagnose(*campaign_, job, *history.report)) return;
+  if (job.pass == Pass::kQuality) {
+    step.finding.push_back(QualityOf(history.report->quality_scores(),
+                                     *QualityReferenceOf(*campaign_, ArmAt(*campaign_, job.arm))));
     return;
   }
   step.finding.push_back(FindingOf(job.pass, *history.report,
@@ -194,8 +201,11 @@ v1::RunRecord RecordMaker::CheckOf(std::uint32_t arm) const {
       RaiseIf(step.cut_short, flag::kCutShort, check);
       independent = independent || step.independent;
       for (const v1::RunRecord& finding : step.finding) {
-        if (worst == nullptr || AgreementOf(finding).IsWorseThan(AgreementOf(*worst)))
+        if (finding.has_kl_divergence()) {
+          CopyQuality(finding, check);
+        } else if (worst == nullptr || AgreementOf(finding).IsWorseThan(AgreementOf(*worst))) {
           worst = &finding;
+        }
       }
     }
   }
@@ -204,6 +214,9 @@ v1::RunRecord RecordMaker::CheckOf(std::uint32_t arm) const {
     RaiseIf(campaign_->consistency_tokens() < kFairConsistencyTokens, flag::kShortConsistency,
             check);
   }
+  RaiseIf(QualityReferenceOf(*campaign_, ArmAt(*campaign_, arm)) != nullptr &&
+              !check.has_kl_divergence() && !Has(flag::kUnfinished, check),
+          flag::kQualityUnavailable, check);
   if (campaign_->has_reference_engine() && !independent) {
     RaiseIf(!IsReference(*campaign_, ArmAt(*campaign_, arm)), flag::kConsistencyUnavailable, check);
   }
@@ -296,6 +309,7 @@ void RecordMaker::AddRuns(const v1::RunRecord& base, const Job& job, const v1::R
     if (phase.phase() == v1::PHASE_PREFILL) prefill_by_run[phase.run()] = &phase;
   }
   const bool compares_engines = ComparesEngines(*campaign_);
+  const v1::RunRecord sustained = SustainedFigures(report);
   records.reserve(records.size() + report.runs_size());
   for (int run = 1; run <= report.runs_size(); ++run) {
     v1::RunRecord& record = records.emplace_back(base);
@@ -308,6 +322,7 @@ void RecordMaker::AddRuns(const v1::RunRecord& base, const Job& job, const v1::R
     record.set_excluded_reason(exclusion);
     SetRunFigures(report, report.runs(run - 1), record);
     ChooseClock(compares_engines, report.runs(run - 1), record);
+    if (run > 1 && sustained.has_sustained_ratio()) record.MergeFrom(sustained);
     RaiseIf(GoesPastContext(ModelOf(*campaign_, ArmAt(*campaign_, job.arm)),
                             WorkloadAt(*campaign_, job.workload), report.runs(run - 1)),
             flag::kPastContext, record);

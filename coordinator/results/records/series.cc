@@ -6,7 +6,9 @@
 
 #include "coordinator/campaign/spec/not_run.h"
 #include "coordinator/campaign/spec/pass.h"
+#include "coordinator/results/records/quality.h"
 #include "coordinator/results/records/rules.h"
+#include "coordinator/results/records/sustained.h"
 #include "coordinator/results/states.h"
 #include "coordinator/results/statistics.h"
 #include "proto/base/proto_time.h"
@@ -23,7 +25,8 @@ std::uint64_t NewVersion() {
 
 // A device may run a model on its GPU, and lack the memory to make the CPU's reference.
 bool IsOfReference(const v1::RunRecord& failure) {
-  return failure.check() == CheckName(Pass::kOwnReference);
+  return failure.check() == CheckName(Pass::kOwnReference) ||
+         failure.check() == CheckName(Pass::kBuiltInQualityReference);
 }
 
 void NoteExcluded(const RunTraits& traits, const v1::RunRecord& record, ExcludedRuns& excluded,
@@ -180,6 +183,12 @@ void RunTally::StartCounted(const std::string& device, const v1::RunRecord& judg
       (!series.worst_agreement || AgreementOf(judged).IsWorseThan(*series.worst_agreement))) {
     series.worst_agreement = AgreementOf(judged);
   }
+  std::vector<v1::RunRecord>& worst = series.worst_quality;
+  if (judged.has_kl_divergence() &&
+      (worst.empty() || judged.kl_divergence() > worst.front().kl_divergence())) {
+    worst.clear();
+    CopyQuality(judged, worst.emplace_back());
+  }
 }
 
 void RunTally::Add(const CompactRun& run) {
@@ -204,8 +213,11 @@ void RunTally::AddCounted(const CompactRun& run) {
     round.busy_host = true;
     round.only_short_of_memory = run.only_short_of_memory;
   }
+  if (traits_->fields.has_sustained_step_s()) {
+    CopyCurves(traits_->fields, series_->curves.emplace_back());
+  }
   for (const Metric& metric : kMetrics) {
-    if (!run.given[metric.index()]) continue;
+    if (!run.given[metric.index()] || metric.combine == Combine::kOfCheck) continue;
     round.figures.at(metric.index()).push_back(run.figures.at(metric.index()));
     if (metric.combine == Combine::kMeteredMedian) {
       series_->energy_meters.insert(traits_->fields.energy_meter());

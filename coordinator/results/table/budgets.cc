@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <string>
 
+#include "coordinator/results/flags.h"
 #include "coordinator/results/statistics.h"
 
 namespace paddock {
@@ -39,10 +40,33 @@ BudgetFinding HoldAgainst(const std::vector<double>& rounds, const Metric& metri
           fmt::format("{} is {}, which is {}", metric.name, FormatWithUnit(metric, figure), side)};
 }
 
+// A figure of the quality check has its interval in place of rounds.
+BudgetFinding HoldAgainst(const v1::RunRecord& quality, const Metric& metric, double limit) {
+  const double figure = metric.Of(quality).value_or(0);
+  const bool of_top = metric.better == Better::kHigher;
+  const auto is_past = [&](double end) { return metric.LossAt(end / limit) > 0; };
+  const int ends_past =
+      std::ranges::count_if(of_top ? std::array{quality.top1_low(), quality.top1_high()}
+                                   : std::array{quality.kl_low(), quality.kl_high()},
+                            is_past);
+  const bool has_interval = of_top ? quality.has_top1_low() : quality.has_kl_high();
+  const bool near = has_interval && ends_past == 1;
+  if (!near && !is_past(figure)) return {};
+  const char* side = of_top ? "under" : "over";
+  return {near ? Standing::kBorderline : Standing::kMissed,
+          fmt::format("{} is {}, which is {} {}", metric.name, FormatWithUnit(metric, figure),
+                      near ? "too near" : side, FormatWithUnit(metric, limit))};
+}
+
 // Of the device that stands worst.
 BudgetFinding HoldAgainst(const Series* series, const Metric& metric, double limit) {
   BudgetFinding unknown = {Standing::kUnknown, fmt::format("there is no {}", metric.name)};
   if (series == nullptr) return unknown;
+  if (metric.combine == Combine::kOfCheck) {
+    const bool known = !series->worst_quality.empty() && metric.Of(series->worst_quality.front()) &&
+                       !series->flags.contains(flag::kQualityUnavailable.name);
+    return known ? HoldAgainst(series->worst_quality.front(), metric, limit) : unknown;
+  }
   BudgetFinding worst;
   for (const auto& [device, rounds] : series->rounds_by_device) {
     const std::vector<double> figures = FiguresOf(rounds, metric);

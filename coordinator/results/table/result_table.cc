@@ -8,6 +8,8 @@
 
 #include "coordinator/results/flags.h"
 #include "coordinator/results/records/agreement.h"
+#include "coordinator/results/records/quality.h"
+#include "coordinator/results/records/sustained.h"
 #include "coordinator/results/statistics.h"
 #include "coordinator/results/subject.h"
 
@@ -98,6 +100,8 @@ void SetFigures(const Series& series, v1::ResultRow& row) {
   row.mutable_thermal()->Add(series.thermal.begin(), series.thermal.end());
   row.mutable_rest_reasons()->Add(series.rest_reasons.begin(), series.rest_reasons.end());
   if (series.first_start) *row.mutable_started_at() = *series.first_start;
+  for (const v1::RunRecord& quality : series.worst_quality) CopyQuality(quality, row);
+  SetMedianCurves(series.curves, row);
   if (const std::optional<Agreement>& worst = series.worst_agreement) {
     row.set_agreement_rate(worst->rate);
     row.set_wrong_token_rate(worst->wrong_token_rate);

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "coordinator/campaign/spec/job_timeout.h"
 #include "coordinator/campaign/spec/limits.h"
 #include "coordinator/campaign/spec/lookup.h"
 #include "coordinator/campaign/spec/modes.h"
@@ -23,7 +24,7 @@ SchedulingPolicy PolicyOf(const OpenCampaign& campaign) {
           .yields = ModeOf(campaign.pinned).yields,
           .paused = StartsNoJobs(campaign.state),
           .times = {.cooldown = FromProto(campaign.pinned.cooldown()),
-                    .timeout = FromProto(campaign.pinned.timeout())},
+                    .timeout = LongestTimeout(campaign.pinned)},
           .patience = devices.has_patience() ? FromProto(devices.patience()) : kUsualPatience};
 }
 

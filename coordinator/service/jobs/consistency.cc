@@ -10,6 +10,7 @@
 #include "coordinator/campaign/spec/offered_builds.h"
 #include "coordinator/campaign/spec/workloads.h"
 #include "coordinator/results/subject.h"
+#include "coordinator/service/jobs/quality_jobs.h"
 #include "coordinator/store/reference_store.h"
 #include "coordinator/store/report_store.h"
 #include "proto/wire/digest.h"
@@ -26,6 +27,7 @@ v1::Workload CheckWorkload(const v1::Campaign& campaign, Pass pass) {
   v1::Workload workload = of_sample || text == campaign.workloads().end() ? UsualWorkload() : *text;
   workload.set_name("consistency");
   workload.clear_depth();
+  workload.clear_duration();
   workload.set_max_tokens(campaign.consistency_tokens());
   return workload;
 }
@@ -78,8 +80,8 @@ std::optional<v1::Baseline> KeptReference(Database& database, const QueueContext
     return (role.forced ? store::FindNativeReference : store::FindReferenceOfBundle)(
         database, subject, sha256);
   }
-  for (const v1::EngineBuild& build : context.campaign.reference_engine().builds()) {
-    if (auto kept = store::FindReferenceOfBundle(database, subject, build.bundle().sha256())) {
+  for (const v1::EngineBuild* build : ReferenceBuilds(context.campaign, job.pass)) {
+    if (auto kept = store::FindReferenceOfBundle(database, subject, build->bundle().sha256())) {
       return kept;
     }
   }
@@ -120,11 +122,12 @@ const char* PrepareCheck(Database& database, const QueueContext& context, const 
   const v1::Subject subject = CheckSubject(context.campaign, context.device, job, measured);
 
   v1::PageJob& page = *message.mutable_page_job();
+  if (!RunsOtherEngine(job.pass)) KeepOnlyBuild(subject.engine_sha256(), page);
+  if (role.of_quality) return PrepareQuality(database, context, job, page);
   *page.mutable_workload() = CheckWorkload(context.campaign, job.pass);
   page.set_formatted_prompt(
       PinnedPrompt(ModelOf(context.campaign, ArmAt(context.campaign, job.arm)), page.workload()));
   page.set_runs(role.forced ? 0 : 1);
-  if (!RunsOtherEngine(job.pass)) KeepOnlyBuild(subject.engine_sha256(), page);
   if (job.pass == Pass::kSample) return nullptr;
 
   const auto lacks_own_check = [](const v1::EngineBuild& build) {
@@ -148,6 +151,10 @@ const char* PrepareCheck(Database& database, const QueueContext& context, const 
 
 void KeepReference(Database& database, const QueueContext& context, const std::string& device_name,
                    const Job& job, const v1::Report& report) {
+  if (RoleOf(job.pass).of_quality) {
+    KeepQualityReference(database, context.campaign, job, report);
+    return;
+  }
   v1::Baseline reference;
   *reference.mutable_token_ids() = report.runs(0).token_ids();
   reference.set_attempt_id(report.attempt_id());

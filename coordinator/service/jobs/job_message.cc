@@ -7,9 +7,11 @@
 #include "coordinator/campaign/spec/check_plan.h"
 #include "coordinator/campaign/spec/formatted_prompt.h"
 #include "coordinator/campaign/spec/host_arms.h"
+#include "coordinator/campaign/spec/job_timeout.h"
 #include "coordinator/campaign/spec/lookup.h"
 #include "coordinator/campaign/spec/modes.h"
 #include "coordinator/campaign/spec/offered_builds.h"
+#include "coordinator/campaign/spec/quality_plan.h"
 #include "coordinator/scheduler/lease.h"
 #include "proto/wire/own_files.h"
 
@@ -22,14 +24,13 @@ constexpr std::chrono::seconds kShortQuietPatience{5};
 std::vector<const v1::EngineBuild*> BuildsFor(const v1::Campaign& campaign, const Job& job) {
   if (!RunsOtherEngine(job.pass)) return OfferedBuilds(campaign, ArmAt(campaign, job.arm));
   if (RoleOf(job.pass).reference == Reference::kNative) return {};
-  const auto& builds = campaign.reference_engine().builds();
-  return {builds.pointer_begin(), builds.pointer_end()};
+  return ReferenceBuilds(campaign, job.pass);
 }
 
 // The job's files that come from the lab.
 std::vector<const v1::Artifact*> FilesOf(const v1::Campaign& campaign, const Job& job) {
   std::vector<const v1::Artifact*> files;
-  const v1::Model& model = ModelOf(campaign, ArmAt(campaign, job.arm));
+  const v1::Model& model = ModelRunIn(campaign, ArmAt(campaign, job.arm), job.pass);
   if (model.hub_urls().empty()) {
     for (const v1::Artifact& file : model.files()) files.push_back(&file);
   }
@@ -49,9 +50,15 @@ void SetRuntime(const v1::Campaign& campaign, const v1::DeviceDescription& devic
   const OptionValues options =
       role.run_by_reference ? ReferenceOptions(campaign, arm, device, job.pass) : OptionsOf(arm);
   page.mutable_options()->insert(options.begin(), options.end());
+  const std::uint32_t cores = std::max(device.hardware().cpu_threads() / 2, 1U);
+  if (job.pass == Pass::kBuiltInQualityReference) {
+    for (const v1::EngineBuild& build : page.engine_builds()) {
+      page.set_threads(std::max(page.threads(), std::min(cores, MaxThreads(&build))));
+    }
+  }
   if (role.run_by_reference && role.reference == Reference::kNative) {
     message.set_host_engine(kNativeEngine);
-    page.set_threads(std::max(device.hardware().cpu_threads() / 2, 1U));
+    page.set_threads(cores);
   } else if (!role.run_by_reference && RunsOnHost(campaign, arm)) {
     message.set_host_engine(EngineOf(campaign, arm).name());
   } else {
@@ -73,14 +80,14 @@ v1::PageJob PageJobOf(const v1::Campaign& campaign, const Job& job) {
     manifest.clear_formats();
   }
   page.set_allow_software_gpu(campaign.allow_software_gpu());
-  const v1::Model& model = ModelOf(campaign, arm);
+  const v1::Model& model = ModelRunIn(campaign, arm, job.pass);
   for (int index = 0; index < model.files_size(); ++index) {
     v1::ModelLocation& location = *page.add_model_files();
     *location.mutable_file() = model.files(index);
     if (!model.hub_urls().empty()) location.set_hub_url(model.hub_urls(index));
   }
   *page.mutable_workload() = WorkloadAt(campaign, job.workload);
-  page.set_formatted_prompt(PinnedPrompt(model, page.workload()));
+  page.set_formatted_prompt(PinnedPrompt(ModelOf(campaign, arm), page.workload()));
   page.set_runs(campaign.runs());
   return page;
 }
@@ -105,7 +112,7 @@ v1::Job JobMessage(const v1::Campaign& campaign, const v1::DeviceDescription& de
     }
   }
   message.set_last_of_arm(ModeOf(campaign).drops_caches_early && !queue.HasMoreOf(job.arm));
-  *message.mutable_timeout() = campaign.timeout();
+  *message.mutable_timeout() = ToProto(TimeoutOf(campaign, job));
   message.set_campaign_key(campaign.key());
   message.set_arm_index(job.arm);
 

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "coordinator/campaign/spec/not_run.h"
+#include "coordinator/campaign/spec/quality_plan.h"
 #include "coordinator/engines/bundles.h"
 #include "coordinator/engines/engines.h"
 #include "coordinator/models/local_models.h"
@@ -56,6 +57,16 @@ void RequireRoom(const std::filesystem::path& on_disk, const MissingBytes& missi
                 fmt::format("the lab has {} free, and the models take {}; make room, split the "
                             "campaign, or set fetch = \"browser\"",
                             FormatSize(free), FormatSize(bytes)));
+  }
+}
+
+// Its arms would run, and lack the very figure that was asked for.
+void RequireReferences(const v1::Campaign& campaign) {
+  for (const v1::Model& model : campaign.models()) {
+    if (!model.has_problem() || !IsQualityReference(campaign, model)) continue;
+    throw Error(ErrorCode::kInvalidArgument,
+                fmt::format("the `reference` {} can't be used: {}", model.reference(),
+                            model.problem().detail()));
   }
 }
 
@@ -136,6 +147,7 @@ void CampaignSubmitter::Plan(const v1::CampaignFile& file, const TransferObserve
   for (const Placement& placement : placements) AddToPlan(placement, plan);
   try {
     RequireWork(placements);
+    RequireReferences(campaign);
     RequireRoom(thread_.database_file(), missing);
   } catch (const Error& error) {
     plan.mutable_refusal()->set_code(static_cast<std::uint32_t>(error.code()));
@@ -173,8 +185,10 @@ CampaignId CampaignSubmitter::Submit(const Actor& actor, const v1::SubmitCampaig
   // Before the downloads, which may take hours.
   RequireTimeLeft(campaign, WallNow());
   RequireWork(PlaceCampaign(campaign, Devices()));
+  RequireReferences(campaign);
   RequireRoom(thread_.database_file(), missing);
   models_.Fetch(campaign, observer);
+  RequireReferences(campaign);
 
   CampaignDraft placed =
       DraftCampaign(std::move(campaign), request.file().content(), Devices(), WallNow());

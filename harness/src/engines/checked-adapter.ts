@@ -33,6 +33,7 @@ const ENGINE: Shape = {
   "prepare?": "a function",
   "inspect?": "a function",
   "force?": "a function",
+  "logits?": "a function",
   "heapBytes?": "a function",
 };
 const RESULTS = {

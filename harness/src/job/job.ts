@@ -6,6 +6,7 @@ import {
   type ModelLocation,
   type PageJob,
   Phase,
+  type QualityTask,
 } from "../../gen/paddock/v1/page_pb.js";
 import type { Engine, EngineAdapter, SourceFile, Task } from "../adapter-api.ts";
 import { JobFailure, Kind } from "../base/failure.ts";
@@ -20,8 +21,10 @@ import { type Choice, chooseBuild } from "./choose-build.ts";
 import { probeEnvironment } from "./environment.ts";
 import type { EventSink } from "./events.ts";
 import { needsMet } from "./needs.ts";
+import { type ReferenceEngine, scoreQuality } from "./quality.ts";
 import { RunTimer } from "./run-timer.ts";
 import { type StartUpClock, startUpRestMs } from "./start-up.ts";
+import { SustainedLoad } from "./sustained-load.ts";
 
 const PHASE_OF_STEP = { depth: Phase.DEPTH, prefill: Phase.PREFILL, decode: Phase.DECODE };
 
@@ -45,7 +48,7 @@ export async function runJob(job: PageJob, context: JobContext): Promise<void> {
   const prompt =
     workload.input.case === "promptTokens" ? workload.input.value : job.formattedPrompt;
   const choice = await probe(job, context);
-  if (!job.baseline) await context.startUp.rest(startUpRestMs(navigator.userAgent));
+  if (job.runs > 0) await context.startUp.rest(startUpRestMs(navigator.userAgent));
 
   if (job.modelFiles.some(({ source }) => source.case === "hubUrl")) {
     startPhase(context, Phase.DOWNLOAD);
@@ -59,7 +62,8 @@ export async function runJob(job: PageJob, context: JobContext): Promise<void> {
   const model = await load(job, engine, files, task, context);
   context.events.send({ case: "model", value: model });
   if (job.baseline) return force(job, engine, job.baseline, context);
-  for (let run = 1; run <= job.runs; run++) await measure(job, engine, task, run, context);
+  if (job.quality) return checkQuality(job, engine, job.quality, context);
+  await makeRuns(job, engine, task, context);
   // These are found last, so that the finding disturbs nothing that is timed.
   const findings = await inspect(job, engine, context);
   context.events.send({ case: "model", value: { ...model, ...findings } });
@@ -113,6 +117,9 @@ async function compile(
   );
   if (!engine.force && !manifest.noForcedDecoding) {
     throw new Error('the adapter has no force(), so its manifest needs "noForcedDecoding": true');
+  }
+  if (manifest.givesLogits && !engine.logits) {
+    throw new Error('the adapter has no logits(), so its manifest can\'t have "givesLogits": true');
   }
   const { variant, engineVersion, buildConfig } = engine.build ?? manifest;
   const value = { variant, engineVersion, buildConfig, bundleSha256, compileMs };
@@ -170,6 +177,20 @@ function memoryOf(engine: Engine, gpu: GpuWatch) {
   };
 }
 
+async function makeRuns(job: PageJob, engine: Engine, task: Task, context: JobContext) {
+  await measure(job, engine, task, 1, context);
+  const { seconds = 0n, nanos = 0 } = job.workload?.duration ?? {};
+  const load = new SustainedLoad(Number(seconds) * 1e3 + nanos / 1e6);
+  for (let run = 2; run <= job.runs || load.goesOn; run++) {
+    if (run === job.runs + 1) startPhase(context, Phase.SUSTAIN);
+    const sample = load.add(await measure(job, engine, task, run, context));
+    if (!sample) continue;
+    const value = { ...sample, ...memoryOf(engine, context.gpu) };
+    context.events.send({ case: "loadSample", value });
+  }
+}
+
+/** One past the job's runs is only part of a sustained load, and sends no event. */
 async function measure(job: PageJob, engine: Engine, task: Task, run: number, context: JobContext) {
   const { gpu } = context;
   let gpuSubmissions = 0;
@@ -184,30 +205,52 @@ async function measure(job: PageJob, engine: Engine, task: Task, run: number, co
   const timer = new RunTimer(task, (step) => {
     endPhase();
     timedSince = step === "depth" ? undefined : gpu.counts;
-    startPhase(context, PHASE_OF_STEP[step], run);
+    if (run <= job.runs) startPhase(context, PHASE_OF_STEP[step], run);
   });
   const figures = timer.figuresOf(await engine.generate(timer));
   await gpu.requireNoFault();
   endPhase();
   requireBackend(job.backend, `run ${run}`, gpuSubmissions);
+  if (run > job.runs) return figures;
 
   const seen = { ...memoryOf(engine, gpu), gpuSubmissions, gpuWaits };
   const startupMs = run === 1 && "firstTokenMs" in figures ? context.startUp.elapsedMs : undefined;
   context.events.send({ case: "run", value: { ...figures, ...seen, startupMs } });
+  return figures;
 }
 
 async function force(job: PageJob, engine: Engine, reference: Baseline, context: JobContext) {
-  const { gpu } = context;
-  if (!engine.force) throw new Error("this engine can't be fed a baseline's tokens");
+  const feed = engine.force?.bind(engine);
+  if (!feed) throw new Error("this engine can't be fed a baseline's tokens");
   startPhase(context, Phase.FORCED_DECODE);
-  const submissionsBefore = gpu.counts.submissions;
-  const choices = await engine.force(
-    reference.tokenIds.length > 0 ? reference.tokenIds : reference.text,
+  const value = await withProof(job, "forced decoding", context, () =>
+    feed(reference.tokenIds.length > 0 ? reference.tokenIds : reference.text),
   );
+  context.events.send({ case: "forcedDecoding", value });
+}
+
+async function checkQuality(job: PageJob, engine: Engine, task: QualityTask, context: JobContext) {
+  const { chunks, chunkTokens, step } = task;
+  startPhase(context, Phase.QUALITY);
+  if (step.case === "reference") {
+    const value = await withProof(job, "the quality check", context, () =>
+      scoreQuality(engine, step.value, chunkTokens),
+    );
+    return context.events.send({ case: "qualityScores", value });
+  }
+  const text = step.value ?? "";
+  const value = await (engine as ReferenceEngine).makeQualityReference(text, chunks, chunkTokens);
+  context.events.send({ case: "qualityReference", value });
+}
+
+/** Adds to what `work` gives the proof that the job's backend did it. */
+async function withProof<T>(job: PageJob, name: string, { gpu }: JobContext, work: () => Promise<T>) {
+  const submissionsBefore = gpu.counts.submissions;
+  const result = await work();
   await gpu.requireNoFault();
   const gpuSubmissions = gpu.counts.submissions - submissionsBefore;
-  requireBackend(job.backend, "forced decoding", gpuSubmissions);
-  context.events.send({ case: "forcedDecoding", value: { ...choices, gpuSubmissions } });
+  requireBackend(job.backend, name, gpuSubmissions);
+  return { ...result, gpuSubmissions };
 }
 
 function requireBackend(backend: Backend, work: string, gpuSubmissions: number): void {

@@ -156,6 +156,7 @@ TEST_F(LinuxLoadTest, MemoryIsThePeakOfTheAgentsDescendantsWithoutMappedFiles) {
         "VmHWM:\t     900 kB\nVmRSS:\t 500 kB\nRssFile:\t 200 kB");
   }
   EXPECT_EQ(ReadDescendantsMemory(root_.path(), MemoryReading::kPeak), 2 * 700 * 1024);
+  EXPECT_EQ(ReadDescendantsMemory(root_.path(), MemoryReading::kNow), 2 * 300 * 1024);
 }
 
 TEST_F(LinuxLoadTest, WhatIsNotCountedIsAbsent) {

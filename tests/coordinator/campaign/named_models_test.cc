@@ -3,6 +3,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "coordinator/campaign/spec/quality_plan.h"
+
 namespace paddock {
 namespace {
 
@@ -13,6 +15,7 @@ TEST(NamedModels, EachMistakeIsNamed) {
            {"model = [{ name = 'a' }]", "add any of gguf, onnx, mlc"},
            {"model = [{ name = 'a', onxx = 'a.onnx' }]", "did you mean `onnx`?"},
            {"model = [{ name = 'a', onnx = 'a.gguf' }]", "such as onnx/model_q4.onnx"},
+           {"model = [{ name = 'a', onnx = 'a.onnx', reference = 'b.onnx' }]", ".gguf"},
            {"model = [{ name = 'a.gguf', gguf = 'a.gguf' }]", "would pass for a file's"},
            {"model = [{ name = 'a', gguf = 'hf:o/r:*' }]", "names one model here"},
            {"model = [{ name = 'a', gguf = 'a' }, { name = 'a', gguf = 'b' }]", "two models"}}) {
@@ -33,6 +36,22 @@ TEST(NamedModels, ARepositoryOfSeveralFormatsIsSweptForOne) {
   };
   EXPECT_EQ(path("matrix.model = 'hf:o/r:*'"), "m-Q4.gguf");
   EXPECT_EQ(path("model = [{ name = 'a', onnx = 'hf:o/r:q4' }]\n[matrix]"), "onnx/model_q4.onnx");
+}
+
+TEST(NamedModels, EachKeepsItsReferenceWhenUnusedFormatsAreDropped) {
+  ParsedCampaign parsed = ParseCampaign("c.toml", R"(
+    model = [{ name = 'a', gguf = 'a.gguf', onnx = 'a.onnx', reference = 'x.gguf' },
+             { name = 'b', gguf = 'b.gguf', onnx = 'b.onnx', reference = 'y.gguf' },
+             { name = 'c', onnx = 'c.onnx', reference = 'x.gguf' }]
+    [matrix])");
+  PairWithFormats([](const auto&, const auto& format) { return format.names().id == "onnx"; },
+                  parsed);
+  std::string references;
+  for (const v1::Arm& arm : parsed.campaign.arms()) {
+    references += QualityReferenceOf(parsed.campaign, arm)->reference() + " ";
+  }
+  EXPECT_EQ(references, "x.gguf y.gguf x.gguf ");
+  EXPECT_EQ(parsed.campaign.models_size(), 5);
 }
 
 TEST(NamedModels, AllFormatsOfOneNameGetOnePrompt) {

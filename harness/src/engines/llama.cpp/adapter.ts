@@ -1,8 +1,9 @@
 // The adapter for Paddock's own engine, in wasm/.
 
-import type { Engine, EngineAdapter, ModelFile, Setup, SourceFile } from "../../adapter-api.ts";
+import type { EngineAdapter, ModelFile, Setup, SourceFile } from "../../adapter-api.ts";
 import { JobFailure, Kind, messageOf } from "../../base/failure.ts";
 import { BlockingReader } from "../../files/blocking-reader.ts";
+import type { ReferenceEngine } from "../../job/quality.ts";
 import { needsFixedHeap } from "../fixed-heap.ts";
 import {
   type Answer,
@@ -35,7 +36,7 @@ function requireRoomInHeap(files: ModelFile[]): void {
 async function compile(
   bundleUrl: string,
   { manifest, backend, task, fail }: Setup,
-): Promise<Engine> {
+): Promise<ReferenceEngine> {
   const { prompt, depth, maxTokens, threads } = task;
   let shortage = "";
   let lastWords = "";
@@ -133,6 +134,8 @@ async function compile(
     },
     inspect: () => call(() => module.inspect()),
     force: (reference) => call(() => module.force(reference)),
+    logits: async (...work) => void (await call(() => module.logits(...work))),
+    makeQualityReference: (...task) => call(() => module.makeQualityReference(...task)),
   };
 }
 

@@ -2,6 +2,7 @@
 
 import type { Build, Choices, Generation, GraphFacts, ModelFacts } from "../../adapter-api.ts";
 import { importScript, request } from "../../base/request.ts";
+import type { Reference } from "../../job/quality.ts";
 import { growToLimit, needsFixedHeap } from "../fixed-heap.ts";
 
 // In wasm's pages of 64 KiB.
@@ -42,6 +43,8 @@ export interface LlamaModule {
     onToken: () => void,
   ): Answer<Omit<Generation, "text"> & { textBytes: Uint8Array }>;
   force(reference: number[] | string): Answer<Choices>;
+  logits(context: number[], fed: number[], see: (logits: Float32Array) => void): Answer<object>;
+  makeQualityReference(text: string, chunks: number, chunkTokens: number): Answer<Reference>;
   inspect(): Answer<GraphFacts>;
 }
 

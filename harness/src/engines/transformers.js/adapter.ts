@@ -127,6 +127,7 @@ async function compile(bundleUrl: string, setup: Setup): Promise<Engine> {
       };
     },
     force: (reference) => loaded.decoder.force(reference as number[]),
+    logits: (context, fed, see) => loaded.decoder.logits(context, fed, see),
     async inspect() {
       if (backend === "cpu" || modelBytes > MAX_RELOADED_BYTES) return {};
       // That log has a line for each dispatch too, so it takes a session that never runs.

@@ -54,23 +54,41 @@ export class Decoder {
 
   async force(reference: number[]): Promise<Choices> {
     const choices: ReturnType<typeof choiceIn>[] = [];
-    class Forcing extends this.#library.LogitsProcessor {
-      override _call(_ids: bigint[][], logits: Library.Tensor) {
-        const scores = logits.data as Float32Array;
-        const fed = reference[choices.length] ?? 0;
-        choices.push(choiceIn(scores, fed));
-        scores[fed] = Infinity;
-        return logits;
-      }
-    }
-    const processors = new this.#library.LogitsProcessorList();
-    processors.push(new Forcing());
-    await this.#continue(this.#work.prompt, reference.length, { logits_processor: processors });
+    await this.#feed(this.#work.prompt, reference, (logits, next) => {
+      choices.push(choiceIn(logits, next));
+    });
     return {
       topTokenIds: choices.map(({ top }) => top),
       margins: choices.map(({ margin }) => margin),
       logitDeviations: choices.map(({ deviation }) => deviation),
     };
+  }
+
+  logits(context: number[], fed: number[], see: (logits: Float32Array) => void): Promise<void> {
+    let calls = 0;
+    // The first logits follow the context, and the last choose a token that is never evaluated.
+    return this.#feed(context, [...fed, 0], (logits) => calls++ > 0 && see(logits));
+  }
+
+  /** Generates `tokens` after `context`. `see` gets the logits that each is forced into. */
+  async #feed(
+    context: number[],
+    tokens: number[],
+    see: (logits: Float32Array, next: number) => void,
+  ): Promise<void> {
+    let position = 0;
+    class Forcing extends this.#library.LogitsProcessor {
+      override _call(_ids: bigint[][], logits: Library.Tensor) {
+        const scores = logits.data as Float32Array;
+        const next = tokens[position++] ?? 0;
+        see(scores, next);
+        scores[next] = Infinity;
+        return logits;
+      }
+    }
+    const processors = new this.#library.LogitsProcessorList();
+    processors.push(new Forcing());
+    await this.#continue(context, tokens.length, { logits_processor: processors });
   }
 
   async #afterDepth(
