@@ -15,7 +15,7 @@ function qualityCampaign(models, arms) {
 ${tables("model", models)}
 ${tables(
   "arm",
-  arms.map((arm) => ({ backend: "cpu", threads: 2, ...arm })),
+  arms.map((arm) => ({ backend: "cpu", ...arm })),
 )}
 ${tables("workload", [{ prompt: "Hi", max_tokens: 2 }])}`;
 }
@@ -25,7 +25,7 @@ function llamaPerplexity(lab) {
   const source = readFileSync(join(root, "coordinator/campaign/spec/quality_texts.cc"), "utf8");
   const texts = lab.write("texts.txt", /R"\((.*)\)"/s.exec(source)[1]);
   const run = (quant, ...more) => {
-    const words = ["-m", gguf(quant), "-f", texts, "-c", "128", "--chunks", "8", "-t", "2"];
+    const words = ["-m", gguf(quant), "-f", texts, "-c", "128", "--chunks", "8", "-t", "1"];
     const base = ["--kl-divergence-base", join(lab.folder, "logits")];
     const tool = fixture("PADDOCK_TEST_NATIVE_LLAMA", "llama-perplexity");
     const ended = spawnSync(tool, [...words, ...base, ...more], { encoding: "utf8" });
@@ -34,7 +34,8 @@ function llamaPerplexity(lab) {
   };
   run("F16");
   return (quant) => {
-    const output = run(quant, "--kl-divergence");
+    // One token at a time, as arms are fed. A batch may go through kernels that round less.
+    const output = run(quant, "--kl-divergence", "-ub", "1");
     const figure = (label) => Number(new RegExp(`${label}: +([\\d.]+)`).exec(output)[1]);
     return { nats: figure("Mean +KLD"), top: figure("Same top p") / 100 };
   };
@@ -42,13 +43,12 @@ function llamaPerplexity(lab) {
 
 test("each arm is held against its model's reference", async (t) => {
   const lab = new Lab(t);
-  const onnx = fixture("PADDOCK_TEST_ONNX", "SmolLM2-135M-Instruct/onnx/model_q4.onnx");
   const rows = await lab.run(
     qualityCampaign(
-      QUANTS.map((name) => ({ name, gguf: gguf(name), onnx, reference: gguf("F16") })),
+      QUANTS.map((name) => ({ name, gguf: gguf(name), reference: gguf("F16") })),
       [
         ...QUANTS.map((model) => ({ name: model, model, engine: "native" })),
-        ...["llama.cpp", "transformers.js", "wllama"].map((engine) => ({
+        ...["llama.cpp", "wllama"].map((engine) => ({
           name: engine,
           model: "Q4_0",
           engine,
@@ -65,8 +65,7 @@ test("each arm is held against its model's reference", async (t) => {
       for (const row of quant === "Q4_0" ? [of[quant], of["llama.cpp"]] : [of[quant]]) {
         const seen = `${row.arm}: ${row.kl_divergence} and ${row.top1_agreement}, not ${nats} and ${top}`;
         t.diagnostic(seen.replace("not", "against"));
-        // Its kernels are those of batches, and round otherwise.
-        assert.ok(Math.abs(row.kl_divergence - nats) < 0.03 * nats + 0.0005, seen);
+        assert.ok(Math.abs(row.kl_divergence - nats) < 0.03 * nats + 0.0003, seen);
         assert.ok(Math.abs(row.top1_agreement - top) < 0.025, seen);
         assert.ok(row.kl_low < nats && nats < row.kl_high, seen);
       }
@@ -79,9 +78,7 @@ test("each arm is held against its model's reference", async (t) => {
     assert.ok(of.Q8_0.top1_low > of.Q4_0.top1_high);
   });
 
-  await t.test("another engine's 4 bits are about as far off, and one with no logits says so", () => {
-    const ratio = of["transformers.js"].kl_divergence / of.Q4_0.kl_divergence;
-    assert.ok(ratio > 0.5 && ratio < 3, `${ratio}`);
+  await t.test("an engine that shows no logits says so", () => {
     assert.equal(of.wllama.kl_divergence, undefined);
     assert.deepEqual(
       rows.filter(({ flags }) => flags.includes("quality_unavailable")),
@@ -95,17 +92,19 @@ test("each arm is held against its model's reference", async (t) => {
   });
 });
 
-test("with no native engine, a page makes the reference", async (t) => {
+test("a page can make the reference, and two engines with its very weights match it", async (t) => {
   const lab = new Lab(t);
   lab.launcher = ["bwrap", "--dev-bind", "/", "/", "--tmpfs", join(bin, "../libexec/paddock/engines")];
-  const reference = "synthetic:tiny/F32";
-  const names = ["F32", "Q4_0"];
-  const [same, rounded] = await lab.run(
+  const reference = fixture("PADDOCK_TEST_ONNX", "tiny.gguf");
+  const onnx = fixture("PADDOCK_TEST_ONNX", "tiny/onnx/model.onnx");
+  const rows = await lab.run(
     qualityCampaign(
-      names.map((name) => ({ name, gguf: `synthetic:tiny/${name}`, reference })),
-      names.map((model) => ({ model })),
+      [{ name: "tiny", gguf: reference, onnx, reference }],
+      [{ engine: "llama.cpp" }, { engine: "transformers.js" }],
     ),
   );
-  assert.ok(same.kl_divergence < 1e-6 && same.top1_agreement === 1, JSON.stringify(same));
-  assert.ok(rounded.kl_low > same.kl_high && rounded.top1_agreement < 1, JSON.stringify(rounded));
+  assert.equal(rows.length, 2);
+  for (const row of rows) {
+    assert.ok(row.kl_divergence < 1e-4 && row.top1_agreement > 0.98, JSON.stringify(row));
+  }
 });
