@@ -14,15 +14,16 @@ namespace {
 namespace fs = std::filesystem;
 
 // A phone is slow to answer, and so is asked less often: for 1% of the time at most.
-std::function<void(v1::LoadSample&)> LoadSampler(const Sensors& sensors) {
+std::function<void(v1::LoadSample&)> LoadSampler(const Sensors& sensors, bool in_browser) {
   static constexpr int kPausePerReading = 100;
   static constexpr Clock::duration kLongestPause = std::chrono::seconds(30);
-  return [&sensors, next = Clock::now()](v1::LoadSample& sample) mutable {
+  return [&sensors, in_browser, next = Clock::now()](v1::LoadSample& sample) mutable {
     const Clock::time_point start = Clock::now();
     if (start < next) return;
     const v1::Gauge temperature = sensors.read_state().temperature_c();
     if (temperature.has_value()) sample.set_temperature_c(temperature.value());
-    if (sensors.read_browser_memory) {
+    // An engine on the host maps its weights, which this reading leaves out.
+    if (in_browser && sensors.read_browser_memory) {
       sample.set_browser_memory_bytes(sensors.read_browser_memory(MemoryReading::kNow));
     }
     next = start + std::min(kPausePerReading * (Clock::now() - start), kLongestPause);
@@ -34,7 +35,7 @@ bool RunMetered(const JobContext& context, Runtime& runtime, const fs::path& cac
   const v1::Backend backend = context.job.page_job().backend();
   if (EnergyCounter* counter = sensors.CounterFor(backend)) context.builder.MeterRuns(*counter);
   if (backend != v1::BACKEND_CPU) context.builder.VetAdapter(sensors.object_to_adapter);
-  context.builder.MeterLoad(LoadSampler(sensors));
+  context.builder.MeterLoad(LoadSampler(sensors, context.job.host_engine().empty()));
 
   const std::uint64_t earlier_oom_kills = sensors.count_oom_kills();
   DisturbanceWatch disturbance(sensors, backend);

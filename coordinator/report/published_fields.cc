@@ -65,11 +65,11 @@ constexpr auto kListings = std::to_array<Listing>({
     {"Subject", kAlways,
      "threads webgpu_available bits_per_weight model_bytes max_tokens glue_lines"},
     {"Subject", kFact,
-     "engine_version build_config build_type browser browser_version backend format quant "
-     "tensor_types wraps quant_tag flash_attention cpu_operations gpu_overrides engine_options "
-     "browser_flags"},
+     "engine_version build_config build_type browser_version backend format quant "
+     "tensor_types wraps quant_tag flash_attention cpu_operations gpu_overrides engine_options"},
+    {"Subject", kNumberedText, "browser_flags"},
     {"Subject", kDescription, "sdk streaming cancellation caveats"},
-    {"Subject", kName, "engine"},
+    {"Subject", kName, "engine browser"},
     {"Subject", kModel, "model"},
     {"Subject", kHash, "engine_sha256 model_sha256 workload_sha256"},
 

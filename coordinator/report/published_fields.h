@@ -16,6 +16,8 @@ enum class Publish : std::uint8_t {
   kAlways,
   // Free text.
   kOnRequest,
+  // Free text that tells rows apart, and so is numbered where it is left out.
+  kNumberedText,
   // Words from Paddock or the hardware, which anybody may have typed into an imported record.
   kFact,
   // Likewise, in sentences.

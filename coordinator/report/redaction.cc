@@ -110,6 +110,8 @@ std::string Redactor::Published(const FieldDescriptor& field, const std::string&
       return imported_ ? Name(NounOf(field), value) : value;
     case Publish::kDescription:
       return !imported_ || disclosure_.text ? value : "";
+    case Publish::kNumberedText:
+      return Alias(NounOf(field), value, disclosure_.text ? value : "");
     case Publish::kName:
       return Name(NounOf(field), value);
     case Publish::kArm:
@@ -129,6 +131,7 @@ std::string Redactor::Published(const FieldDescriptor& field, const std::string&
     case Publish::kReason:
       return Reason(value);
     case Publish::kDifference:
+      if (value.starts_with("browser flags") && !disclosure_.text) return "browser flags";
       return IsSafe(value) ? value : "";
     default:
       return "";

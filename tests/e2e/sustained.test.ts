@@ -12,8 +12,11 @@ test("a workload with a duration gives speed and memory over time", async (t) =>
     assert.ok(row.sustained_ratio > 0);
     assert.ok(20 * row.sustained_step_s >= 3);
     assert.equal(row.sustained_decode_tok_s.filter((rate) => rate > 0).length, 20);
-    assert.equal(row.sustained_memory_bytes.filter((bytes) => bytes > 1e6).length, 20);
   }
+  const [inBrowser, native] = rows;
+  assert.equal(inBrowser.sustained_memory_bytes.filter((bytes) => bytes > 1e6).length, 20);
+  assert.ok(inBrowser.browser_memory_bytes >= Math.max(...inBrowser.sustained_memory_bytes));
+  assert.deepEqual(native.sustained_memory_bytes ?? [], []);
   assert.match((await lab.paddock("results")).stdout, /native +decode tok\/s( +[\d.]+){5} +\d s/);
 
   for (const run of warm(await lab.json("runs"))) {

@@ -182,12 +182,12 @@ ParsedCampaign ParseCampaign(const std::string& file_name, std::string_view cont
   campaign.set_name(ReadName(file, file_name));
   ReadOptions(file, campaign);
   ReadUrgency(file, campaign);
-  ReadGoals(file, campaign);
   if (const auto devices = file.Find("devices")) {
     *campaign.mutable_devices() = ReadDeviceFilter(*devices);
   }
   ReadArms(file, TopLevelKeys(), hub, host_engines, parsed);
   ReadWorkloads(file, read_prompt, campaign);
+  ReadGoals(file, campaign);
   ReadBaseline(file, hub, campaign);
 
   const std::size_t jobs =

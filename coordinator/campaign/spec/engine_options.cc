@@ -33,12 +33,19 @@ std::string ReadName(const Setting& entry) {
                                    ValidUtf8(entry.key().substr(0, 60))));
 }
 
+// The same for all spellings that SettledValue takes for one value.
+std::string Meaning(const std::string& value) {
+  if (int number = 0; absl::SimpleAtoi(value, &number)) return std::to_string(number);
+  bool on = value == "on";
+  return on || value == "off" || absl::SimpleAtob(value, &on) ? std::to_string(on ? 1 : 0) : value;
+}
+
 std::vector<std::string> ReadValues(const Setting& entry) {
   std::vector<std::string> values;
   for (const Setting& item : entry.Items()) {
     std::string value = item.IsFlag() ? OnOrOff(item.Flag()) : Tidy(item.Literal());
     if (!IsOptionWord(value)) item.Refuse("must be a word, or a whole number of 0 or more");
-    if (std::ranges::count(values, value) > 0) {
+    if (std::ranges::count(values, Meaning(value), Meaning) > 0) {
       item.Refuse(fmt::format("lists \"{}\" twice; remove one", value));
     }
     values.push_back(std::move(value));

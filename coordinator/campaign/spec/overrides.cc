@@ -1,6 +1,7 @@
 #include "coordinator/campaign/spec/overrides.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <fmt/core.h>
 
@@ -33,14 +34,15 @@ Override ReadOverride(const std::string& text) {
 
   for (const char* table : {"options.", "matrix.options."}) {
     if (!path.starts_with(table)) continue;
-    const std::string key = path.substr(std::string_view(table).size());
+    const std::string key =
+        absl::StrReplaceAll(path.substr(std::string_view(table).size()), {{"-", "_"}});
     return {.table = std::string(kOptionsKey), .key = key, .value = value, .place = place};
   }
   Words all;
   for (const auto& [table, keys] : {std::pair<std::string, Words>("", TopLevelKeys()),
                                     {"matrix", {kAxisKeys.begin(), kAxisKeys.end()}},
                                     {"devices", DeviceKeys()},
-                                    {"budget", MetricNames(Verdicts::kOnRequest)},
+                                    {"budget", BudgetNames()},
                                     {"workload", WorkloadKeys()}}) {
     for (const std::string_view key : keys) {
       if (path == key || path == fmt::format("{}.{}", table, key)) {

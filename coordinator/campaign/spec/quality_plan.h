@@ -22,6 +22,10 @@ const v1::Model* QualityReferenceOf(const v1::Campaign& campaign, const v1::Arm&
 bool IsQualityReference(const v1::Campaign& campaign, const v1::Model& model);
 bool MeasuresQuality(const v1::Campaign& campaign);
 
+// Throws kInvalidArgument for a reference that would give no figures, or wrong ones, as far as its
+// file is known by now.
+void RequireReferences(const v1::Campaign& campaign);
+
 // Whether every build in the lab that may run the arm shows its logits.
 bool GivesLogits(const v1::Campaign& campaign, const v1::Arm& arm);
 

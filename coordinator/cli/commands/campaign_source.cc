@@ -12,6 +12,7 @@
 #include "coordinator/campaign/spec/campaign_file.h"
 #include "coordinator/campaign/spec/limits.h"
 #include "coordinator/campaign/spec/model_reference.h"
+#include "coordinator/campaign/spec/quality_plan.h"
 #include "coordinator/cli/client/command_chore.h"
 #include "coordinator/cli/client/lab_folder.h"
 #include "coordinator/models/chat/chat_prompts.h"
@@ -141,6 +142,7 @@ CampaignSource ReadCampaignSource(v1::CampaignFile file, Templates templates) {
     // Only the lab knows which format's template a named model will have.
     if (templates == Templates::kTry && model.name().empty()) formatter.Format(chat, model);
   }
+  RequireReferences(parsed.campaign);
   Chore chore = CommandChore();
   for (const auto& [index, root] : roots) {
     const v1::Model& model = parsed.campaign.models(index);

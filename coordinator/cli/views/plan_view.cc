@@ -6,7 +6,9 @@
 #include <map>
 #include <vector>
 
+#include "coordinator/campaign/spec/model_reference.h"
 #include "coordinator/campaign/spec/not_run.h"
+#include "coordinator/campaign/spec/quality_plan.h"
 #include "coordinator/cli/views/phrases.h"
 #include "coordinator/cli/views/terminal.h"
 #include "proto/base/error.h"
@@ -31,8 +33,10 @@ std::string Summary(const v1::Plan& plan) {
       "{}: {}, {}, {}. {}{} on {}, roughly {}; {} to download{}.", campaign.name(),
       FormatCount(campaign.arms_size(), "arm"), FormatCount(campaign.workloads_size(), "workload"),
       Rounds(campaign), (campaign.auto_rounds() ? "First " : "") + FormatCount(plan.jobs(), "job"),
-      plan.check_jobs() > 0 ? fmt::format(", and up to {} to check consistency,", plan.check_jobs())
-                            : "",
+      plan.check_jobs() > 0
+          ? fmt::format(", and up to {} to check {},", plan.check_jobs(),
+                        MeasuresQuality(campaign) ? "output and quality" : "consistency")
+          : "",
       FormatCount(devices, "device"), FormatDuration(FromProto(plan.time())),
       plan.download_bytes() > 0 ? FormatSize(plan.download_bytes()) : "nothing",
       plan.cached_bytes() > 0 ? fmt::format(", and {} to copy from the Hugging Face cache",
@@ -46,6 +50,21 @@ void SayWhatWontRun(const v1::Plan& plan) {
   }
   for (const v1::Model& model : plan.campaign().models()) {
     if (model.has_problem()) Say("One model's arms will fail: " + model.problem().detail() + ".");
+    if (!IsQualityReference(plan.campaign(), model)) continue;
+    Say(fmt::format(
+        "The reference {} ({}) runs once on a CPU, unless the lab has run it before. That "
+        "is not in the time.",
+        model.reference(), FormatSize(ModelBytes(model))));
+  }
+  std::vector<std::string> without_logits;
+  for (const v1::Arm& arm : plan.campaign().arms()) {
+    if (QualityReferenceOf(plan.campaign(), arm) != nullptr && !GivesLogits(plan.campaign(), arm)) {
+      without_logits.push_back(arm.name());
+    }
+  }
+  if (!without_logits.empty()) {
+    Say(fmt::format("No quality figure for {}: the engine shows no logits.",
+                    NameAFew(without_logits)));
   }
   std::vector<std::string> without_gpu;
   for (const v1::DeviceChoice& choice : plan.devices()) {

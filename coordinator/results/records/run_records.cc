@@ -322,7 +322,7 @@ void RecordMaker::AddRuns(const v1::RunRecord& base, const Job& job, const v1::R
     record.set_excluded_reason(exclusion);
     SetRunFigures(report, report.runs(run - 1), record);
     ChooseClock(compares_engines, report.runs(run - 1), record);
-    if (run > 1 && sustained.has_sustained_ratio()) record.MergeFrom(sustained);
+    if (run > 1 && sustained.has_sustained_ratio()) AddSustained(sustained, record);
     RaiseIf(GoesPastContext(ModelOf(*campaign_, ArmAt(*campaign_, job.arm)),
                             WorkloadAt(*campaign_, job.workload), report.runs(run - 1)),
             flag::kPastContext, record);

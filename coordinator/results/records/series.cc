@@ -23,10 +23,12 @@ std::uint64_t NewVersion() {
   return ++last;
 }
 
-// A device may run a model on its GPU, and lack the memory to make the CPU's reference.
+// A device may run a model on its GPU, and lack the memory to make the CPU's reference. And a
+// quality check may fail by its reference, which the campaign chose.
 bool IsOfReference(const v1::RunRecord& failure) {
   return failure.check() == CheckName(Pass::kOwnReference) ||
-         failure.check() == CheckName(Pass::kBuiltInQualityReference);
+         failure.check() == CheckName(Pass::kBuiltInQualityReference) ||
+         failure.check() == CheckName(Pass::kQuality);
 }
 
 void NoteExcluded(const RunTraits& traits, const v1::RunRecord& record, ExcludedRuns& excluded,
@@ -183,12 +185,11 @@ void RunTally::StartCounted(const std::string& device, const v1::RunRecord& judg
       (!series.worst_agreement || AgreementOf(judged).IsWorseThan(*series.worst_agreement))) {
     series.worst_agreement = AgreementOf(judged);
   }
-  std::vector<v1::RunRecord>& worst = series.worst_quality;
-  if (judged.has_kl_divergence() &&
-      (worst.empty() || judged.kl_divergence() > worst.front().kl_divergence())) {
-    worst.clear();
-    CopyQuality(judged, worst.emplace_back());
-  }
+  if (!judged.has_kl_divergence()) return;
+  v1::RunRecord& quality = series.quality_by_device[device];
+  if (judged.kl_divergence() < quality.kl_divergence()) return;
+  quality.Clear();
+  CopyQuality(judged, quality);
 }
 
 void RunTally::Add(const CompactRun& run) {

@@ -63,8 +63,8 @@ struct Series {
   std::set<std::string> rest_reasons;
   std::set<std::uint32_t> prompt_lengths;
   std::optional<Agreement> worst_agreement;
-  // The quality fields of the record whose divergence is highest. A list of one at most.
-  std::vector<v1::RunRecord> worst_quality;
+  // The quality fields alone, of the record whose divergence is highest.
+  std::map<std::string, v1::RunRecord> quality_by_device;
   // The curves of each run of a sustained load.
   std::vector<v1::RunRecord> curves;
   std::set<std::string> energy_meters;

@@ -106,7 +106,23 @@ v1::RunRecord SustainedFigures(const v1::Report& report) {
     return static_cast<double>(bytes + (gpu_apart ? sample.gpu_buffer_bytes() : 0));
   };
   AddReadings(samples, step_ms, memory, *record.mutable_sustained_memory_bytes());
+  for (const v1::LoadSample& sample : samples) {
+    if (sample.heap_bytes() > 0) {
+      record.set_peak_memory_bytes(sample.heap_bytes() + sample.gpu_buffer_bytes());
+    }
+    if (from_outside) {
+      record.set_browser_memory_bytes(std::max(
+          record.browser_memory_bytes(), static_cast<std::uint64_t>(memory(sample).value_or(0))));
+    }
+  }
   return record;
+}
+
+void AddSustained(const v1::RunRecord& sustained, v1::RunRecord& run) {
+  const std::uint64_t peak_by_last_run = run.browser_memory_bytes();
+  run.MergeFrom(sustained);
+  // The heap's and the buffers' are peaks so far, and this one is of moments.
+  if (peak_by_last_run > run.browser_memory_bytes()) run.set_browser_memory_bytes(peak_by_last_run);
 }
 
 void CopyCurves(const v1::RunRecord& from, v1::RunRecord& to) {

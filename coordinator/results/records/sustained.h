@@ -11,6 +11,9 @@ namespace paddock {
 // The fields of a run record that a job's samples fill. It has none where they make no sense.
 v1::RunRecord SustainedFigures(const v1::Report& report);
 
+// Adds those to a warm run's record, whose peaks of memory may rise by them.
+void AddSustained(const v1::RunRecord& sustained, v1::RunRecord& run);
+
 // The step and the three lists.
 void CopyCurves(const v1::RunRecord& from, v1::RunRecord& to);
 

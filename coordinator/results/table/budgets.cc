@@ -7,7 +7,6 @@
 #include <cstdint>
 #include <string>
 
-#include "coordinator/results/flags.h"
 #include "coordinator/results/statistics.h"
 
 namespace paddock {
@@ -62,15 +61,14 @@ BudgetFinding HoldAgainst(const v1::RunRecord& quality, const Metric& metric, do
 BudgetFinding HoldAgainst(const Series* series, const Metric& metric, double limit) {
   BudgetFinding unknown = {Standing::kUnknown, fmt::format("there is no {}", metric.name)};
   if (series == nullptr) return unknown;
-  if (metric.combine == Combine::kOfCheck) {
-    const bool known = !series->worst_quality.empty() && metric.Of(series->worst_quality.front()) &&
-                       !series->flags.contains(flag::kQualityUnavailable.name);
-    return known ? HoldAgainst(series->worst_quality.front(), metric, limit) : unknown;
-  }
   BudgetFinding worst;
   for (const auto& [device, rounds] : series->rounds_by_device) {
     const std::vector<double> figures = FiguresOf(rounds, metric);
-    const BudgetFinding finding = figures.empty() ? unknown : HoldAgainst(figures, metric, limit);
+    BudgetFinding finding = figures.empty() ? unknown : HoldAgainst(figures, metric, limit);
+    if (const auto quality = series->quality_by_device.find(device);
+        quality != series->quality_by_device.end() && metric.Of(quality->second)) {
+      finding = HoldAgainst(quality->second, metric, limit);
+    }
     if (finding.standing > worst.standing) worst = finding;
   }
   return worst;

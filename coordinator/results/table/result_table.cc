@@ -100,7 +100,9 @@ void SetFigures(const Series& series, v1::ResultRow& row) {
   row.mutable_thermal()->Add(series.thermal.begin(), series.thermal.end());
   row.mutable_rest_reasons()->Add(series.rest_reasons.begin(), series.rest_reasons.end());
   if (series.first_start) *row.mutable_started_at() = *series.first_start;
-  for (const v1::RunRecord& quality : series.worst_quality) CopyQuality(quality, row);
+  const auto furthest = std::ranges::max_element(
+      series.quality_by_device, {}, [](const auto& one) { return one.second.kl_divergence(); });
+  if (furthest != series.quality_by_device.end()) CopyQuality(furthest->second, row);
   SetMedianCurves(series.curves, row);
   if (const std::optional<Agreement>& worst = series.worst_agreement) {
     row.set_agreement_rate(worst->rate);

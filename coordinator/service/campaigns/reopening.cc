@@ -75,6 +75,7 @@ bool WasGivenUp(const Job& job) {
 // One that failed with no position was never tried, and would fail the same way.
 bool WentWrong(const Job& job) {
   return WasGivenUp(job) || job.spoils_block() ||
+         (job.pass == Pass::kQuality && job.reason == not_run::kNoReference) ||
          (job.state == JobState::kArmFailed && job.position > 0);
 }
 

@@ -60,16 +60,6 @@ void RequireRoom(const std::filesystem::path& on_disk, const MissingBytes& missi
   }
 }
 
-// Its arms would run, and lack the very figure that was asked for.
-void RequireReferences(const v1::Campaign& campaign) {
-  for (const v1::Model& model : campaign.models()) {
-    if (!model.has_problem() || !IsQualityReference(campaign, model)) continue;
-    throw Error(ErrorCode::kInvalidArgument,
-                fmt::format("the `reference` {} can't be used: {}", model.reference(),
-                            model.problem().detail()));
-  }
-}
-
 void AddToPlan(const Placement& placement, v1::Plan& plan) {
   v1::DeviceChoice& choice = *plan.add_devices();
   choice.set_device(placement.device.name);

@@ -153,6 +153,18 @@ TEST(RedactionTest, KeepsALabsOwnNamesUnlessTheyNameAPlace) {
   EXPECT_EQ(Arm(redactor, "arm-1"), "arm-1 (2)");
 }
 
+TEST(RedactionTest, ABrowsersFlagsAreNumberedSinceTheyMayHoldASecret) {
+  v1::Comparison comparison;
+  comparison.mutable_subject()->set_browser_flags("--token=8f3a");
+  comparison.add_differences("browser flags --token=8f3a against none");
+  v1::Comparison with_text = comparison;
+  Redactor({}, {}).Redact(comparison);
+  EXPECT_EQ(comparison.subject().browser_flags(), "browser-flags-1");
+  EXPECT_EQ(comparison.differences(0), "browser flags");
+  Redactor({}, {.text = true}).Redact(with_text);
+  EXPECT_EQ(with_text.subject().browser_flags(), "--token=8f3a");
+}
+
 TEST(RedactionTest, ALocalModelIsNumberedInArmsAndTheBaselineToo) {
   const CampaignNames names = {.models = {"/a/m.gguf", "acme/m.gguf", "synthetic:135m/Q8_0"}};
   Redactor redactor(names, {});

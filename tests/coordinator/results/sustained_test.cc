@@ -36,6 +36,7 @@ TEST(SustainedLoad, TheLastMinuteIsHeldAgainstTheFirst) {
   EXPECT_DOUBLE_EQ(found.sustained_decode_tok_s(2), 80);
   EXPECT_EQ(found.sustained_temperature_c(19), 50);
   EXPECT_EQ(found.sustained_memory_bytes(19), 1120);
+  EXPECT_EQ(found.peak_memory_bytes(), 1120);
 }
 
 TEST(SustainedLoad, AShortOneIsSplitBetweenTwoGenerations) {

@@ -5,6 +5,7 @@
 
 #include "coordinator/campaign/spec/check_plan.h"
 #include "coordinator/campaign/spec/quality_plan.h"
+#include "coordinator/service/campaigns/reopening.h"
 #include "tests/coordinator/played_lab.h"
 
 namespace paddock {
@@ -25,11 +26,12 @@ class QualityJobsTest : public PlayedLab {
  protected:
   // Two arms, whose models have one reference.
   void Start(const std::string& options = "") {
-    v1::Campaign campaign = SampleCampaign(2, "consistency = false\n" + options, "webgpu");
-    v1::Artifact& file = *campaign.add_models()->add_files();
-    file.set_name("F16.gguf");
-    file.set_sha256(Sha256Hex("F16"));
-    for (const int model : {0, 1}) campaign.mutable_models(model)->set_quality_reference(2);
+    v1::Campaign campaign = SampleCampaign(0, R"(
+      consistency = false
+      model = [{ name = 'A', gguf = 'A.gguf', reference = 'F16.gguf' },
+               { name = 'B', gguf = 'B.gguf', reference = 'F16.gguf' }]
+      [matrix]
+      )" + options);
     campaign.mutable_engines(0)->mutable_builds(0)->mutable_manifest()->set_gives_logits(true);
     PinReferenceEngine(campaign.engines(0), campaign);
     Submit(campaign);
@@ -83,7 +85,7 @@ TEST_F(QualityJobsTest, TheReferenceRunsOnceInALabAndARowHasItsWorstDevice) {
   EXPECT_THAT(Play(again, ScoresOf({0.125})), testing::ElementsAre("A.gguf gpu", "B.gguf gpu"));
   EXPECT_EQ(FirstRow().kl_divergence(), 0.25);
   EXPECT_DOUBLE_EQ(FirstRow().top1_agreement(), 6.0 / 7);
-  EXPECT_EQ(FirstRow().reference_sha256(), Sha256Hex("F16"));
+  EXPECT_EQ(FirstRow().reference_sha256(), Sha256Hex("F16.gguf"));
 }
 
 TEST_F(QualityJobsTest, AReferenceThatIsNotWholeIsTriedOnceAndIsNoFailureOfTheArms) {
@@ -94,6 +96,42 @@ TEST_F(QualityJobsTest, AReferenceThatIsNotWholeIsTriedOnceAndIsNoFailureOfTheAr
   EXPECT_FALSE(FirstRow().has_kl_divergence());
   EXPECT_EQ(FirstRow().failures(), 0);
   EXPECT_THAT(FirstRow().flags(), testing::Contains("quality_unavailable"));
+
+  reference_.set_log_probabilities(7, -1);
+  Campaigns().Reopen(kAda, "campaign.retry", PlanRetry(*database_, "1"));
+  lab_->Committed();
+  EXPECT_THAT(Play(agent, ScoresOf({0.1})),
+              testing::ElementsAre("F16.gguf cpu", "A.gguf gpu", "B.gguf gpu"));
+  EXPECT_THAT(FirstRow().flags(), testing::Not(testing::Contains("quality_unavailable")));
+}
+
+TEST_F(QualityJobsTest, ADeviceMakesNoReferenceThatIsTooLargeForItsFamily) {
+  v1::Campaign campaign = SampleCampaign(
+      0, "model = [{ name = 'A', gguf = 'A.gguf', reference = 'F16.gguf' }]\n[matrix]");
+  campaign.mutable_engines(0)->mutable_builds(0)->mutable_manifest()->set_gives_logits(true);
+  PinReferenceEngine(campaign.engines(0), campaign);
+  (*campaign.mutable_devices()->mutable_max_model_bytes())["linux"] = 999;
+  EXPECT_THAT(QualityPasses(campaign, campaign.arms(0), description_),
+              testing::ElementsAre(Pass::kQuality));
+}
+
+TEST(QualityInput, WhatWouldGiveNoFigureOrAWrongOneIsRefused) {
+  const auto error_of = [](double bits, std::uint64_t weights) -> std::string {
+    v1::Campaign campaign = SampleCampaign(
+        0, "model = [{ name = 'A', gguf = 'A.gguf', reference = 'B.gguf' }]\n[matrix]");
+    campaign.mutable_models(0)->mutable_facts()->set_parameters(135);
+    campaign.mutable_models(1)->mutable_facts()->set_parameters(weights);
+    campaign.mutable_models(1)->mutable_facts()->set_bits_per_weight(bits);
+    return ErrorOf([&] { RequireReferences(campaign); }).what();
+  };
+  EXPECT_THAT(error_of(8.5, 135), testing::HasSubstr("name the model as F16"));
+  EXPECT_THAT(error_of(16, 360), testing::HasSubstr("is another model"));
+  for (const auto& [text, words] : {std::pair{"budget.kl_divergence = 0.1", "with a `reference`"},
+                                    {"budget.top1_agreement = 90", "at most 1"},
+                                    {"metric = 'sustained'", "with a `duration`"}}) {
+    const std::string options = text;
+    EXPECT_THAT(ErrorOf([&] { SampleCampaign(1, options); }).what(), testing::HasSubstr(words));
+  }
 }
 
 TEST_F(QualityJobsTest, ScoresThatTheGpuDidNotMakeGiveNoFigure) {
@@ -103,7 +141,9 @@ TEST_F(QualityJobsTest, ScoresThatTheGpuDidNotMakeGiveNoFigure) {
   scores.set_gpu_submissions(0);
   Play(agent, scores);
   EXPECT_FALSE(FirstRow().has_kl_divergence());
-  EXPECT_THAT(FirstRow().error_causes(), testing::ElementsAre("gpu_unsupported"));
+  EXPECT_THAT(FirstRow().reasons(),
+              testing::ElementsAre(testing::StartsWith("gpu_unsupported in the quality pass")));
+  EXPECT_EQ(FirstRow().failures(), 0);
 }
 
 TEST_F(QualityJobsTest, ABudgetIsMetOnlyByTheWholeInterval) {
@@ -112,7 +152,7 @@ TEST_F(QualityJobsTest, ABudgetIsMetOnlyByTheWholeInterval) {
                                         {"kl_divergence = 0.105", "borderline"},
                                         {"kl_divergence = 0.05", "missed"},
                                         {"top1_agreement = 0.7", "met"},
-                                        {"top1_agreement = 0.95", "missed"}}) {
+                                        {"top1_agreement = '95%'", "missed"}}) {
     Start(std::string("[budget]\n") + limit);
     Play(agent, ScoresOf({0.08, 0.12}, 9));
     EXPECT_EQ(FirstRow().budget(), standing) << limit;
