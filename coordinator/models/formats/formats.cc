@@ -5,13 +5,14 @@
 #include <algorithm>
 
 #include "coordinator/models/formats/gguf.h"
+#include "coordinator/models/formats/litertlm.h"
 #include "coordinator/models/formats/mlc.h"
 #include "coordinator/models/formats/onnx.h"
 
 namespace paddock {
 
 std::vector<const ModelFormat*>& ModelFormats() {
-  static std::vector<const ModelFormat*> formats = {&GgufFormat(), &OnnxFormat(), &MlcFormat()};
+  static std::vector<const ModelFormat*> formats = {&GgufFormat(), &OnnxFormat(), &MlcFormat(), &LitertlmFormat()};
   return formats;
 }
 

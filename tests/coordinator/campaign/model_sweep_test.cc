@@ -124,7 +124,7 @@ TEST(ModelSweepTest, AMistakeSaysWhatThereIs) {
               HasSubstr("c.toml:2: `model` \"hf:o/r:Q4\" matches no file; the repository has "
                         "UD-Q4_K_M, BF16, Q4_K, Q4_K_M,"));
   EXPECT_THAT(Refusal(Matrix("hf:o/r:*"), {"mmproj-F16.gguf"}),
-              HasSubstr("no GGUF, ONNX or MLC model"));
+              HasSubstr("no GGUF, ONNX, MLC or LiteRT-LM model"));
   EXPECT_THAT(Refusal("[matrix]\nmodel = ['hf:o/r:*', 'hf:o/r:f16']"),
               HasSubstr("lists \"hf:o/r:F16\" twice"));
   for (const char* bad : {"hf:o/r:", "hf:o/r:Q4*", "hf:r:Q4_0", "hf:o/r:Q4_0@v2", "hf:../r:F16"}) {

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "coordinator/models/formats/model_format.h"
+
+namespace paddock {
+
+const ModelFormat& LitertlmFormat();
+
+}  // namespace paddock
