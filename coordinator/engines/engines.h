@@ -34,7 +34,7 @@ inline v1::Engine ReadInstalledEngine(const std::string& name,
 // These are Paddock's own, whether or not they are installed.
 inline bool IsReservedEngineName(const std::string& name) {
   return name == kBuiltInEngine || name == "native" || name == "wllama" ||
-         name == "transformers.js";
+         name == "transformers.js" || name == "litert-lm";
 }
 
 // Whether it is a build of Paddock's own C++ that today's harness can't drive.

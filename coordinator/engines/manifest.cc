@@ -115,7 +115,7 @@ v1::EngineManifest ReadUploadedManifest(const std::filesystem::path& path,
   for (const ModelFormat* format : ModelFormats()) formats.push_back(format->names().id);
   CheckWords("formats", *manifest.mutable_formats(), formats, faults);
   CheckWords("needs", *manifest.mutable_needs(),
-             {"jspi", "memory64", "shared-memory", "text-prompt"}, faults);
+             {"jspi", "memory64", "relaxed-simd", "shared-memory", "text-prompt"}, faults);
   CheckDeclaredOptions(manifest, faults);
   if (!faults.empty()) RefuseManifest(faults);
   return manifest;

@@ -23,7 +23,7 @@ constexpr const char* kTradeWords =
     // Browsers, engines and their builds.
     "asyncify auto chrome chromium cpp cuda dawn debug dirty edge esr firefox js jspi layers llama "
     "default format int mlc ort local native none onnx release relaxed relwithdebinfo safari simd "
-    "threads transformers "
+    "compat litert litertlm lm max num threads tokens transformers "
     "unversioned vulkan wasm webgpu webkit webllm wllama "
     "batch beta cache canary dev flags options size stable type ubatch "
     // Models, their quantizations and their operations.

@@ -24,6 +24,8 @@ std::string WithoutAsides(std::string text) {
       R"((this|it) (issue )?((can|could|may) (happen|be)|often occurs) (due to|because|caused).*|)"
       // Each is how a library says that something else went wrong. ONNX Runtime's "data" is that of
       // a tensor. After any C++ exception, wllama takes the letters GLUE for its answer's length.
+      // TFLite fails to allocate tensors for any graph that it can't prepare.
+      R"(failed to allocate tensors\b|)"
       R"(failed to download data from buffer|no gpu data for|previous call to '\w+\(\)' failed|)"
       R"(invalid typed array length: 1163217991)");
   RE2::GlobalReplace(&text, kAsides, " ");
