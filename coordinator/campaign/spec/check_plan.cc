@@ -23,7 +23,33 @@ bool CanBeFedTokens(const v1::Campaign& campaign, const v1::Arm& arm,
   });
 }
 
+// The native engine is the same code, and takes the same formats.
+bool ReferenceTakes(const v1::Campaign& campaign, const v1::Model& model) {
+  return std::ranges::all_of(campaign.reference_engine().builds(), [&](const auto& build) {
+    return TakesFormat(build.manifest(), FormatOf(model));
+  });
+}
+
+// With fewer bits on either side, two sound quantizations differ by more than a check allows.
+bool IsPrecise(const v1::Model& model) { return model.facts().bits_per_weight() >= 8; }
+
+// The model with which a reference reads the arm's text: the arm's, or else one of the same name.
+const v1::Model& ReadersModel(const v1::Campaign& campaign, const v1::Arm& arm) {
+  const v1::Model& own = ModelOf(campaign, arm);
+  if (ReferenceTakes(campaign, own) || own.name().empty() || !IsPrecise(own)) return own;
+  const auto partner = std::ranges::find_if(campaign.models(), [&](const v1::Model& model) {
+    return model.name() == own.name() && !model.has_problem() && IsPrecise(model) &&
+           ReferenceTakes(campaign, model);
+  });
+  return partner == campaign.models().end() ? own : *partner;
+}
+
 }  // namespace
+
+const v1::Model& ModelOfPass(const v1::Campaign& campaign, const v1::Arm& arm, Pass pass) {
+  const bool reads_sample = RoleOf(pass).run_by_reference && RoleOf(pass).forced;
+  return reads_sample ? ReadersModel(campaign, arm) : ModelOf(campaign, arm);
+}
 
 void PinReferenceEngine(v1::Engine built_in, v1::Campaign& campaign) {
   v1::Engine& reference = *campaign.mutable_reference_engine();
@@ -73,13 +99,11 @@ OptionValues ReferenceOptions(const v1::Campaign& campaign, const v1::Arm& arm,
 std::vector<Pass> CheckPasses(const v1::Campaign& campaign, const v1::Arm& arm,
                               const v1::DeviceDescription& device) {
   if (!campaign.consistency() || IsReference(campaign, arm)) return {};
-  const v1::Model& model = ModelOf(campaign, arm);
+  const bool can_be_fed = CanBeFedTokens(campaign, arm, device);
+  const v1::Model& model = can_be_fed ? ModelOf(campaign, arm) : ReadersModel(campaign, arm);
   const bool on_gpu = arm.backend() != v1::BACKEND_CPU;
   const bool fits_heap = ModelBytes(model) < kWasmHeapBytes;
-  // The native engine is the same code, and takes the same formats.
-  const bool takes_format = std::ranges::all_of(
-      campaign.reference_engine().builds(),
-      [&](const auto& build) { return TakesFormat(build.manifest(), FormatOf(model)); });
+  const bool takes_format = ReferenceTakes(campaign, model);
   const bool has_built_in =
       takes_format && fits_heap && !campaign.reference_engine().builds().empty();
   const bool runs_built_in = has_built_in && !device.browsers().empty();
@@ -93,7 +117,7 @@ std::vector<Pass> CheckPasses(const v1::Campaign& campaign, const v1::Arm& arm,
   const auto add_if = [&](bool wanted, Pass pass) {
     if (wanted) passes.push_back(pass);
   };
-  if (!CanBeFedTokens(campaign, arm, device)) {
+  if (!can_be_fed) {
     // Random weights write bytes that don't turn back into the same tokens.
     if (model.has_synthetic()) return {};
     add_if(runs_built_in || runs_native, Pass::kSample);

@@ -31,4 +31,7 @@ std::vector<Pass> CheckPasses(const v1::Campaign& campaign, const v1::Arm& arm,
 OptionValues ReferenceOptions(const v1::Campaign& campaign, const v1::Arm& arm,
                               const v1::DeviceDescription& device, Pass pass);
 
+// The model that the arm's job loads. A reference that reads a sample may take another format's.
+const v1::Model& ModelOfPass(const v1::Campaign& campaign, const v1::Arm& arm, Pass pass);
+
 }  // namespace paddock

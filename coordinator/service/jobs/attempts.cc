@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "coordinator/campaign/spec/check_plan.h"
 #include "coordinator/campaign/spec/lookup.h"
 #include "coordinator/campaign/spec/not_run.h"
 #include "coordinator/results/causes.h"
@@ -90,7 +91,8 @@ FailedFetch Attempts::FetchBehind(const std::string& agent, const v1::Report& re
       .age = std::chrono::ceil<Duration>(process_.environment.now() - lease->granted_at())};
   if (lease->campaign() != kHealthCheck) {
     const v1::Campaign& campaign = campaigns_.at(lease->campaign()).pinned;
-    fetch.model = ModelOf(campaign, ArmAt(campaign, scheduler_.JobOf(*lease).arm));
+    const Job& leased = scheduler_.JobOf(*lease);
+    fetch.model = ModelOfPass(campaign, ArmAt(campaign, leased.arm), leased.pass);
   } else if (process_.health_check) {
     fetch.model = process_.health_check->models(0);
   }

@@ -29,7 +29,7 @@ std::vector<const v1::EngineBuild*> BuildsFor(const v1::Campaign& campaign, cons
 // The job's files that come from the lab.
 std::vector<const v1::Artifact*> FilesOf(const v1::Campaign& campaign, const Job& job) {
   std::vector<const v1::Artifact*> files;
-  const v1::Model& model = ModelOf(campaign, ArmAt(campaign, job.arm));
+  const v1::Model& model = ModelOfPass(campaign, ArmAt(campaign, job.arm), job.pass);
   if (model.hub_urls().empty()) {
     for (const v1::Artifact& file : model.files()) files.push_back(&file);
   }
@@ -73,7 +73,7 @@ v1::PageJob PageJobOf(const v1::Campaign& campaign, const Job& job) {
     manifest.clear_formats();
   }
   page.set_allow_software_gpu(campaign.allow_software_gpu());
-  const v1::Model& model = ModelOf(campaign, arm);
+  const v1::Model& model = ModelOfPass(campaign, arm, job.pass);
   for (int index = 0; index < model.files_size(); ++index) {
     v1::ModelLocation& location = *page.add_model_files();
     *location.mutable_file() = model.files(index);

@@ -172,6 +172,36 @@ TEST_F(ModelTreeTest, IsCheckedOnlyByAnEngineThatTakesIt) {
   EXPECT_THAT(passes, testing::Each(testing::ResultOf(RunsOtherEngine, false)));
 }
 
+TEST(CheckPlan, AnotherFormatsTextIsReadWithAPartnerOnlyWhereBothArePrecise) {
+  v1::Campaign campaign;
+  campaign.set_consistency(true);
+  campaign.mutable_reference_engine()->set_name("llama.cpp");
+  campaign.mutable_reference_engine()->add_builds();
+  v1::EngineManifest& manifest = *campaign.add_engines()->add_builds()->mutable_manifest();
+  manifest.add_formats("litertlm");
+  manifest.add_backends(v1::BACKEND_CPU);
+  manifest.set_no_forced_decoding(true);
+  for (const char* file : {"m.litertlm", "m.gguf"}) {
+    v1::Model& model = *campaign.add_models();
+    model.set_name("m");
+    model.add_files()->set_name(file);
+    model.mutable_facts()->set_bits_per_weight(8.2);
+  }
+  v1::Arm arm;
+  arm.set_variant("auto");
+  arm.set_backend(v1::BACKEND_CPU);
+  const v1::DeviceDescription device = SampleDevice().description;
+  EXPECT_THAT(CheckPasses(campaign, arm, device),
+              testing::ElementsAre(Pass::kSample, Pass::kReadByBuiltIn));
+  EXPECT_EQ(&ModelOfPass(campaign, arm, Pass::kSample), &campaign.models(0));
+  EXPECT_EQ(&ModelOfPass(campaign, arm, Pass::kReadByBuiltIn), &campaign.models(1));
+  for (const int coarse : {0, 1}) {
+    v1::Campaign other = campaign;
+    other.mutable_models(coarse)->mutable_facts()->set_bits_per_weight(5.3);
+    EXPECT_THAT(CheckPasses(other, arm, device), testing::IsEmpty());
+  }
+}
+
 TEST_F(ModelTreeTest, ASweepFindsEachAndAnOptionalFileMayBeAbsent) {
   tree_.erase("text/chat.jinja");
   v1::Campaign campaign = Submit("hf:o/r:*");
