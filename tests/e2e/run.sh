@@ -6,7 +6,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")"
 # These judge speeds or the computer's load, so each has it to itself.
 alone=({disturbance,engines,wllama}.test.ts)
 # These mostly compute, and the rest mostly wait.
-computing=({campaign-files,commits,consistency,demo,hub,native,trained-model,transformers,webgpu}.test.ts)
+computing=({campaign-files,commits,consistency,demo,hub,litert-lm,native,trained-model,transformers,webgpu}.test.ts)
 waiting=()
 for file in *.test.ts; do
   [[ " ${alone[*]} ${computing[*]} " == *" $file "* ]] || waiting+=("$file")

@@ -17,7 +17,7 @@ const PAGE =
 export const posts = new EventEmitter();
 
 function fileAt(path) {
-  if (path === "/model.gguf") return options.model;
+  if (path.startsWith("/model.")) return options.model;
   const [, inTree] = path.split("/models/model/");
   if (inTree) return join(options.model, "../..", inTree);
   return join(

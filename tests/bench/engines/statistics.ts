@@ -1,5 +1,8 @@
 export const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
 
+/** A browser's first run is cold. */
+export const meanOfWarm = (runs) => mean(runs.slice(1));
+
 export function median(values) {
   const sorted = values.toSorted((one, other) => one - other);
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
@@ -44,9 +47,10 @@ export async function interleave(rounds, arms) {
 
 /** Each side has, for each round, the milliseconds of each part. */
 export function printCost(harness, plain) {
-  for (const part of ["Prefill", "Decode"]) {
+  for (const part of Object.keys(harness[0])) {
     const [one, other] = [harness, plain].map((rounds) => rounds.map((round) => round[part]));
     console.log(`${part}, ms: ${formatMean(one, 0)} in a job, ${formatMean(other, 0)} in a plain page
-  A job over a plain page: ${formatRatio(one, other)}`);
+  A job over a plain page: ${formatRatio(one, other)}
+  The rounds' ratios: ${one.map((ms, round) => (ms / other[round]).toFixed(3)).join(" ")}`);
   }
 }

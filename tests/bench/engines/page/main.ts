@@ -55,9 +55,10 @@ const tasks = {
       dtype: task.dtype,
       use_external_data_format: true,
     });
-    let run = {};
-    for (let count = 0; count < task.runs; count++) {
-      run = { times: [], ids: [] };
+    const runs = [];
+    while (runs.length < task.runs) {
+      const run = { times: [], ids: [] };
+      runs.push(run);
       const streamer = new TextStreamer(generator.tokenizer, {
         skip_prompt: true,
         callback_function() {},
@@ -69,7 +70,44 @@ const tasks = {
       const start = performance.now();
       await generator(task.prompt, { max_new_tokens: task.tokens, eos_token_id: null, streamer });
     }
-    return run;
+    return runs;
+  },
+
+  /**
+   * On the main thread, with the file as it is and no counters. Its README has a conversation, but
+   * that fails on SmolLM2's template, so this has a session, which does a little less.
+   */
+  async litert() {
+    const onGpu = task.backend === "webgpu";
+    if (onGpu) await awaitAdapter();
+    const folder = `/engines/litert-lm/${task.variant}/`;
+    const { Backend, Engine, loadLiteRtLm, SamplerType } = await import(`${folder}litert-lm.js`);
+    globalThis.Module = { locateFile: () => `${folder}runtime.wasm` };
+    await loadLiteRtLm(`${folder}runtime.js`);
+    const engine = await Engine.create({
+      model: "/model.litertlm",
+      backend: onGpu ? Backend.GPU : Backend.CPU,
+      mainExecutorSettings: {
+        maxNumTokens: task.contextTokens,
+        advancedSettings: onGpu ? task.gpuSettings : undefined,
+      },
+    });
+    const result = { times: [], text: "" };
+    while (result.times.length < task.runs) {
+      const session = await engine.createSession({
+        applyPromptTemplateInSession: false,
+        samplerParams: { type: SamplerType.TOP_P, k: 1, p: 1, temperature: 1 },
+        // As many steps as the job makes.
+        maxOutputTokens: task.tokens + 1,
+      });
+      const addsStart = session.config.startTokenId >= 0;
+      const start = performance.now();
+      await session.runPrefill([addsStart ? task.prompt.replace(/^<.*?>/, "") : task.prompt]);
+      [result.text] = (await session.runDecode()).getTexts();
+      result.times.push(performance.now() - start);
+      await session.delete();
+    }
+    return result;
   },
 };
 
