@@ -78,4 +78,6 @@ test("on Chromium's software WebGPU, its work is proved", async (t) => {
   assertMeasured(row);
   assert.deepEqual([row.quant, row.cpu_operations, row.failures], ["INT4", "none", 0]);
   for (const run of await lab.json("runs")) assert.ok(run.gpu_submissions > 0 && run.gpu_layers === 2);
+  const { model } = await lab.report((await lab.json("runs"))[0]);
+  assert.ok(Number(model.gpu_buffer_bytes) > row.model_bytes / 2, "its weights are not counted");
 });

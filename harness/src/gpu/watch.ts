@@ -1,7 +1,7 @@
 import { JobFailure, Kind, messageOf } from "../base/failure.ts";
 import { sleep, timed, within } from "../base/timing.ts";
 import { describeAdapter, type GpuNeeds, requireUsableAdapter } from "./adapter.ts";
-import { BufferMeter } from "./buffer-meter.ts";
+import { BufferMeter, bytesOfTexture } from "./buffer-meter.ts";
 import { type Counts, type Order, WatchedWorker } from "./watched-worker.ts";
 
 /** How long a failing job waits for the GPU's side of the story. */
@@ -91,15 +91,24 @@ export class GpuWatch {
         watch.#record(new JobFailure(Kind.OUT_OF_MEMORY, message));
       }
       const buffer = createBuffer.call(this, descriptor);
-      watch.#buffers.created(buffer);
+      watch.#buffers.created(buffer, buffer.size);
       return buffer;
     };
 
-    const { destroy } = GPUBuffer.prototype;
-    GPUBuffer.prototype.destroy = function () {
-      watch.#buffers.destroyed(this);
-      return destroy.call(this);
+    const { createTexture } = GPUDevice.prototype;
+    GPUDevice.prototype.createTexture = function (descriptor) {
+      const texture = createTexture.call(this, descriptor);
+      watch.#buffers.created(texture, bytesOfTexture(texture));
+      return texture;
     };
+
+    for (const prototype of [GPUBuffer.prototype, GPUTexture.prototype]) {
+      const { destroy } = prototype;
+      prototype.destroy = function (this: GPUBuffer | GPUTexture) {
+        watch.#buffers.destroyed(this);
+        return destroy.call(this);
+      };
+    }
 
     const { requestDevice } = GPUAdapter.prototype;
     GPUAdapter.prototype.requestDevice = async function (descriptor) {

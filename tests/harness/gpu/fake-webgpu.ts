@@ -21,6 +21,10 @@ export class FakeDevice extends EventTarget {
     return Object.assign(new GPUBuffer(), { size });
   }
 
+  createTexture({ size: [width, height], format }: { size: number[]; format: string }): GPUTexture {
+    return Object.assign(new GPUTexture(), { width, height, depthOrArrayLayers: 1, format });
+  }
+
   pushErrorScope(): void {}
 
   async popErrorScope(): Promise<null> {
@@ -49,6 +53,9 @@ export function installWebGpu(options: FakeAdapterOptions | null): void {
     async mapAsync(): Promise<void> {}
     destroy(): void {}
   }
+  class FakeTexture {
+    destroy(): void {}
+  }
   class FakeAdapter {
     info = options?.info ?? { vendor: "nvidia", architecture: "hopper" };
     features = new Set(options?.features ?? ["shader-f16"]);
@@ -66,6 +73,7 @@ export function installWebGpu(options: FakeAdapterOptions | null): void {
     GPUBuffer: FakeBuffer,
     GPUDevice: Device,
     GPUQueue: FakeQueue,
+    GPUTexture: FakeTexture,
     GPUOutOfMemoryError: FakeOutOfMemoryError,
   });
   Object.assign(navigator, { gpu: { requestAdapter: async () => options && new FakeAdapter() } });

@@ -37,6 +37,18 @@ test("only the first fault is reported, since the rest follow from it", async ()
   assert.deepEqual(faults, ["Error: first"]);
 });
 
+test("textures count as GPU memory until they are destroyed", async () => {
+  installWebGpu({});
+  const watch = new GpuWatch(() => {});
+  watch.install();
+  const device = await openDevice();
+  device.createTexture({ size: [4, 2], format: "rgba16float" }).destroy();
+  assert.equal(watch.counts.peakBytes, 64);
+  device.createTexture({ size: [4, 4], format: "r32uint" });
+  device.createBuffer({ size: 10 });
+  assert.equal(watch.counts.peakBytes, 74);
+});
+
 test("an engine can't open an adapter that the probe would have refused", async () => {
   installWebGpu({ info: { isFallbackAdapter: true } });
   new GpuWatch(() => {}).install({ features: [], allowSoftware: false });

@@ -150,8 +150,9 @@ async function compile(bundleUrl: string, { backend, task }: Setup): Promise<Eng
         promptTokens,
         generatedTokens: maxTokens,
         text,
-        // It tells only rates.
-        prefillMs: (1000 * promptTokens) / counters.lastPrefillTokensPerSecond,
+        // Its prefill alone stops short of the prompt's last token, which others count.
+        prefillMs: 1000 * counters.timeToFirstTokenInSecond,
+        // Its rate is over all steps.
         decodeMs: (1000 * (maxTokens - 1)) / counters.lastDecodeTokensPerSecond,
       };
     },
