@@ -98,9 +98,4 @@ std::vector<Pass> QualityPasses(const v1::Campaign& campaign, const v1::Arm& arm
   return passes;
 }
 
-const v1::Model& ModelRunIn(const v1::Campaign& campaign, const v1::Arm& arm, Pass pass) {
-  return RoleOf(pass).of_quality && MakesReference(pass) ? *QualityReferenceOf(campaign, arm)
-                                                         : ModelOf(campaign, arm);
-}
-
 }  // namespace paddock

@@ -33,7 +33,4 @@ bool GivesLogits(const v1::Campaign& campaign, const v1::Arm& arm);
 std::vector<Pass> QualityPasses(const v1::Campaign& campaign, const v1::Arm& arm,
                                 const v1::DeviceDescription& device);
 
-// The arm's own, but in the jobs that make the reference.
-const v1::Model& ModelRunIn(const v1::Campaign& campaign, const v1::Arm& arm, Pass pass);
-
 }  // namespace paddock
