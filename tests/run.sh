@@ -76,6 +76,7 @@ for part in "${parts[@]}"; do
     unit)
       timed 'C++ tests' ctest --test-dir build --output-on-failure --no-tests=error --parallel "$(nproc)"
       timed 'harness tests' node_tests tests/harness
+      timed 'dashboard tests' node_tests tests/dashboard
       ;;
     sanitize)
       timed 'ASan and UBSan' tests/sanitize.sh address

@@ -1,20 +1,8 @@
 // How the page draws rows that are hard to come by in a real campaign.
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { test } from "node:test";
-import { pathToFileURL } from "node:url";
-import { gzipSync } from "node:zlib";
-import {
-  SharedCampaignSchema,
-  SharedRunsSchema,
-} from "../../coordinator/dashboard/page/gen/paddock/v1/shared_pb.js";
-import {
-  create,
-  toBinary,
-} from "../../coordinator/dashboard/page/node_modules/@bufbuild/protobuf/dist/esm/index.js";
 import { choose, follow, newPage, openBrowser, text, visit } from "./support/dashboard.ts";
-import { bin, Lab } from "./support/lab.ts";
+import { madeUpReport } from "./support/made-up-report.ts";
 
 const place = { deviceClass: "linux/pc", workload: "chat", regime: "warm" };
 const file = {
@@ -110,19 +98,9 @@ const records = [
   { ...place, device: "device-1", arm: "wrong", status: "ok", checkedAgainst: "built_in" },
 ];
 
-function block(attribute, schema, value) {
-  const packed = gzipSync(toBinary(schema, create(schema, value))).toString("base64");
-  return `<script type="application/gzip" ${attribute}>${packed}</script>`;
-}
-
 test("a report's views", async (t) => {
-  const html = readFileSync(join(bin, "../share/paddock/dashboard/report.html"), "utf8").replace(
-    "<!--data-->",
-    block('id="campaign"', SharedCampaignSchema, campaign) +
-      block('data-runs-of="device-1"', SharedRunsSchema, { records }),
-  );
   const page = await newPage(await openBrowser(t));
-  await visit(page, pathToFileURL(new Lab(t).write("report.html", html)).href);
+  await visit(page, madeUpReport(t, campaign, records));
   const lineOf = (arm) =>
     page.locator("tbody tr", { has: page.getByRole("link", { name: arm, exact: true }) });
 

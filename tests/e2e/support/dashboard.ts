@@ -67,3 +67,6 @@ export async function signInLink(lab, ...args) {
   assert.match(ui.stdout, /^https?:.*#sign-in=\w+\n$/, ui.stderr);
   return ui.stdout.trim();
 }
+
+export const fitsItsWidth = (page) =>
+  page.evaluate(() => document.documentElement.scrollWidth <= innerWidth);

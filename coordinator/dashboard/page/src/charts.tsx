@@ -1,6 +1,8 @@
 // What the charts share.
 
 import { type PlotOptions, plot } from "@observablehq/plot";
+import { distinct } from "./collections.ts";
+import type { Figures } from "./figures.tsx";
 import { type Child, Embedded } from "./widgets.tsx";
 
 /** As many as can be told apart. style.css has them, for light and for dark. */
@@ -8,19 +10,35 @@ export const COLOURS = 8;
 
 export const FAILURE_COLOUR = "var(--bad)";
 
-export function colourScale(names: string[]): (name: string) => string {
-  const places = new Map(names.map((name, at) => [name, at]));
-  return (name) => `var(--series-${names.length > COLOURS ? 0 : (places.get(name) ?? 0)})`;
+export interface Palette {
+  colour(name: string): string;
+  /** If not, it gives all the same colour. */
+  tellsApart: boolean;
 }
 
-export function colourLegend(names: string[], ...others: Child[]): Child {
-  const colour = colourScale(names);
+/** Give it the names of every panel, so that each has one colour in all of them. */
+export function paletteOf(names: string[]): Palette {
+  const tellsApart = names.length <= COLOURS;
+  return {
+    colour: (name) => `var(--series-${tellsApart ? Math.max(0, names.indexOf(name)) : 0})`,
+    tellsApart,
+  };
+}
+
+/** By arms' labels. Unless the campaign has too many, no view or filter changes a colour. */
+export function armPalette({ all, label }: Figures, shown: { arm: string }[]): Palette {
+  const of = (rows: { arm: string }[]): Palette =>
+    paletteOf(distinct(rows.map(({ arm }) => label(arm))));
+  return of(all).tellsApart ? of(all) : of(shown);
+}
+
+export function colourLegend(names: string[], palette: Palette, ...others: Child[]): Child {
   return (
     <ul class="swatches">
-      {names.length <= COLOURS &&
+      {palette.tellsApart &&
         names.map((name) => (
           <li>
-            <span style={`color:${colour(name)}`} aria-hidden="true">
+            <span style={`color:${palette.colour(name)}`} aria-hidden="true">
               ●{" "}
             </span>
             {name}

@@ -61,10 +61,14 @@ function rowKey(row: ResultRow): unknown[] {
 function withoutFigures(row: ResultRow, regime: string): Row {
   const { deviceClass, workload, arm, subject, agreement, agreementRate, wrongTokenRate } = row;
   const { n, fewestRounds, devices, flags, charging, lowPower, thermal, startedAt } = row;
+  const { klDivergence, klLow, klHigh, top1Agreement, top1Low, top1High } = row;
   return {
     ...create(ResultRowSchema),
     ...{ deviceClass, workload, arm, subject, agreement, agreementRate, wrongTokenRate },
     ...{ n, fewestRounds, devices, flags, charging, lowPower, thermal, startedAt },
+    ...{ klDivergence, klLow, klHigh, top1Agreement, top1Low, top1High },
+    referenceQuant: row.referenceQuant,
+    referenceSha256: row.referenceSha256,
     budget: row.budget,
     budgetReasons: row.budgetReasons,
     regime,

@@ -3,6 +3,7 @@ import type { MetricEntry as Metric } from "../gen/paddock/v1/glossary_pb.js";
 import type { GetCampaignResponse } from "../gen/paddock/v1/lab_pb.js";
 import { type ResultRow, ResultRowSchema, type RunRecord } from "../gen/paddock/v1/results_pb.js";
 import { glossary } from "./glossary.ts";
+import { divergenceText, topTokenText } from "./quality.ts";
 import type { Route } from "./route.ts";
 import { type Child, choice } from "./widgets.tsx";
 import { energy, rate, size, withUnit } from "./words.ts";
@@ -37,6 +38,9 @@ export const shortHeading = ({ shortName, unit }: Metric): string => `${shortNam
 export function figureText(metric: Metric, row: ResultRow): string {
   const value = figureOf(metric, row);
   if (value === undefined) return "";
+  if (metric.name === "kl_divergence") return `${divergenceText(row)} ${metric.unit}`;
+  if (metric.name === "top1_agreement") return topTokenText(row);
+  if (!metric.unit) return value.toFixed(3);
   if (metric.unit === "bytes") return size(value);
   if (metric.unit === "J") return energy(value, row.energyMeter);
   return metric.unit === "ms" ? withUnit(value, "ms") : `${rate(value)} ${metric.unit}`;

@@ -33,6 +33,10 @@ export function span(duration?: Duration): string {
   return `${(seconds / 3600).toFixed(1)} h`;
 }
 
+/** Such as 2:05. */
+export const clock = (seconds: number): string =>
+  `${Math.floor(Math.round(seconds) / 60)}:${String(Math.round(seconds) % 60).padStart(2, "0")}`;
+
 export const joined = (parts: (string | false | undefined)[], separator = " · "): string =>
   parts.filter(Boolean).join(separator);
 

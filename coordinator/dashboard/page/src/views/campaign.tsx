@@ -1,8 +1,10 @@
 // One campaign: its heading, its tabs, and the view that the address names.
 import { type Campaign, Campaign_Mode } from "../../gen/paddock/v1/campaign_pb.js";
+import type { ResultRow } from "../../gen/paddock/v1/results_pb.js";
 import type { Page } from "../app.tsx";
 import { distinct } from "../collections.ts";
 import { FILTER_KEYS, type Figures, figureFilters, loadFigures, REGIMES } from "../figures.tsx";
+import { hasQuality } from "../quality.ts";
 import { address, Route } from "../route.ts";
 import type { CampaignSource } from "../source.ts";
 import { type Child, empty, filterBar, link, note, stateBadge } from "../widgets.tsx";
@@ -12,18 +14,23 @@ import { compareView } from "./compare.tsx";
 import { failuresView } from "./failures.tsx";
 import { figureView } from "./figure.tsx";
 import { hasEnded, jobCounts, progressView } from "./progress.tsx";
+import { qualityView } from "./quality.tsx";
 import { roundsView } from "./rounds.tsx";
 import { sizeView } from "./size.tsx";
 import { speedView } from "./speed.tsx";
 import { supportView } from "./support.tsx";
+import { isSustained, sustainedView } from "./sustained.tsx";
 import type { View } from "./view.ts";
 
-const TABS = new Map<string, [label: string, View]>([
+/** A tab with a test is offered only where some row passes it. */
+const TABS = new Map<string, [label: string, View, needs?: (row: ResultRow) => boolean]>([
   ["speed", ["Speed", speedView]],
   ["rounds", ["Rounds", roundsView]],
   ["compare", ["Compare", compareView]],
   ["support", ["Support", supportView]],
   ["size", ["Size", sizeView]],
+  ["quality", ["Quality", qualityView, hasQuality]],
+  ["sustained", ["Sustained", sustainedView, isSustained]],
   ["agreement", ["Agreement", agreementView]],
   ["failures", ["Failures", failuresView]],
 ]);
@@ -95,7 +102,11 @@ export async function campaignPage(source: CampaignSource, route: Route): Promis
   const tab = route.path[2] ?? usual;
   const [label, view] = TABS.get(tab) ?? ["Figure", undefined];
   const filters = view ? route : new Route(`?${route.get("from")}`);
-  const tabs = [...TABS].map(([name, [text]]) => {
+  const rows = await source.results();
+  const offered = [...TABS].filter(
+    ([name, [, , needs]]) => !needs || name === tab || rows.some(needs),
+  );
+  const tabs = offered.map(([name, [text]]) => {
     const href = address(["campaigns", String(summary?.id), name], filters.keep(...FILTER_KEYS));
     return (
       <a href={href} aria-current={name === tab ? "page" : undefined}>

@@ -12,6 +12,7 @@ import {
 import { flagBadges, flagLegend, ownFlags, sharedFlags, sharedFlagsLine } from "../flags.tsx";
 import { glossary } from "../glossary.ts";
 import { figureOf, figureText, type Metric, metricHeading, rates, spreadOf } from "../metrics.ts";
+import { hasQuality, referenceText } from "../quality.ts";
 import { address, type Route } from "../route.ts";
 import type { CampaignSource } from "../source.ts";
 import {
@@ -97,6 +98,7 @@ function summary(source: CampaignSource, row: ResultRow, records: RunRecord[]): 
         row.agreementRate !== undefined && `${percent(row.agreementRate)}, ${row.agreement}`,
       ],
       ["Checked against", references(records)],
+      ["Quality against", hasQuality(row) && `the ${referenceText(row)}`],
       ["Model", subject?.model],
       ["File", modelFile(subject)],
       ["Tensors", subject?.tensorTypes],

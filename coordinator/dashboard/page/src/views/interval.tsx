@@ -3,13 +3,12 @@
 import type { DeviceComparison } from "../../gen/paddock/v1/results_pb.js";
 import { largest } from "../collections.ts";
 import { flagNamed } from "../flags.tsx";
+import { SAME_WITHIN } from "../front.ts";
 import { metricNamed } from "../metrics.ts";
 import type { Child } from "../widgets.tsx";
 import { NONE } from "../words.ts";
 
 type Estimate = Pick<DeviceComparison, "ratio" | "ciLow" | "ciHigh" | "verdict">;
-
-const SAME_WITHIN = 0.05;
 
 /** A ratio that the lab gives no verdict on, though it leans one way, would read as a verdict. */
 export const isDrawn = ({ ratio, ciLow, ciHigh, verdict }: Estimate, flags: string[]): boolean =>

@@ -3,12 +3,13 @@
 import { dot, line, ruleX, ruleY } from "@observablehq/plot";
 import type { RunRecord } from "../../gen/paddock/v1/results_pb.js";
 import {
+  armPalette,
   COLOURS,
   chart,
   colourLegend,
-  colourScale,
   FAILURE_COLOUR,
   failedSwatch,
+  type Palette,
 } from "../charts.tsx";
 import { distinct, groupBy, largest, median, type Some } from "../collections.ts";
 import { type Figures, partsOf } from "../figures.tsx";
@@ -73,9 +74,9 @@ function scaled(jobs: Job[], relative: boolean): Job[] {
   });
 }
 
-function charts(jobs: Job[], figures: Figures, arms: string[], relative: boolean): Child {
+function charts(jobs: Job[], figures: Figures, palette: Palette, relative: boolean): Child {
   const metric = chosenMetric(figures.route);
-  const colour = colourScale(arms.map(figures.label));
+  const arms = distinct(jobs.map(({ record }) => figures.label(record.arm)));
   const points = scaled(jobs, relative);
   const last = largest(jobs.map(({ position }) => position));
   const x = {
@@ -105,14 +106,15 @@ function charts(jobs: Job[], figures: Figures, arms: string[], relative: boolean
         "\n",
       ),
   };
-  const stroke = (job: Job): string => colour(figures.label(job.record.arm));
+  const stroke = (job: Job): string => palette.colour(figures.label(job.record.arm));
   const heat = jobs.flatMap(({ position, record }) => [
     { x: position, y: record.temperatureC, when: "before" },
     { x: position, y: record.temperatureAfterC, when: "after" },
   ]);
   return [
     colourLegend(
-      arms.map(figures.label),
+      arms,
+      palette,
       points.some((job) => job.value && !isCounted(job)) && "○ not counted",
       jobs.some(hasFailed) && failedSwatch(),
       "│ a new round",
@@ -179,7 +181,12 @@ function charts(jobs: Job[], figures: Figures, arms: string[], relative: boolean
   ];
 }
 
-function roundsPanel(jobs: Some<Job>, figures: Figures, relative: boolean): Child {
+function roundsPanel(
+  jobs: Some<Job>,
+  figures: Figures,
+  palette: Palette,
+  relative: boolean,
+): Child {
   const { device, deviceClass, workload, position } = jobs[0].record;
   const shared = sharedFlags(jobs.filter(isCounted));
   const { items, more } = firstOf(jobs, "job", figures.route, "rows", 50);
@@ -194,7 +201,7 @@ function roundsPanel(jobs: Some<Job>, figures: Figures, relative: boolean): Chil
     sharedFlagsLine(shared),
     position === undefined &&
       note("These records have no positions, so the order is their file's."),
-    charts(jobs, figures, distinct(jobs.map(({ record }) => record.arm)), relative),
+    charts(jobs, figures, palette, relative),
     <details>
       <summary>As a table, with raw reports</summary>
       {table(
@@ -256,6 +263,10 @@ export const roundsView: View = async (figures) => {
     ),
   );
   const panels = lists.filter((jobs): jobs is Some<Job> => jobs.length > 0);
+  const palette = armPalette(
+    figures,
+    panels.flat().map(({ record }) => record),
+  );
   return {
     controls: [
       choice({
@@ -270,7 +281,7 @@ export const roundsView: View = async (figures) => {
     ],
     body: [
       panels.length > 0
-        ? panels.map((jobs) => roundsPanel(jobs, figures, scale === "relative"))
+        ? panels.map((jobs) => roundsPanel(jobs, figures, palette, scale === "relative"))
         : empty("No job has run here."),
       shown.more,
       note(

@@ -5,7 +5,14 @@ import { dot, line, ruleX, ruleY, text } from "@observablehq/plot";
 import type { CampaignSummary } from "../../gen/paddock/v1/lab_pb.js";
 import type { ResultRow } from "../../gen/paddock/v1/results_pb.js";
 import type { Page } from "../app.tsx";
-import { chart, colourLegend, colourScale, FAILURE_COLOUR, failedSwatch } from "../charts.tsx";
+import {
+  chart,
+  colourLegend,
+  FAILURE_COLOUR,
+  failedSwatch,
+  type Palette,
+  paletteOf,
+} from "../charts.tsx";
 import { distinct, groupBy, type Some } from "../collections.ts";
 import {
   figureAddress,
@@ -80,18 +87,34 @@ function seriesNames(points: Point[]): (point: Point) => string {
     ) || point.row.arm;
 }
 
-function trendChart(points: Point[], route: Route): Child {
+/** A sweep's speeds are never compared, and a wrong output has no speed worth a line. */
+const soundOf = (points: Point[], route: Route): Point[] =>
+  points.filter(
+    (it) =>
+      figureOf(chosenMetric(route), it.row) !== undefined &&
+      !it.flags.includes("support_only") &&
+      !hasWrongOutput(it),
+  );
+
+interface Colouring {
+  seriesOf(point: Point): string;
+  palette: Palette;
+}
+
+function colouringOf(points: Point[]): Colouring {
+  const seriesOf = seriesNames(points);
+  return { seriesOf, palette: paletteOf(distinct(points.map(seriesOf))) };
+}
+
+function trendChart(points: Point[], route: Route, common: Colouring): Child {
   const metric = chosenMetric(route);
   const speedOf = ({ row }: Point): number | undefined => figureOf(metric, row);
-  // A sweep's speeds are never compared, and a wrong output has no speed worth a line.
-  const sound = points.filter(
-    (it) => speedOf(it) !== undefined && !it.flags.includes("support_only") && !hasWrongOutput(it),
-  );
+  const sound = soundOf(points, route);
   const failed = points.filter((it) => it.row.failures > 0 || hasWrongOutput(it));
   if (sound.length === 0) return note("None of these figures can be compared.");
-  const seriesOf = seriesNames(sound);
+  const { seriesOf, palette } = common.palette.tellsApart ? common : colouringOf(sound);
   const series = distinct(sound.map(seriesOf));
-  const colour = (point: Point): string => colourScale(series)(seriesOf(point));
+  const colour = (point: Point): string => palette.colour(seriesOf(point));
   const versions = groupBy(sound, ({ row }) => [
     row.subject?.engine,
     row.subject?.engineVersion,
@@ -109,6 +132,7 @@ function trendChart(points: Point[], route: Route): Child {
   return [
     colourLegend(
       series,
+      palette,
       "┊ an engine version's first run",
       new Set(sound.map(z)).size > series.length && "a gap: another browser version",
       failed.length > 0 && failedSwatch(),
@@ -137,7 +161,7 @@ function trendChart(points: Point[], route: Route): Child {
   ];
 }
 
-function trendPanel(points: Some<Point>, route: Route): Child {
+function trendPanel(points: Some<Point>, route: Route, colouring: Colouring): Child {
   const metric = chosenMetric(route);
   const shared = sharedFlags(points.filter(({ row }) => row.n > 0));
   const { items, more } = firstOf(points.toReversed(), "row", route, "rows", 20);
@@ -145,7 +169,7 @@ function trendPanel(points: Some<Point>, route: Route): Child {
     points[0].row.deviceClass,
     partCaption(points[0].row),
     sharedFlagsLine(shared),
-    trendChart(points, route),
+    trendChart(points, route, colouring),
     <details>
       <summary>As a table, with flags</summary>
       {table(
@@ -220,6 +244,7 @@ export async function trendPage(route: Route): Promise<Page> {
     row.subject?.workloadSha256,
   ]);
   const { items, more } = firstOf(parts, "panel", route, "panels", 4);
+  const colouring = colouringOf(soundOf(items.flat(), route));
   return {
     title: "Trend",
     body: [
@@ -253,7 +278,7 @@ export async function trendPage(route: Route): Promise<Page> {
         nextPageToken && link(route.with({ campaigns: String(2 * pageSize) }), "Go further back"),
       ),
       items.length > 0
-        ? items.map((part) => trendPanel(part, route))
+        ? items.map((part) => trendPanel(part, route, colouring))
         : empty(`These campaigns have no ${regime} figure of that model.`),
       more,
       flagLegend(points),
