@@ -21,8 +21,9 @@ CampaignStatus StatusOf(const CampaignState& state) {
   return state.ended == not_run::kCancelled ? CampaignStatus::kCancelled : CampaignStatus::kExpired;
 }
 
-// The timed ones.
-void CountJobs(Database& database, v1::CampaignSummary& summary) {
+// The timed ones. Gives how many of those that are not run were stopped under way.
+std::uint32_t CountJobs(Database& database, bool was_ended, v1::CampaignSummary& summary) {
+  std::uint32_t stopped = 0;
   for (Rows rows = database.Query("SELECT state FROM jobs WHERE campaign = ? AND pass = 0 AND "
                                   "reason != ?",
                                   summary.id(), not_run::kBlockInterrupted);
@@ -34,10 +35,14 @@ void CountJobs(Database& database, v1::CampaignSummary& summary) {
       summary.set_not_run(summary.not_run() + 1);
     } else if (job.pending()) {
       summary.set_pending(summary.pending() + 1);
+    } else if (was_ended && job.state == JobState::kInterrupted) {
+      ++stopped;
     } else {
       summary.set_failed(summary.failed() + 1);
     }
   }
+  summary.set_not_run(summary.not_run() + stopped);
+  return stopped;
 }
 
 void ExplainJobsNotRun(Database& database, v1::CampaignSummary& summary) {
@@ -73,8 +78,9 @@ v1::CampaignSummary SummariseCampaign(Database& database, CampaignId id) {
       WireName(summary.imported_records() > 0 ? CampaignStatus::kImported : StatusOf(state)));
   summary.set_priority(state.priority);
   if (state.deadline) *summary.mutable_deadline() = ToProto(*state.deadline);
-  CountJobs(database, summary);
+  const std::uint32_t stopped = CountJobs(database, !state.ended.empty(), summary);
   if (summary.not_run() > 0) ExplainJobsNotRun(database, summary);
+  if (stopped > 0) summary.add_not_run_reasons(FormatCount(stopped, "job") + ": stopped under way");
   return summary;
 }
 

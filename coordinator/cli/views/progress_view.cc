@@ -53,13 +53,16 @@ std::string Doing(const v1::DeviceActivity& activity, bool with_phase) {
                      job.arm());
 }
 
+std::string Outlook(const v1::WatchCampaignResponse& progress) {
+  if (CampaignStatusOf(progress) != CampaignStatus::kRunning) return progress.state();
+  if (!progress.has_time_left()) return "time left unknown while a device waits";
+  return fmt::format("about {} left{}", FormatDuration(FromProto(progress.time_left())),
+                     progress.auto_rounds() ? " in these rounds" : "");
+}
+
 std::string Summary(const v1::WatchCampaignResponse& progress) {
-  return fmt::format(
-      "{}/{} jobs, {}", progress.jobs_done(), progress.jobs_done() + progress.jobs_left(),
-      CampaignStatusOf(progress) == CampaignStatus::kRunning
-          ? fmt::format("about {} left{}", FormatDuration(FromProto(progress.time_left())),
-                        progress.auto_rounds() ? " in these rounds" : "")
-          : progress.state());
+  return fmt::format("{}/{} jobs, {}", progress.jobs_done(),
+                     progress.jobs_done() + progress.jobs_left(), Outlook(progress));
 }
 
 std::vector<std::string> Screen(const v1::WatchCampaignResponse& progress) {

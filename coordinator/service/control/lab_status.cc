@@ -5,6 +5,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 
 #include "proto/base/quantities.h"
 
@@ -40,7 +41,12 @@ v1::WatchCampaignResponse LabStatus::Progress(CampaignId id) const {
         std::max(time_left, progress.time_left - std::min(progress.leased_job_time, running_for));
     devices_by_holdup[HoldupOf({id, device})].push_back(device);
   }
-  *response.mutable_time_left() = ToProto(time_left);
+  // Nobody knows how long these last, and the jobs' own time would pass for the whole wait.
+  const bool open_ended =
+      std::ranges::any_of(std::array{Holdup::kBrowser, Holdup::kOffline, Holdup::kDrained,
+                                     Holdup::kStore, Holdup::kOtherCampaign},
+                          [&](Holdup holdup) { return devices_by_holdup.contains(holdup); });
+  if (!open_ended) *response.mutable_time_left() = ToProto(time_left);
 
   std::set<DeviceId> shown;
   for (const auto& [holdup, devices] : devices_by_holdup) {
@@ -56,10 +62,19 @@ v1::WatchCampaignResponse LabStatus::Progress(CampaignId id) const {
 }
 
 void LabStatus::UpdateState(v1::CampaignSummary& summary) const {
-  if (CampaignStatusOf(summary) != CampaignStatus::kStopped) return;
+  if (HasEnded(CampaignStatusOf(summary))) return;
   // It may have ended since the summary was read.
-  const bool open = scheduler_.QueuesOf(summary.id()) != nullptr;
-  summary.set_state(WireName(open ? StateOf(summary.id()) : CampaignStatus::kRunning));
+  const std::map<DeviceId, DeviceQueue>* queues = scheduler_.QueuesOf(summary.id());
+  if (CampaignStatusOf(summary) == CampaignStatus::kStopped) {
+    summary.set_state(
+        WireName(queues != nullptr ? StateOf(summary.id()) : CampaignStatus::kRunning));
+  }
+  if (queues == nullptr) return;
+  std::uint32_t jobs_left = 0;
+  for (const auto& [device, queue] : *queues) {
+    jobs_left += campaigns_.ProgressOf({summary.id(), device}).jobs_left;
+  }
+  summary.set_pending(jobs_left);
 }
 
 v1::Device LabStatus::Describe(DeviceId device) const {

@@ -33,9 +33,11 @@ class LabStatus {
         scheduler_(scheduler),
         campaigns_(campaigns) {}
 
-  // For a campaign that has finished, only that.
+  // For a campaign that has finished, only that. It has no time left while a device waits for
+  // something other than this campaign's own jobs.
   [[nodiscard]] v1::WatchCampaignResponse Progress(CampaignId id) const;
-  // Turns the store's "stopped" into "running", where it is.
+  // Turns the store's "stopped" into "running", where it is, and counts the jobs left as Progress()
+  // does, with the checks and the repeats that are due.
   void UpdateState(v1::CampaignSummary& summary) const;
   [[nodiscard]] v1::Device Describe(DeviceId device) const;
   [[nodiscard]] v1::GetDeviceResponse Show(DeviceId device) const;

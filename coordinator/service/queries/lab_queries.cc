@@ -117,6 +117,7 @@ v1::GetCampaignResponse LabQueries::Answer(const v1::GetCampaignRequest& request
   if (CampaignStatusOf(summary) == CampaignStatus::kStopped && !response.progress().finished()) {
     summary.set_state(response.progress().state());
   }
+  if (!HasEnded(CampaignStatusOf(summary))) summary.set_pending(response.progress().jobs_left());
   return response;
 }
 
@@ -134,7 +135,7 @@ v1::ListCampaignsResponse LabQueries::Answer(const v1::ListCampaignsRequest& req
     if (key <= page.after() || !names.Allows(name)) continue;
     check_();
     v1::CampaignSummary summary = store::SummariseCampaign(snapshot, id);
-    if (CampaignStatusOf(summary) == CampaignStatus::kStopped) {
+    if (!HasEnded(CampaignStatusOf(summary))) {
       thread_->Ask([&](LabState& lab) { lab.status.UpdateState(summary); });
     }
     if (!states.Allows(summary.state())) continue;

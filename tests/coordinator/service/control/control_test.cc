@@ -68,6 +68,35 @@ TEST_F(ControlTest, ADrainedDeviceFinishesItsJobAndSaysWhyItTakesNoMore) {
   EXPECT_EQ(Status().Show(1).events().rbegin()->what(), "resumed by ada");
 }
 
+TEST_F(ControlTest, NoTimeLeftIsGivenWhileADeviceIsHeldUp) {
+  Connect("a");
+  Submit(campaign_);
+  EXPECT_TRUE(Status().Progress(1).has_time_left());
+  Drain("");
+  EXPECT_FALSE(Status().Progress(1).has_time_left());
+  Resume();
+  Restart();
+  EXPECT_THAT(WaitingFor(), HasSubstr("its agent to connect"));
+  EXPECT_FALSE(Status().Progress(1).has_time_left());
+  Connect("a");
+  EXPECT_TRUE(Status().Progress(1).has_time_left());
+}
+
+TEST_F(ControlTest, ASummaryCountsTheJobsLeftAsProgressDoes) {
+  const Link agent = Connect("a");
+  Submit(campaign_);
+  v1::Report hot = SampleReport();
+  hot.mutable_state_before()->mutable_thermal()->set_value("serious");
+  Report("a", AskForJob(agent), hot);
+  Campaigns().Pause(kAda, "1");
+  v1::CampaignSummary summary = Summary();
+  Status().UpdateState(summary);
+  // The round's other job, and the repeat of both.
+  EXPECT_EQ(summary.pending(), 3);
+  EXPECT_EQ(summary.pending(), Status().Progress(1).jobs_left());
+  EXPECT_EQ(summary.state(), "paused");
+}
+
 TEST_F(ControlTest, PatienceRunsNeitherInAPauseNorBehindAnotherCampaign) {
   const Link agent = Connect("a");
   Submit(SampleCampaign(1, "devices.patience = '10s'"));
@@ -91,7 +120,10 @@ TEST_F(ControlTest, CancellingRevokesTheRunningJobAtOnceAndKeepsWhatWasMeasured)
   Restart();
   Report("a", running, FailedReport(v1::ENDING_INTERRUPTED));
   EXPECT_EQ(Summary().state(), "cancelled");
-  EXPECT_EQ(Summary().measured() + Summary().failed() + Summary().not_run(), 4);
+  EXPECT_EQ(Summary().measured(), 1);
+  EXPECT_EQ(Summary().failed(), 0);
+  EXPECT_EQ(Summary().not_run(), 3);
+  EXPECT_THAT(Summary().not_run_reasons(), testing::Contains("1 job: stopped under way"));
   EXPECT_EQ(ErrorOf([&] { Campaigns().Pause(kAda, "1"); }).code(), ErrorCode::kFailedPrecondition);
 }
 
