@@ -27,6 +27,7 @@
 #include "proto/base/paths.h"
 #include "proto/base/text.h"
 #include "proto/client/channel.h"
+#include "proto/wire/roles.h"
 
 namespace paddock {
 namespace {
@@ -137,7 +138,7 @@ Coordinator::Coordinator(File lock, const CoordinatorOptions& options)
         if (!dashboard_)
           throw Error(ErrorCode::kFailedPrecondition, "this coordinator serves no dashboard");
         // As the member, so that their role, their rate and their revocation all apply.
-        return dashboard_->Link(member.id,
+        return dashboard_->Link(member.id, member.role == kOperatorRole,
                                 [channel = OpenChannel(lab_->membership().CredentialsOf(
                                      member, address.get()))](const auto& work) { work(channel); });
       }));

@@ -39,6 +39,20 @@ std::optional<v1::CreateDashboardLinkResponse> AskForLink(const LabFolder& folde
   return link;
 }
 
+// No call tells a member's role, but only an operator may list the members.
+bool IsOperator(const LabFolder& folder) {
+  if (!folder.remote) return true;
+  return AskLab(folder, [](const LabClient& lab) {
+    try {
+      std::ignore = lab.Members();
+      return true;
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kPermissionDenied) throw;
+      return false;
+    }
+  });
+}
+
 void ShowDashboard(const Invocation& call) {
   DashboardOptions options = {.share_folder = ShareFolder()};
   if (call.Has("--port")) options.port = call.Number("--port", 0, UINT16_MAX);
@@ -56,7 +70,7 @@ void ShowDashboard(const Invocation& call) {
   LingeringSession lab(call.folder());
   Dashboard dashboard(options);
   PrintLink(
-      dashboard.Link("",
+      dashboard.Link("", IsOperator(call.folder()),
                      [&](const auto& work) {
                        lab.Use([&](LabSession& session) { work(session.client().channel()); });
                      }),

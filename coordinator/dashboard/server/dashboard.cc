@@ -58,11 +58,12 @@ Dashboard::Dashboard(const DashboardOptions& options)
       {.answer = [this](const WebRequest& request) { return WithUsualHeaders(Answer(request)); }});
 }
 
-v1::CreateDashboardLinkResponse Dashboard::Link(const std::string& member, LabLine line) {
+v1::CreateDashboardLinkResponse Dashboard::Link(const std::string& member, bool steers,
+                                                LabLine line) {
   const WallTime now = WallNow();
   v1::CreateDashboardLinkResponse link;
   // After the #, so that neither a log nor a chat's preview gets the secret or uses it up.
-  link.set_url(url_ + "#sign-in=" + sign_ins_.Offer(member, std::move(line), now));
+  link.set_url(url_ + "#sign-in=" + sign_ins_.Offer(member, std::move(line), now, steers));
   *link.mutable_expires_at() = ToProto(now + kLinkLife);
   link.set_loopback(server_->on_loopback());
   return link;
@@ -78,7 +79,9 @@ WebResponse Dashboard::Answer(const WebRequest& request) try {
   }
   if (path == "/session" && request.method == "POST") {
     const std::optional<std::string> session = sign_ins_.Redeem(secret, WallNow());
-    return session ? WebResponse{.body = *session} : WebResponse{.status = 403};
+    if (!session) return {.status = 403};
+    return {.headers = {{"Paddock-Steers", sign_ins_.Steers(*session) ? "yes" : "no"}},
+            .body = *session};
   }
   if (path == "/session" && request.method == "DELETE") {
     sign_ins_.End(secret);

@@ -37,8 +37,9 @@ class Dashboard {
   explicit Dashboard(const DashboardOptions& options);
 
   [[nodiscard]] const std::string& url() const { return url_; }
-  // The browser that opens it reads the lab over `line`.
-  v1::CreateDashboardLinkResponse Link(const std::string& member, LabLine line);
+  // The browser that opens it calls the lab over `line`. `steers` only tells its page to show an
+  // operator's buttons: the lab judges each call by the line's own role.
+  v1::CreateDashboardLinkResponse Link(const std::string& member, bool steers, LabLine line);
 
  private:
   WebResponse Answer(const WebRequest& request);

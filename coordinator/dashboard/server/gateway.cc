@@ -5,6 +5,9 @@
 #include <grpcpp/channel.h>
 #include <grpcpp/generic/generic_stub.h>
 
+#include <algorithm>
+#include <array>
+
 #include "paddock/v1/lab.pb.h"
 #include "proto/client/channel.h"
 
@@ -18,6 +21,9 @@ constexpr char kMessageFrame = 0;
 constexpr char kTrailerFrame = '\x80';
 constexpr std::size_t kMaxAnswerBytes = 64 << 20;
 constexpr std::chrono::seconds kCallLimit{60};
+// A browser's session is easier to steal than a key, so it can't run code or let anybody in.
+constexpr auto kSteering = std::to_array<std::string_view>(
+    {"PauseCampaign", "ResumeCampaign", "CancelCampaign", "DrainDevices", "ResumeDevices"});
 
 void AppendFrameHeader(char kind, std::size_t length, std::string& body) {
   body += kind;
@@ -85,8 +91,10 @@ bool IsLabCall(const WebRequest& request) {
 }
 
 WebResponse ForwardCall(const WebRequest& request, const LabLine& line) try {
-  if (!ChangesNothing(request.path().substr(kService.size()))) {
-    throw Error(ErrorCode::kPermissionDenied, "the dashboard only reads");
+  const std::string method = request.path().substr(kService.size());
+  if (!ChangesNothing(method) && std::ranges::count(kSteering, method) == 0) {
+    throw Error(ErrorCode::kPermissionDenied,
+                "the dashboard can't do that; use the command line or the API");
   }
   if (request.body.size() < kFrameHeaderBytes || request.body.front() != kMessageFrame) {
     throw Error(ErrorCode::kInvalidArgument, "the body must be one message in gRPC-Web's framing");

@@ -1,4 +1,4 @@
-// gRPC-Web to gRPC, for the methods of LabService that change nothing.
+// gRPC-Web to gRPC, for the methods of LabService that change nothing, and the few that steer.
 #pragma once
 
 #include <functional>
@@ -21,7 +21,7 @@ using LabLine =
 
 bool IsLabCall(const WebRequest& request);
 
-// The lab decides what the member may see. The answer is whole before any of it is sent.
+// The lab decides what the member may see and do. The answer is whole before any of it is sent.
 WebResponse ForwardCall(const WebRequest& request, const LabLine& line);
 
 WebResponse RefuseCall(const Error& error);

@@ -20,10 +20,12 @@ std::string SignIns::Add(Grants& grants, Grant grant, WallTime now) {
   return secret;
 }
 
-std::string SignIns::Offer(const std::string& member, LabLine line, WallTime now) {
+std::string SignIns::Offer(const std::string& member, LabLine line, WallTime now, bool steers) {
   const std::scoped_lock lock(mutex_);
-  return Add(links_, {.member = member, .line = std::move(line), .expires_at = now + kLinkLife},
-             now);
+  return Add(
+      links_,
+      {.member = member, .line = std::move(line), .expires_at = now + kLinkLife, .steers = steers},
+      now);
 }
 
 std::optional<std::string> SignIns::Redeem(const std::string& link, WallTime now) {
@@ -38,6 +40,12 @@ LabLine SignIns::LineOf(const std::string& session, WallTime now) {
   const std::scoped_lock lock(mutex_);
   const auto entry = sessions_.find(Sha256Hex(session));
   return entry != sessions_.end() && now < entry->second.expires_at ? entry->second.line : nullptr;
+}
+
+bool SignIns::Steers(const std::string& session) {
+  const std::scoped_lock lock(mutex_);
+  const auto entry = sessions_.find(Sha256Hex(session));
+  return entry != sessions_.end() && entry->second.steers;
 }
 
 void SignIns::End(const std::string& session) {

@@ -21,11 +21,13 @@ inline constexpr std::size_t kMaxSignInsPerMember = 20;
 class SignIns {
  public:
   // Gives a link's secret.
-  std::string Offer(const std::string& member, LabLine line, WallTime now);
+  std::string Offer(const std::string& member, LabLine line, WallTime now, bool steers = false);
   // Uses a link up, and gives a session's secret.
   std::optional<std::string> Redeem(const std::string& link, WallTime now);
   // Empty unless the session is good.
   LabLine LineOf(const std::string& session, WallTime now);
+  // As its link was offered.
+  bool Steers(const std::string& session);
   void End(const std::string& session);
 
  private:
@@ -33,6 +35,7 @@ class SignIns {
     std::string member;
     LabLine line;
     WallTime expires_at;
+    bool steers = false;
   };
   // By the secret's hash, so that the time of a look-up tells nothing.
   using Grants = std::map<std::string, Grant>;

@@ -79,7 +79,7 @@ class DashboardTest : public testing::Test {
   v1::Credentials operator_;
 };
 
-TEST_F(DashboardTest, ReadsAsTheMemberWhoMadeTheLinkAndChangesNothing) {
+TEST_F(DashboardTest, ReadsAsTheMemberWhoMadeTheLink) {
   Start("127.0.0.1:0");
   const std::string viewer = SignIn(Viewer());
   const std::string owner = SignIn(operator_);
@@ -87,7 +87,7 @@ TEST_F(DashboardTest, ReadsAsTheMemberWhoMadeTheLinkAndChangesNothing) {
   EXPECT_EQ(Call(viewer, "ListDevices"), 0);
   EXPECT_EQ(Call(viewer, "ListMembers"), kDenied);
   EXPECT_EQ(Call(owner, "ListMembers"), 0);
-  for (const char* method : {"CreateInvite", "CreateDashboardLink", "CancelCampaign", "Nothing"}) {
+  for (const char* method : {"CreateInvite", "CreateDashboardLink", "SubmitCampaign", "Nothing"}) {
     EXPECT_EQ(Call(owner, method), kDenied) << method;
   }
 
@@ -95,6 +95,21 @@ TEST_F(DashboardTest, ReadsAsTheMemberWhoMadeTheLinkAndChangesNothing) {
   request.set_member(LabClient(operator_).Members().members(0).id());
   std::ignore = LabClient(operator_).Send(request);
   EXPECT_EQ(Call(viewer, "ListDevices"), kStranger);
+}
+
+TEST_F(DashboardTest, OnlyAnOperatorsSessionSteers) {
+  Start("127.0.0.1:0");
+  const std::string viewer = SignIn(Viewer());
+  const std::string owner = SignIn(operator_);
+  for (const char* method :
+       {"PauseCampaign", "ResumeCampaign", "CancelCampaign", "DrainDevices", "ResumeDevices"}) {
+    EXPECT_EQ(Call("", method), kStranger) << method;
+    EXPECT_EQ(Call(viewer, method), kDenied) << method;
+    // It reaches the lab, which has nothing to steer.
+    EXPECT_THAT(static_cast<ErrorCode>(Call(owner, method)),
+                testing::AnyOf(ErrorCode::kNotFound, ErrorCode::kInvalidArgument))
+        << method;
+  }
 }
 
 TEST_F(DashboardTest, ALinkIsNoSession) {
