@@ -7,6 +7,7 @@ import { pathToFileURL } from "node:url";
 import { gunzipSync } from "node:zlib";
 import {
   choose,
+  fitsItsWidth,
   follow,
   newPage,
   openBrowser,
@@ -102,6 +103,9 @@ test("the dashboard", async (t) => {
     assert.match(await text(page), /warm runs.*synthetic.*2 failed: gpu_unsupported/s);
     await follow(page, MARKUP);
     await follow(page, "raw report");
+    assert.ok(
+      (await text(page)).includes(`Campaign\nlive\nArm\n${MARKUP}\nDevice\n${computer.device}`),
+    );
     assert.match(await text(page), /Ending\s+finished.*Browser log/s);
     assert.ok((await text(page)).includes(`${MARKUP} to a child`));
     assert.equal(await page.locator("main img").count(), 0);
@@ -166,7 +170,7 @@ test("the dashboard", async (t) => {
       Rounds: /°C/,
       Compare: /\d to \d.*faster/s,
       Support: /✕ out_of_memory.*|wrong output/,
-      Agreement: /42\.0%\s+systematic_error/,
+      Agreement: /42\.0%\s+wrong in 1 of 2 arms.*systematic_error/s,
       Size: /Model size/,
       Failures: /OOM/,
       Speed: /made-up-chip-1.*made-up-chip-2/s,
@@ -174,11 +178,7 @@ test("the dashboard", async (t) => {
     for (const tab of TABS) {
       await follow(page, tab);
       assert.match(await text(page), wanted[tab]);
-      assert.equal(
-        await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth),
-        true,
-        tab,
-      );
+      assert.ok(await fitsItsWidth(page), tab);
     }
     await follow(page, "Trend");
     assert.equal(await page.locator("svg").count(), 2);
@@ -193,18 +193,17 @@ test("the dashboard", async (t) => {
       await follow(page, "Rounds");
       await page.locator("summary").first().click();
       const search = page.getByRole("searchbox");
-      await search.pressSequentially("q4");
+      await settle(page, () => search.pressSequentially("q"));
       await page.evaluate(() => scrollTo(0, 100));
       const chart = await page.locator("svg").first().elementHandle();
       // Another width has the page drawn again, with other charts.
       await page.setViewportSize({ width: 362, height: 740 });
       await page.waitForFunction((old) => !old.isConnected, chart);
-      assert.equal(await page.locator(":focus").inputValue(), "q4");
+      assert.equal(await page.locator(":focus").inputValue(), "q");
       assert.equal(await page.locator("details[open]").count(), 1);
       assert.equal(await page.evaluate(() => scrollY), 100);
 
-      await settle(page, () => search.press("Enter"));
-      assert.match(page.url(), /find=q4$/);
+      assert.match(page.url(), /find=q$/);
       await settle(page, () => page.goBack());
       assert.equal(await search.inputValue(), "");
     },

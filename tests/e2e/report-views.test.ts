@@ -133,6 +133,7 @@ test("a report's views", async (t) => {
     await follow(page, "Compare");
     await choose(page, "metric", "wait");
     assert.match(await text(page), /wait against base.*1\.250/s);
+    await choose(page, "metric", "decode");
   });
 
   await t.test("Support gives no plain tick to what a visitor's browser would refuse", async () => {
@@ -168,5 +169,84 @@ test("a report's views", async (t) => {
 
     await choose(page, "regime", "cold");
     assert.match(await lineOf("slow").innerText(), /ran in regime warm.*in regime cold/s);
+  });
+});
+
+test("a report's names and words", async (t) => {
+  const model = (owner) => `hf:${owner}/repo/same.gguf`;
+  const right = { agreementRate: 1, wrongTokenRate: 0, agreement: "same" };
+  const wrong = {
+    agreementRate: 0.1,
+    wrongTokenRate: 0.8,
+    agreement: "broken",
+    flags: ["inconsistent"],
+  };
+  const onnx = {
+    model: "hf:o/smol/onnx/model_q4.onnx",
+    format: "onnx",
+    quant: "INT4",
+    quantTag: "",
+    engine: "transformers.js",
+  };
+  const results = [
+    row(
+      `${model("ada")}/cpu`,
+      { ...right, prefillTokS: 12345.6 },
+      { model: model("ada"), backend: "cpu" },
+    ),
+    row(`${model("bob")}/webgpu`, wrong, { model: model("bob") }),
+    row("batch", wrong, { engineOptions: "batch_size=4,ubatch_size=2" }),
+    row("named", right, { browser: "chrome-dawn", browserFlags: "--enable-dawn-features=a,b" }),
+    row("graph", { failures: 1, errorCauses: ["timeout"] }, onnx),
+  ];
+  const failures = [
+    { ...place, arm: "graph", errorCause: "timeout", failures: 1, advice: "Raise `timeout`." },
+  ];
+  const page = await newPage(await openBrowser(t));
+  await visit(page, madeUpReport(t, { ...campaign, results, failures }));
+
+  await t.test("two repositories' files of one name are told apart", async () => {
+    for (const tab of ["Support", "Speed"]) {
+      await follow(page, tab);
+      const names = (await page.locator("tbody th").allInnerTexts()).join("|");
+      assert.match(names, /hf:ada\/repo\/same\.gguf.*hf:bob\/repo\/same\.gguf/s, tab);
+      assert.doesNotMatch(names, /o\/r\/shared-model/, "the others stay short");
+    }
+  });
+
+  await t.test("a row gives its format, its options and its browser's flags", async () => {
+    assert.match(
+      await text(page),
+      /batch_size=4, ubatch_size=2.*smol\/onnx\/model_q4\.onnx · INT4.*onnx.*transformers\.js.*chrome-dawn.*--enable-dawn-features=a,b/s,
+    );
+  });
+
+  await t.test("a rate of five digits keeps to one line, clear of its bar", async () => {
+    for (const width of [1280, 360]) {
+      await page.setViewportSize({ width, height: 740 });
+      const fits = await page
+        .getByText("12345.6")
+        .evaluate((it) => [it.offsetHeight < 30, it.scrollWidth <= it.clientWidth]);
+      assert.deepEqual(fits, [true, true], `at ${width}`);
+    }
+  });
+
+  await t.test(
+    "Agreement counts the wrong arms and lists them, and blames no quantization",
+    async () => {
+      await follow(page, "Agreement");
+      const line = page.locator("tbody tr", { hasText: "Q2_K" });
+      assert.equal(await line.locator("[data-label=Reading]").innerText(), "wrong in 2 of 4 arms");
+      assert.deepEqual(await line.locator("td:last-child a").allInnerTexts(), [
+        `${model("bob")}/webgpu`,
+        "batch",
+      ]);
+    },
+  );
+
+  await t.test("advice shows code as code", async () => {
+    await follow(page, "Failures");
+    assert.equal(await page.locator(".panel code").innerText(), "timeout");
+    assert.doesNotMatch(await text(page), /`/);
   });
 });

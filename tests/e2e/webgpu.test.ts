@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { follow, newPage, openBrowser, signInLink, text, visit } from "./support/dashboard.ts";
 import { assertFailed, assertMeasured, campaign, Lab, lavapipeLab } from "./support/lab.ts";
 
 const model = "synthetic:tiny/Q8_0";
@@ -33,6 +34,34 @@ test("the WebGPU backend runs in Firefox, and gives the CPU's tokens", async (t)
     assert.equal(record.gpu_submissions > 0, onGpu);
     assert.equal(record.text, records[0].text);
   }
+});
+
+test("the dashboard leads from a WebGPU arm's agreement to its check's raw report", async (t) => {
+  const lab = lavapipeLab(t);
+  const options = {
+    name: "checked",
+    tokens: 2,
+    runs: 1,
+    allow_software_gpu: true,
+    consistency: true,
+    consistency_tokens: 2,
+  };
+  await lab.run(campaign({ model, browser: "firefox", backend: "webgpu" }, options));
+  const [record] = await lab.json("runs");
+  const page = await newPage(await openBrowser(t));
+  await visit(page, await signInLink(lab));
+  await follow(page, "checked");
+  await follow(page, "Agreement");
+  assert.match(await text(page), /Q8_0.*100\.0%.*against .*1 of 1/s);
+  await follow(page, record.arm);
+  await follow(page, "check");
+  assert.match(
+    await text(page),
+    new RegExp(
+      `${record.consistency_attempt_id}.*Campaign\\s+checked.*a check of its output.*\\(software\\)`,
+      "s",
+    ),
+  );
 });
 
 test("a software adapter is a failure unless the campaign allows one", async (t) => {

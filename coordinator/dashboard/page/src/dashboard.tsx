@@ -3,15 +3,17 @@ import { Code, ConnectError } from "@connectrpc/connect";
 import { type Page, start } from "./app.tsx";
 import { lab, loadGlossary, sourceOf } from "./lab.ts";
 import type { Route } from "./route.ts";
-import { signOut, takeLink } from "./session.ts";
+import { hasLink, rememberAddress, signOut, takeLink } from "./session.ts";
+import { troubleOf } from "./trouble.ts";
 import { attemptPage } from "./views/attempt.tsx";
 import { bisectPage, bisectsPage } from "./views/bisects.tsx";
 import { campaignPage } from "./views/campaign.tsx";
 import { campaignsPage } from "./views/campaigns.tsx";
 import { devicePage, fleetPage } from "./views/fleet.tsx";
 import { methodPage } from "./views/method.tsx";
+import { campaignActions } from "./views/steering.tsx";
 import { trendPage } from "./views/trend.tsx";
-import { type Child, code, empty } from "./widgets.tsx";
+import { type Child, code, empty, prose } from "./widgets.tsx";
 
 const message = (title: string, ...text: Child[]): Page => ({
   title,
@@ -19,21 +21,38 @@ const message = (title: string, ...text: Child[]): Page => ({
 });
 
 const signInPage = (why: string): Page =>
-  message("Sign in", why, " Run ", code("paddock ui"), ", and open the link that it prints.");
+  message(
+    "Sign in",
+    prose(why),
+    " Run ",
+    code("paddock ui"),
+    ", and open the link that it prints.",
+  );
 
 let linkWasRefused = false;
+let signingIn: Promise<boolean> | undefined;
+
+/** A page that is drawn meanwhile waits for the same answer. */
+async function arrive(): Promise<void> {
+  if (hasLink()) signingIn = takeLink();
+  try {
+    if (signingIn) linkWasRefused = !(await signingIn);
+  } finally {
+    signingIn = undefined;
+  }
+}
 
 async function page(route: Route): Promise<Page> {
   const [section = "campaigns", id] = route.path;
-  if (section.startsWith("sign-in=")) {
-    linkWasRefused = !(await takeLink());
-    return campaignsPage(route);
-  }
   switch (section) {
     case "campaigns": {
       if (!id) return campaignsPage(route);
       const [about] = await Promise.all([lab.getCampaign({ campaign: id }), loadGlossary()]);
-      return campaignPage(sourceOf(about, route.get("class")), route);
+      return campaignPage(
+        sourceOf(about, route.get("class")),
+        route,
+        campaignActions(about.summary),
+      );
     }
     case "bisects":
       if (!id) return bisectsPage();
@@ -63,17 +82,18 @@ function finalError(error: unknown): Page | undefined {
   const { code, rawMessage } = ConnectError.from(error);
   switch (code) {
     case Code.Unauthenticated:
+      rememberAddress();
       return signInPage(
         linkWasRefused
           ? "That link has been used, or has expired."
           : `The lab says: ${rawMessage}.`,
       );
     case Code.NotFound:
-      return message("Not found", rawMessage);
+      return message("Not found", prose(rawMessage));
     case Code.InvalidArgument:
     case Code.PermissionDenied:
     case Code.ResourceExhausted:
-      return message("The lab refused", rawMessage);
+      return message("The lab refused", prose(rawMessage));
     default:
       return undefined;
   }
@@ -97,8 +117,9 @@ start({
     ["Method", "#/method"],
     ["Sign out", "#/sign-out"],
   ],
-  sectionOf: ({ path: [section = "campaigns"] }) =>
-    SECTIONS.get(section) ?? (section.startsWith("sign-in") ? "Campaigns" : ""),
+  sectionOf: ({ path: [section = "campaigns"] }) => SECTIONS.get(section) ?? "",
+  arrive,
   page,
   finalError,
+  troubleOf,
 });

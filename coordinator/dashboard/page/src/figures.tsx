@@ -4,8 +4,19 @@ import { type ResultRow, ResultRowSchema } from "../gen/paddock/v1/results_pb.js
 import { distinct, groupBy, type Some } from "./collections.ts";
 import { address, type Route, search } from "./route.ts";
 import type { CampaignSource } from "./source.ts";
-import { badge, type Child, choice, note, SearchBox } from "./widgets.tsx";
-import { backend, browser, byName, count, engine, joined, kernels, modelName } from "./words.ts";
+import { badge, type Child, choice, note, searchBox } from "./widgets.tsx";
+import {
+  backend,
+  browser,
+  byName,
+  count,
+  engine,
+  joined,
+  kernels,
+  type ModelNamer,
+  modelNamer,
+  quant,
+} from "./words.ts";
 
 export const REGIMES = new Map([
   ["warm", "later runs in a browser process: the engine's speed"],
@@ -23,8 +34,11 @@ const FACETS: [name: string, label: string, of: (row: ResultRow) => string | und
   ["quant", "Quantization", (row) => row.subject?.quant],
 ];
 
-/** The keys that go along from one view of a campaign to the next. */
+/** The keys that pick rows. They go along from one view of a campaign to the next. */
 export const FILTER_KEYS = [...FACETS.map(([name]) => name), "regime", "find"];
+
+/** Those, and the reader's other choices. A baseline that fell back would turn ratios over. */
+export const CARRIED_KEYS = [...FILTER_KEYS, "baseline", "metric", "quality", "sort"];
 
 /** With `ranIn`, it has no speeds: they are of that regime, and not of the one shown. */
 export type Row = ResultRow & { ranIn?: string | undefined };
@@ -38,6 +52,7 @@ export interface Figures {
   rows: Row[];
   /** An arm's name, without its model's repository or folder where that tells no arms apart. */
   label(arm: string): string;
+  modelName: ModelNamer;
   /** The regime that an arm has figures in, where it has none in the one shown. */
   ranIn(row: ArmPlace): string | undefined;
 }
@@ -98,7 +113,7 @@ export const usualRegime = (rows: ResultRow[]): string =>
   [...REGIMES.keys()].find((regime) => rows.some((row) => row.regime === regime && row.n > 0)) ??
   "warm";
 
-function labelsOf(rows: ResultRow[]): (arm: string) => string {
+function labelsOf(rows: ResultRow[], modelName: ModelNamer): (arm: string) => string {
   const arms = new Map(rows.map(({ arm, subject }) => [arm, subject]));
   const labels = new Map(
     [...arms].map(([arm, it]) => [
@@ -110,6 +125,22 @@ function labelsOf(rows: ResultRow[]): (arm: string) => string {
   return (arm) => (distinctive && labels.get(arm)) || arm;
 }
 
+const searchedText = ({ arm, subject }: ResultRow): string =>
+  joined(
+    [
+      arm,
+      subject?.model,
+      subject?.format,
+      quant(subject),
+      subject?.browser,
+      subject?.browserFlags,
+      subject?.backend,
+      subject?.engine,
+      subject?.engineOptions,
+    ],
+    " ",
+  ).toLowerCase();
+
 export async function loadFigures(source: CampaignSource, route: Route): Promise<Figures> {
   const results = await source.results();
   const regime = REGIMES.has(route.get("regime")) ? route.get("regime") : usualRegime(results);
@@ -119,11 +150,11 @@ export async function loadFigures(source: CampaignSource, route: Route): Promise
   const wanted = FACETS.map(([name, , of]) => ({ value: route.get(name), of })).filter(
     ({ value }) => value,
   );
-  const text = route.get("find").trim().toLowerCase();
+  const words = route.get("find").toLowerCase().match(/\S+/g) ?? [];
   const rows = all.filter(
     (row) =>
       wanted.every(({ value, of }) => of(row) === value) &&
-      `${row.arm}\0${row.subject?.model}`.toLowerCase().includes(text),
+      words.every((word) => searchedText(row).includes(word)),
   );
   const elsewhere = new Map(
     groupBy(all, (row) => [armKey(row)])
@@ -131,7 +162,8 @@ export async function loadFigures(source: CampaignSource, route: Route): Promise
       .map((own) => [armKey(own[0]), own.find((row) => row.ranIn)?.ranIn]),
   );
   const ranIn = (row: ArmPlace): string | undefined => elsewhere.get(armKey(row));
-  return { route, source, regime, all, rows, label: labelsOf(all), ranIn };
+  const modelName = modelNamer(all.map(({ subject }) => subject?.model ?? ""));
+  return { route, source, regime, all, rows, label: labelsOf(all, modelName), modelName, ranIn };
 }
 
 const MANY_ARMS = 8;
@@ -159,9 +191,8 @@ export function figureFilters({ route, source, regime, all }: Figures): Child {
       }),
     ),
     choice({ label: "Regime", name: "regime", options: [...REGIMES.keys()], value: regime }),
-    (new Set(all.map(({ arm }) => arm)).size > MANY_ARMS || route.get("find")) && (
-      <SearchBox label="Arm or model" name="find" value={route.get("find")} />
-    ),
+    (new Set(all.map(({ arm }) => arm)).size > MANY_ARMS || route.get("find")) &&
+      searchBox("Search", "find"),
   ];
 }
 
@@ -204,7 +235,7 @@ export const figureLink = (
     figures.source.about.summary?.id,
     row,
     row.ranIn ?? figures.ranIn(row) ?? figures.regime,
-    search(figures.route.keep(...FILTER_KEYS)),
+    search(figures.route.keep(...CARRIED_KEYS)),
   );
 
 export const isUnfinished = (row: ResultRow): boolean => row.flags.includes("unfinished");

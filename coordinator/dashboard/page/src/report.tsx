@@ -9,9 +9,10 @@ import { type Page, start } from "./app.tsx";
 import { setGlossary } from "./glossary.ts";
 import type { Route } from "./route.ts";
 import { type CampaignSource, Memo, type RunsWanted } from "./source.ts";
+import { contextInCampaign } from "./views/attempt-context.tsx";
 import { campaignPage } from "./views/campaign.tsx";
 import { methodPage } from "./views/method.tsx";
-import { code, empty, note } from "./widgets.tsx";
+import { code, empty, note, prose } from "./widgets.tsx";
 
 async function unpack<Schema extends DescMessage>(
   schema: Schema,
@@ -48,10 +49,11 @@ async function runs(about: GetCampaignResponse, wanted: RunsWanted): Promise<Run
     );
 }
 
-const attemptPage = (route: Route): Page => ({
+const attemptPage = async (source: CampaignSource, route: Route): Promise<Page> => ({
   title: "Raw report",
   body: [
     <h1>Raw report</h1>,
+    await contextInCampaign(source, route),
     empty(
       "Raw reports and logs name hosts and paths, so they stay in the lab. There, ",
       code("paddock attempt"),
@@ -67,7 +69,6 @@ async function page(route: Route): Promise<Page> {
     await shared;
   setGlossary(glossary);
   if (route.path[0] === "method") return methodPage();
-  if (route.path[0] === "attempt") return attemptPage(route);
   const about = campaign as GetCampaignResponse;
   const source: CampaignSource = {
     about,
@@ -79,16 +80,11 @@ async function page(route: Route): Promise<Page> {
     comparisons: async (_, classes) =>
       comparisons.filter((row) => classes.includes(row.deviceClass)),
   };
-  const { title, body } = await campaignPage(source, route);
+  if (route.path[0] === "attempt") return attemptPage(source, route);
+  const { body, ...rest } = await campaignPage(source, route);
   return {
-    title,
-    body: [
-      body,
-      note(
-        `Made by Paddock ${paddockVersion}. `,
-        contents.split("`").map((part, at) => (at % 2 ? code(part) : part)),
-      ),
-    ],
+    ...rest,
+    body: [body, note(`Made by Paddock ${paddockVersion}. `, prose(contents))],
   };
 }
 
@@ -99,6 +95,7 @@ start({
   ],
   sectionOf: ({ path }) => (path[0] === "method" ? "Method" : "Report"),
   page,
+  troubleOf: String,
   finalError: (error) => ({
     title: "Damaged report",
     body: empty(`This report can't be read: ${error}`),

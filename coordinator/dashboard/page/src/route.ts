@@ -30,6 +30,13 @@ export function changeQuery(changes: Query): void {
   location.hash = new Route(location.hash).with(changes);
 }
 
+/** The same for each key that is typed. Only the first adds to the history. */
+export function typeInQuery(key: string, value: string): void {
+  const route = new Route(location.hash);
+  if (route.get(key)) location.replace(route.with({ [key]: value }));
+  else changeQuery({ [key]: value });
+}
+
 /** The part of an address after its ?. */
 export const search = (query: Query): string =>
   String(
@@ -37,6 +44,22 @@ export const search = (query: Query): string =>
       Object.entries(query).flatMap(([key, value]) => (value ? [[key, value]] : [])),
     ),
   );
+
+export interface AttemptPlace {
+  device: string;
+  deviceClass?: string;
+  arm?: string;
+}
+
+/** With where to look up whose attempt it is: in a campaign's runs, or else in a device's jobs. */
+export const attemptAddress = (id: string, place: AttemptPlace, campaign?: bigint): string =>
+  address(["attempt"], {
+    id,
+    campaign: campaign?.toString(),
+    class: place.deviceClass,
+    device: place.device,
+    arm: place.arm,
+  });
 
 /** Users' names go in the query, and never in the path. */
 export function address(path: string[], query: Query = {}): string {

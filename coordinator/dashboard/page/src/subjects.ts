@@ -7,8 +7,8 @@ import {
   engine,
   joined,
   kernels,
+  type ModelNamer,
   modelFile,
-  modelName,
   overrides,
 } from "./words.ts";
 
@@ -27,7 +27,7 @@ export interface Description {
 const needs = (subject?: Subject): string =>
   overrides(subject) && `needs overrides: ${overrides(subject)}`;
 
-export function describe(rows: Measured[]): Description {
+export function describe(rows: Measured[], { modelName }: { modelName: ModelNamer }): Description {
   const shared: string[] = [];
   const varying: ((subject?: Subject) => string)[] = [];
   for (const of of [modelName, modelFile, backend, browser, engine, kernels, needs]) {

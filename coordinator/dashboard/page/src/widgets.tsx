@@ -1,7 +1,6 @@
 // The parts that pages are made of.
 import type { VNode } from "preact";
-import { useLayoutEffect, useState } from "preact/hooks";
-import { address, changeQuery, type Route } from "./route.ts";
+import { type AttemptPlace, attemptAddress, changeQuery, Route, typeInQuery } from "./route.ts";
 import { count } from "./words.ts";
 
 /** Narrower than Preact's own, so that a stray number or object is a type error. */
@@ -11,9 +10,14 @@ export type Tone = "good" | "bad" | "warn" | "plain";
 
 export const link = (href: string, ...children: Child[]): Child => <a href={href}>{children}</a>;
 
-export const reportLink = (attemptId: string, label = "raw report"): Child =>
+export const reportLink = (
+  attemptId: string,
+  place: AttemptPlace,
+  campaign?: bigint,
+  label = "raw report",
+): Child =>
   attemptId && (
-    <a class="short" href={address(["attempt"], { id: attemptId })}>
+    <a class="short" href={attemptAddress(attemptId, place, campaign)}>
       {label}
     </a>
   );
@@ -42,6 +46,10 @@ export const note = (...children: Child[]): Child => <p class="note">{children}<
 export const empty = (...children: Child[]): Child => <p class="empty">{children}</p>;
 
 export const code = (text: string): Child => <code>{text}</code>;
+
+/** The lab's own words, which are written for a terminal, with code between backticks. */
+export const prose = (text: string): Child =>
+  text.split(/`([^`\n]+)`/).map((part, at) => (at % 2 ? code(part) : part));
 
 export const panel = (title: Child, subtitle: Child, ...children: Child[]): Child => (
   <section class="panel">
@@ -179,23 +187,18 @@ export function choice({
   );
 }
 
-export function SearchBox({ label, name, value }: Pick<Choice, "label" | "name" | "value">): VNode {
-  // What has been typed outlasts a refresh, but not a change of the address's own value.
-  const [typed, setTyped] = useState(value);
-  useLayoutEffect(() => setTyped(value), [value]);
-  return (
-    <label>
-      {label}
-      <input
-        type="search"
-        name={name}
-        value={typed}
-        onInput={({ currentTarget }) => setTyped(currentTarget.value)}
-        onChange={({ currentTarget }) => changeQuery({ [name]: currentTarget.value })}
-      />
-    </label>
-  );
-}
+/** It holds nothing but what the address has now, so it can't show a word that is not applied. */
+export const searchBox = (label: string, name: string): Child => (
+  <label>
+    {label}
+    <input
+      type="search"
+      name={name}
+      value={new Route(location.hash).get(name)}
+      onInput={({ currentTarget }) => typeInQuery(name, currentTarget.value)}
+    />
+  </label>
+);
 
 export const filterBar = (...controls: Child[]): Child => (
   // biome-ignore lint/a11y/useSemanticElements: a fieldset would not shrink to a phone's width

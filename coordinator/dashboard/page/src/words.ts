@@ -45,11 +45,24 @@ export const sentence = (words: string): string =>
   words.charAt(0).toUpperCase() + words.slice(1).replaceAll("`", "");
 
 /** Without the hub's prefix or a folder. */
-export const modelName = (subject?: Subject): string =>
-  subject?.model.replace(
-    /^(hf:)?.*\/(?=[^/]+(\.gguf|\/onnx\/[^/]+\.onnx|\/mlc-chat-config\.json)$)/i,
+const shortModelName = (model: string): string =>
+  model.replace(
+    /^(hf:)?.*\/(?=[^/]+(\.gguf|\.litertlm|\/onnx\/[^/]+\.onnx|\/mlc-chat-config\.json)$)/i,
     "",
-  ) ?? "";
+  );
+
+export type ModelNamer = (subject?: Subject) => string;
+
+/** Each has its short name, unless another of `models` has the same. */
+export function modelNamer(models: string[]): ModelNamer {
+  const owners = new Map<string, number>();
+  for (const name of [...new Set(models)].map(shortModelName))
+    owners.set(name, (owners.get(name) ?? 0) + 1);
+  return (subject) => {
+    const short = shortModelName(subject?.model ?? "");
+    return owners.get(short) === 1 ? short : (subject?.model ?? "");
+  };
+}
 
 /** What the tensors are, and what the publisher calls that. */
 export const quant = (subject?: Subject): string =>

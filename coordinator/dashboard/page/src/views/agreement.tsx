@@ -39,6 +39,8 @@ function toneOf(row: Row): Tone {
 export const references = (runs: RunRecord[]): string =>
   distinct(runs.map(({ checkedAgainst }) => reference(checkedAgainst))).join(", ");
 
+const ARMS_AT_FIRST = 3;
+
 function quantLine(
   rows: Some<Row>,
   figures: Figures,
@@ -46,19 +48,44 @@ function quantLine(
   runs: RunRecord[],
 ): Child[] {
   // The check is made once for an arm, whatever its workloads.
-  const arms = groupBy(rows, (row) => [row.arm, row.agreementRate]).map(([row]) => row);
-  const checked = arms.filter(isChecked).sort(worstFirst);
+  const checked = groupBy(rows.filter(isChecked).sort(worstFirst), (row) => [row.arm]).map(
+    ([row]) => row,
+  );
   const [worst] = checked;
-  const named = worst ?? rows[0];
+  const wrong = checked.filter(hasWrongOutput);
+  const listed = wrong.length > 0 ? wrong : [worst ?? rows[0]];
+  const armLine = (row: Row): Child => (
+    <div>
+      {link(figureLink(figures, row), figures.label(row.arm))}
+      <small>{description.own(row)}</small>
+      {hasWrongOutput(row) && (
+        <small>
+          {joined(
+            [
+              row.agreement,
+              row.wrongTokenRate !== undefined && `${percent(row.wrongTokenRate)} wrong tokens`,
+              row.agreementRate !== undefined && `${percent(row.agreementRate)} agreement`,
+            ],
+            ", ",
+          )}
+        </small>
+      )}
+      {omissionBadges(row)}
+      {flagBadges(row.flags)}
+    </div>
+  );
   const against = references(runs.filter(({ arm }) => arm === worst?.arm));
-  const failing = arms.filter(({ failures }) => failures > 0);
-  const total = distinct(arms.map(({ arm }) => arm)).length;
+  const failing = distinct(rows.filter(({ failures }) => failures > 0).map(({ arm }) => arm));
+  const total = distinct(rows.map(({ arm }) => arm)).length;
   return [
     quant(rows[0].subject) || "unknown",
     worst ? percent(worst.wrongTokenRate) : NONE,
     worst ? percent(worst.agreementRate) : NONE,
     [
-      worst ? badge(worst.agreement || "wrong output", toneOf(worst)) : badge("not checked"),
+      // One model's fault is not its quantization's.
+      wrong.length > 0
+        ? badge(`wrong in ${wrong.length} of ${count(checked.length, "arm")}`, "bad")
+        : badge(worst?.agreement || "not checked", worst && toneOf(worst)),
       against && <small>{`against ${against}`}</small>,
     ],
     worst && (
@@ -75,14 +102,15 @@ function quantLine(
         ))}
       </span>
     ),
-    `${distinct(checked.map(({ arm }) => arm)).length} of ${total}`,
+    `${checked.length} of ${total}`,
     [
-      link(figureLink(figures, named), figures.label(named.arm)),
-      <small>{description.own(named)}</small>,
-      <div>
-        {omissionBadges(named)}
-        {flagBadges(named.flags)}
-      </div>,
+      listed.slice(0, ARMS_AT_FIRST).map(armLine),
+      listed.length > ARMS_AT_FIRST && (
+        <details>
+          <summary>{count(listed.length - ARMS_AT_FIRST, "more wrong arm")}</summary>
+          {listed.slice(ARMS_AT_FIRST).map(armLine)}
+        </details>
+      ),
       total > 1 && failing.length > 0 && (
         <small>{`${count(failing.length, "arm")} with failures`}</small>
       ),
@@ -100,10 +128,10 @@ async function classPanel(rows: Some<Row>, figures: Figures, withRuns: boolean):
   // Only run records say what a check was made against.
   const arms = distinct(quants.map((own) => own.filter(isChecked).sort(worstFirst)[0]?.arm));
   const runs = withRuns && arms.length > 0 ? await figures.source.runs({ deviceClass, arms }) : [];
-  const description = describe(rows);
+  const description = describe(rows, figures);
   return panel(
     deviceClass,
-    joined(["The worst arm of each quantization", description.shared]),
+    joined(["The figures are those of each quantization's worst arm", description.shared]),
     table(
       [
         "Quantization",
@@ -112,7 +140,7 @@ async function classPanel(rows: Some<Row>, figures: Figures, withRuns: boolean):
         "Reading",
         "0% wrong │ 20%",
         ">Arms checked",
-        "Worst arm",
+        "Wrong arms, or the worst",
       ],
       quants.map((own) => quantLine(own, figures, description, runs)),
     ),

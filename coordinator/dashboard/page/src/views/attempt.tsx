@@ -3,10 +3,11 @@ import { toJsonString } from "@bufbuild/protobuf";
 import { timestampMs } from "@bufbuild/protobuf/wkt";
 import { Ending, type Report, ReportSchema } from "../../gen/paddock/v1/report_pb.js";
 import type { Page } from "../app.tsx";
-import { lab } from "../lab.ts";
+import { lab, sourceOf } from "../lab.ts";
 import type { Route } from "../route.ts";
 import { type Child, code, facts, log, note, panel, table } from "../widgets.tsx";
 import { joined, NONE, when, withUnit } from "../words.ts";
+import { contextInCampaign, contextOnDevice } from "./attempt-context.tsx";
 import { stateLine } from "./fleet.tsx";
 import { phaseName } from "./progress.tsx";
 
@@ -91,6 +92,15 @@ function reportPanel(title: string, subtitle: string, report: Report): Child {
   );
 }
 
+async function contextOf(route: Route): Promise<Child> {
+  const [campaign, device] = [route.get("campaign"), route.get("device")];
+  if (campaign) return contextInCampaign(sourceOf(await lab.getCampaign({ campaign })), route);
+  if (!device) return undefined;
+  const { attempts } = await lab.getDevice({ device });
+  const attempt = attempts.find(({ attemptId }) => attemptId === route.get("id"));
+  return attempt && contextOnDevice(device, attempt);
+}
+
 export async function attemptPage(route: Route): Promise<Page> {
   const attemptId = route.get("id");
   const { report, lateReport, importedRecords } = await lab.getAttempt({ attemptId });
@@ -99,6 +109,7 @@ export async function attemptPage(route: Route): Promise<Page> {
     body: [
       <h1>Raw report</h1>,
       note("Attempt ", code(attemptId), ", as it was stored."),
+      await contextOf(route),
       report && reportPanel("Report", "", report),
       lateReport &&
         reportPanel(

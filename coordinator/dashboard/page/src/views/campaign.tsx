@@ -1,9 +1,18 @@
 // One campaign: its heading, its tabs, and the view that the address names.
+
 import { type Campaign, Campaign_Mode } from "../../gen/paddock/v1/campaign_pb.js";
 import type { ResultRow } from "../../gen/paddock/v1/results_pb.js";
 import type { Page } from "../app.tsx";
+import { withStoppedAsNotRun } from "../cancellation.ts";
 import { distinct } from "../collections.ts";
-import { FILTER_KEYS, type Figures, figureFilters, loadFigures, REGIMES } from "../figures.tsx";
+import {
+  CARRIED_KEYS,
+  FILTER_KEYS,
+  type Figures,
+  figureFilters,
+  loadFigures,
+  REGIMES,
+} from "../figures.tsx";
 import { hasQuality } from "../quality.ts";
 import { address, Route } from "../route.ts";
 import type { CampaignSource } from "../source.ts";
@@ -82,6 +91,7 @@ async function tabBody(figures: Figures, view: View): Promise<Child> {
     link(route.with({ regime }), regime),
     ".",
   ]);
+  const unfiltered = Object.fromEntries(FILTER_KEYS.map((key) => [key, ""]));
   const { controls, body } =
     figures.rows.length > 0 ? await view(figures) : { controls: undefined, body: undefined };
   return [
@@ -91,12 +101,17 @@ async function tabBody(figures: Figures, view: View): Promise<Child> {
     (figures.regime !== "warm" || elsewhere.length > 0) &&
       note(`Regime ${figures.regime}: ${REGIMES.get(figures.regime)}.`, elsewhere),
     <div>
-      {body ?? empty("No rows match. ", link(address(figures.route.path), "Clear the filters"))}
+      {body ?? empty("No rows match. ", link(route.with(unfiltered), "Clear the filters"))}
     </div>,
   ];
 }
 
-export async function campaignPage(source: CampaignSource, route: Route): Promise<Page> {
+export async function campaignPage(
+  given: CampaignSource,
+  route: Route,
+  actions?: Child,
+): Promise<Page> {
+  const source = withStoppedAsNotRun(given);
   const { summary, campaign, progress } = source.about;
   const usual = campaign?.mode === Campaign_Mode.SUPPORT ? "support" : "speed";
   const tab = route.path[2] ?? usual;
@@ -107,7 +122,7 @@ export async function campaignPage(source: CampaignSource, route: Route): Promis
     ([name, [, , needs]]) => !needs || name === tab || rows.some(needs),
   );
   const tabs = offered.map(([name, [text]]) => {
-    const href = address(["campaigns", String(summary?.id), name], filters.keep(...FILTER_KEYS));
+    const href = address(["campaigns", String(summary?.id), name], filters.keep(...CARRIED_KEYS));
     return (
       <a href={href} aria-current={name === tab ? "page" : undefined}>
         {text}
@@ -121,6 +136,7 @@ export async function campaignPage(source: CampaignSource, route: Route): Promis
     isTab: view !== undefined,
     body: [
       heading(source),
+      <div>{actions}</div>,
       <div>{live && progress && progressView(progress)}</div>,
       <nav class="tabs" aria-label="Views">
         {tabs}

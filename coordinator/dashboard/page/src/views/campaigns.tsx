@@ -2,16 +2,18 @@ import type { Page } from "../app.tsx";
 import { lab } from "../lab.ts";
 import { address, type Route } from "../route.ts";
 import {
+  type Child,
   choice,
-  code,
   empty,
   filterBar,
   link,
+  prose,
   shownCount,
   stateBadge,
   table,
 } from "../widgets.tsx";
 import { when } from "../words.ts";
+import { HOW_TO_ADD_DEVICES } from "./fleet.tsx";
 import { jobCounts } from "./progress.tsx";
 
 const STATES = [
@@ -24,6 +26,17 @@ const STATES = [
   "expired",
   "imported",
 ];
+
+async function firstSteps(): Promise<Child> {
+  const { devices } = await lab.listDevices({ states: ["idle", "busy"], pageSize: 1 });
+  return empty(
+    "This lab has no campaigns yet. ",
+    devices.length > 0
+      ? prose("`paddock run` runs the demo.")
+      : prose(`No device is ready to run one. ${HOW_TO_ADD_DEVICES}`),
+    prose(" `paddock import FILE` brings in results."),
+  );
+}
 
 export async function campaignsPage(route: Route): Promise<Page> {
   const state = route.get("state");
@@ -46,13 +59,7 @@ export async function campaignsPage(route: Route): Promise<Page> {
     body: [
       <h1>Campaigns</h1>,
       rows.length === 0 && !state
-        ? empty(
-            "This lab has no campaigns yet. ",
-            code("paddock run"),
-            " runs the demo, and ",
-            code("paddock import FILE"),
-            " brings in results.",
-          )
+        ? await firstSteps()
         : [
             filterBar(
               choice({ label: "State", name: "state", options: STATES, value: state, any: "All" }),

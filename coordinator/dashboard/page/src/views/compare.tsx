@@ -31,6 +31,7 @@ import {
   link,
   note,
   panel,
+  prose,
   stateBadge,
   table,
 } from "../widgets.tsx";
@@ -64,7 +65,7 @@ const outcome = (row: Comparison): Child =>
       row.undecidedReason !== row.reason && row.undecidedReason,
       row.moreRounds !== undefined &&
         `about ${count(row.moreRounds, "more round")} would settle it`,
-    ].map((line) => line && <small>{line}</small>),
+    ].map((line) => line && <small>{prose(line)}</small>),
   ];
 
 function comparePanel(rows: Some<Comparison>, figures: Figures): Child {
@@ -80,7 +81,10 @@ function comparePanel(rows: Some<Comparison>, figures: Figures): Child {
     ];
   const oneBaseline = rows.every(({ baseline }) => baseline === first.baseline);
   const arms = new Set(rows.flatMap((row) => [armKey(row), armKey({ ...row, arm: row.baseline })]));
-  const description = describe(figures.all.filter((row) => arms.has(armKey(row))));
+  const description = describe(
+    figures.all.filter((row) => arms.has(armKey(row))),
+    figures,
+  );
   const reach = reachOf(
     rows.flatMap((row) => [row, ...row.byDevice].filter((it) => isDrawn(it, row.flags))),
   );
@@ -110,7 +114,7 @@ function comparePanel(rows: Some<Comparison>, figures: Figures): Child {
         " ",
       ],
       ownFlags(row, shared),
-      [row.reason, ...row.differences].map((line) => line && <small>{line}</small>),
+      [row.reason, ...row.differences].map((line) => line && <small>{prose(line)}</small>),
     ],
   ];
   const deviceLine = (it: DeviceComparison, row: Comparison): Child[] => [
@@ -196,7 +200,7 @@ export const compareView: View = async (figures) => {
     );
   } catch (error) {
     if (!(error instanceof ConnectError) || error.code !== Code.NotFound) throw error;
-    return { controls, body: empty(error.rawMessage) };
+    return { controls, body: empty(prose(error.rawMessage)) };
   }
   const wanted = new Set(rows.map(armKey));
   const matching = comparisons.filter(

@@ -12,6 +12,7 @@ import {
   link,
   log,
   panel,
+  prose,
   reportLink,
   table,
 } from "../widgets.tsx";
@@ -26,7 +27,7 @@ function causePanel(rows: Some<FailureRow>, figures: Figures, room: number): Chi
   const { items, more } = firstOf(rows, "row", route, "rows", room);
   return panel(
     first.errorCause,
-    `${first.errorCategory} · ${count(total(rows), "failed attempt")}. ${first.advice}`,
+    [`${first.errorCategory} · ${count(total(rows), "failed attempt")}. `, prose(first.advice)],
     table(
       ["Arm", "Phase", ">Failures", "First failure", "Evidence"],
       items.map((row) => [
@@ -49,7 +50,7 @@ function causePanel(rows: Some<FailureRow>, figures: Figures, room: number): Chi
             </details>
           ),
         ],
-        reportLink(row.attemptId),
+        reportLink(row.attemptId, row, figures.source.about.summary?.id),
       ]),
     ),
     more,
@@ -69,7 +70,7 @@ function notRun(figures: Figures): Child {
     items.length > 0 &&
     panel(
       "Not run",
-      "These jobs have not started, and are not failures.",
+      "These jobs have not started, or were stopped with the campaign. They are not failures.",
       table(
         ["Arm", ">Jobs", "Why"],
         items.map((row) => [
@@ -78,7 +79,7 @@ function notRun(figures: Figures): Child {
             <small>{joined([row.deviceClass, row.workload])}</small>,
           ],
           String(row.notRun),
-          row.reasons.map((reason) => <div>{reason}</div>),
+          row.reasons.map((reason) => <div>{prose(reason)}</div>),
         ]),
       ),
       more,

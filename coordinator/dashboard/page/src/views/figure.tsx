@@ -26,6 +26,7 @@ import {
   link,
   log,
   panel,
+  prose,
   reportLink,
   table,
 } from "../widgets.tsx";
@@ -84,7 +85,7 @@ function summary(source: CampaignSource, row: ResultRow, records: RunRecord[]): 
     row.reasons.length > 0 && (
       <ul class="reasons">
         {row.reasons.map((reason) => (
-          <li>{reason}</li>
+          <li>{prose(reason)}</li>
         ))}
       </ul>
     ),
@@ -131,10 +132,12 @@ export const outcome = (record: RunRecord): Child => [
   record.status === "not_run" && [badge(`not run: ${record.excludedReason}`), " "],
   record.status === "ok" &&
     !record.counted && [badge(`not counted: ${record.excludedReason}`), " "],
-  record.errorMessage && <small>{record.errorMessage}</small>,
+  record.errorMessage && (
+    <small>{record.status === "not_run" ? prose(record.errorMessage) : record.errorMessage}</small>
+  ),
 ];
 
-function runTable(records: RunRecord[], route: Route): Child {
+function runTable(records: RunRecord[], route: Route, campaign?: bigint): Child {
   const { items, more } = firstOf(records, "record", route, "rows", 100);
   const shared = sharedFlags(records.filter(({ status }) => status === "ok"));
   const software = ({ subject }: RunRecord): string =>
@@ -162,7 +165,11 @@ function runTable(records: RunRecord[], route: Route): Child {
         String(record.run ?? NONE),
         ...rates().map((metric) => rate(figureOf(metric, record))),
         [ownFlags(record, shared), outcome(record)],
-        [reportLink(record.attemptId), " ", reportLink(record.consistencyAttemptId, "check")],
+        [
+          reportLink(record.attemptId, record, campaign),
+          " ",
+          reportLink(record.consistencyAttemptId, record, campaign, "check"),
+        ],
       ]),
     ),
     more,
@@ -196,6 +203,7 @@ export async function figureView(source: CampaignSource, route: Route): Promise<
     runTable(
       records.filter((record) => record.status !== "ok" || record.regime === regime),
       route,
+      source.about.summary?.id,
     ),
     earlierMessages.map(({ role, content }) => panel("Earlier message", role, log(content))),
     prompt?.case === "prompt" && panel("Prompt", "", log(prompt.value)),

@@ -1,7 +1,9 @@
 // Every device, and one device's work and history.
+
 import type { HardwareState } from "../../gen/paddock/v1/device_pb.js";
 import type { Device, GetDeviceResponse } from "../../gen/paddock/v1/fleet_pb.js";
 import type { Page } from "../app.tsx";
+import { CANCELLED } from "../cancellation.ts";
 import { distinct } from "../collections.ts";
 import { lab } from "../lab.ts";
 import { address, type Route } from "../route.ts";
@@ -9,24 +11,29 @@ import {
   badge,
   type Child,
   choice,
-  code,
   empty,
   facts,
   filterBar,
   link,
   panel,
+  prose,
   reportLink,
   shownCount,
   stateBadge,
   table,
 } from "../widgets.tsx";
 import { joined, when, withUnit } from "../words.ts";
+import { deviceActions } from "./steering.tsx";
 
 const STATES = ["busy", "idle", "offline", "quarantined", "drained", "revoked"];
 
+/** `serve` has no agent of its own, so there `paddock run` alone would be refused. */
+export const HOW_TO_ADD_DEVICES =
+  "While `paddock serve` runs, a computer takes jobs only through its own agent, and `paddock invite` prints how to start one. Without `serve`, `paddock run` measures the computer that has the lab.";
+
 const status = (device: Device): Child => [
-  device.status !== device.state && device.status,
-  device.description?.advice.map((line) => <small class="warn">{line}</small>),
+  device.status !== device.state && prose(device.status),
+  device.description?.advice.map((line) => <small class="warn">{prose(line)}</small>),
 ];
 
 const campaignLink = (id: bigint, name: string): Child =>
@@ -72,13 +79,7 @@ export async function fleetPage(route: Route): Promise<Page> {
     body: [
       <h1>Fleet</h1>,
       rows.length === 0 && !filtered
-        ? empty(
-            "No device has joined yet. ",
-            code("paddock run"),
-            " measures this computer, and ",
-            code("paddock invite"),
-            " adds others.",
-          )
+        ? empty(prose(`No device has joined yet. ${HOW_TO_ADD_DEVICES}`))
         : [
             filterBar(
               select("State", "state", STATES),
@@ -104,7 +105,7 @@ export async function fleetPage(route: Route): Promise<Page> {
   };
 }
 
-function history({ work, attempts, events }: GetDeviceResponse): Child {
+function history({ device, work, attempts, events }: GetDeviceResponse): Child {
   return [
     work.length > 0 &&
       panel(
@@ -115,7 +116,7 @@ function history({ work, attempts, events }: GetDeviceResponse): Child {
           work.map((it) => [
             campaignLink(it.campaignId, it.campaign),
             String(it.jobsLeft),
-            it.waitingFor ? `waiting for ${it.waitingFor}` : "running a job",
+            it.waitingFor ? prose(`waiting for ${it.waitingFor}`) : "running a job",
           ]),
         ),
       ),
@@ -131,14 +132,16 @@ function history({ work, attempts, events }: GetDeviceResponse): Child {
               <small>
                 {joined([
                   it.arm,
-                  it.round > 0 ? `${it.workload}, round ${it.round}` : "consistency check",
+                  it.round > 0 ? `${it.workload}, round ${it.round}` : "a check of its output",
                 ])}
               </small>,
             ],
             <span class="short">{when(it.endedAt)}</span>,
-            it.errorCause ? badge(it.errorCause, "bad") : "ok",
+            it.errorCause
+              ? badge(it.errorCause, it.errorCause === CANCELLED ? "plain" : "bad")
+              : "ok",
             stateLine(it.state),
-            reportLink(it.attemptId),
+            reportLink(it.attemptId, { device: device?.name ?? "" }),
           ]),
         ),
     ),
@@ -166,6 +169,7 @@ export async function devicePage(route: Route): Promise<Page> {
         {device.name} {stateBadge(device.state)}
       </h1>,
       <p>{status(device)}</p>,
+      <div>{deviceActions(device)}</div>,
       <section class="panel">
         {facts([
           ["Class", link(address(["fleet"], { class: deviceClass }), deviceClass)],

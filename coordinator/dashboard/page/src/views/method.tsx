@@ -1,6 +1,6 @@
 import type { Page } from "../app.tsx";
 import { glossary } from "../glossary.ts";
-import { code, Embedded, table } from "../widgets.tsx";
+import { code, Embedded, prose, table } from "../widgets.tsx";
 import { sentence } from "../words.ts";
 
 /** The build puts the manual's own text into the page. */
@@ -22,7 +22,12 @@ export const methodPage = (): Page => ({
       <h2>Causes</h2>
       {table(
         ["Cause", "Category", "Fault", "Meaning"],
-        glossary.causes.map((it) => [code(it.name), it.category, sentence(it.fault), it.meaning]),
+        glossary.causes.map((it) => [
+          code(it.name),
+          it.category,
+          sentence(it.fault),
+          prose(it.meaning),
+        ]),
       )}
     </article>
   ),

@@ -4,7 +4,7 @@ import type {
   WatchCampaignResponse,
 } from "../../gen/paddock/v1/lab_pb.js";
 import { Phase } from "../../gen/paddock/v1/page_pb.js";
-import type { Child } from "../widgets.tsx";
+import { type Child, note, prose } from "../widgets.tsx";
 import { count, joined, span } from "../words.ts";
 import { standingView } from "./standing.tsx";
 
@@ -29,17 +29,20 @@ export const phaseName = (phase = Phase.UNSPECIFIED, run = 0): string =>
     ? ""
     : joined([Phase[phase]?.toLowerCase().replace("_", " "), run > 0 && `of run ${run}`], " ");
 
-function doing({ job, phase, waitingFor }: DeviceActivity): string {
-  if (!job) return `waiting for ${waitingFor}`;
-  const task = job.check ? `consistency, ${job.check} pass` : `${job.workload}, round ${job.round}`;
+function doing({ job, phase, waitingFor }: DeviceActivity): Child {
+  if (!job) return prose(`waiting for ${waitingFor}`);
+  const task = job.check
+    ? `checking its output, ${job.check} pass`
+    : `${job.workload}, round ${job.round}`;
   return joined([job.arm, task, phaseName(phase?.phase, phase?.run)]);
 }
 
 export function progressView(progress: WatchCampaignResponse): Child {
   const total = progress.jobsDone + progress.jobsLeft;
-  const left =
-    progress.state === "running" &&
-    `about ${span(progress.timeLeft)} left${progress.autoRounds ? " in these rounds" : ""}`;
+  const outlook = progress.timeLeft
+    ? `about ${span(progress.timeLeft)} left${progress.autoRounds ? " in these rounds" : ""}`
+    : "time left unknown while a device waits";
+  const left = progress.state === "running" && outlook;
   const lines = [
     ...progress.devices.map((activity) => (
       <li>
@@ -49,7 +52,7 @@ export function progressView(progress: WatchCampaignResponse): Child {
     ...progress.otherDevices.map(({ devices, waitingFor }) => (
       <li>
         <b>{count(devices, "other device")}</b>{" "}
-        {waitingFor ? `waiting for ${waitingFor}` : "running jobs"}
+        {waitingFor ? prose(`waiting for ${waitingFor}`) : "running jobs"}
       </li>
     )),
   ];
@@ -59,6 +62,10 @@ export function progressView(progress: WatchCampaignResponse): Child {
         {joined([`${progress.jobsDone} of ${count(total, "job")}`, left], ", ")}
         <progress value={progress.jobsDone} max={total} />
       </label>
+      {progress.state === "stopped" &&
+        note(
+          prose("Nothing gives out its jobs until `paddock serve` or `paddock run --resume` runs."),
+        )}
       <ul>{lines.slice(0, 4)}</ul>
       {lines.length > 4 && (
         <details>

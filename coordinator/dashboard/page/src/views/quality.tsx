@@ -87,7 +87,7 @@ const HOW_TO: Child = [
 ];
 
 function withoutFigure(rows: Some<Row>, figures: Figures): Child {
-  const description = describe(rows);
+  const description = describe(rows, figures);
   const { items, more } = firstOf(rows, "row", figures.route, "rows", 12);
   return panel(
     `${rows[0].deviceClass}: no quality figure`,
@@ -116,7 +116,11 @@ function partPanels(rows: Some<Row>, figures: Figures, measure: Measure): Child 
     references.map((own) =>
       panel(
         own[0].deviceClass,
-        joined([partCaption(own[0]), `against the ${referenceText(own[0])}`, describe(own).shared]),
+        joined([
+          partCaption(own[0]),
+          `against the ${referenceText(own[0])}`,
+          describe(own, figures).shared,
+        ]),
         tradeoffParts(own, figures, measure),
       ),
     ),

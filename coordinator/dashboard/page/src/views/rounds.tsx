@@ -15,7 +15,7 @@ import { distinct, groupBy, largest, median, type Some } from "../collections.ts
 import { type Figures, partsOf } from "../figures.tsx";
 import { flagLegend, ownFlags, sharedFlags, sharedFlagsLine } from "../flags.tsx";
 import { chosenMetric, figureOf, metricChoice, shortHeading } from "../metrics.ts";
-import { address } from "../route.ts";
+import { attemptAddress } from "../route.ts";
 import { describe } from "../subjects.ts";
 import { type Child, choice, empty, firstOf, note, panel, reportLink, table } from "../widgets.tsx";
 import { browser, engine, joined, kernels, NONE, rate, withUnit } from "../words.ts";
@@ -92,7 +92,8 @@ function charts(jobs: Job[], figures: Figures, palette: Palette, relative: boole
   const mark = {
     x: "position",
     r: jobs.length > 200 ? 2 : 4,
-    href: (job: Job) => address(["attempt"], { id: job.record.attemptId }),
+    href: (job: Job) =>
+      attemptAddress(job.record.attemptId, job.record, figures.source.about.summary?.id),
     title: ({ record, value, flags }: Job) =>
       joined(
         [
@@ -196,7 +197,10 @@ function roundsPanel(
       deviceClass,
       workload,
       `${figures.regime} runs`,
-      describe(jobs.map(({ record }) => ({ ...record, n: Number(record.status === "ok") }))).shared,
+      describe(
+        jobs.map(({ record }) => ({ ...record, n: Number(record.status === "ok") })),
+        figures,
+      ).shared,
     ]),
     sharedFlagsLine(shared),
     position === undefined &&
@@ -223,7 +227,7 @@ function roundsPanel(
           withUnit(job.record.temperatureC, "°C"),
           withUnit(job.record.temperatureAfterC, "°C"),
           [ownFlags(job, shared), outcome(job.record)],
-          reportLink(job.record.attemptId),
+          reportLink(job.record.attemptId, job.record, figures.source.about.summary?.id),
         ]),
       )}
       {more}

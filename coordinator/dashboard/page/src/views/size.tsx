@@ -32,7 +32,7 @@ export const sizeView: View = (figures) => {
       items.map((part) =>
         panel(
           part[0].deviceClass,
-          joined([partCaption(part[0]), describe(part).shared]),
+          joined([partCaption(part[0]), describe(part, figures).shared]),
           tradeoffParts(part, figures, SIZE),
         ),
       ),

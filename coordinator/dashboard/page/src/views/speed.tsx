@@ -15,6 +15,7 @@ import {
   link,
   note,
   panel,
+  prose,
   shownCount,
   type Tone,
   table,
@@ -58,14 +59,14 @@ const BUDGET_TONES = new Map<string, Tone>([
 
 const budgetCell = ({ budget, budgetReasons }: ResultRow): Child => [
   badge(budget, BUDGET_TONES.get(budget) ?? "warn"),
-  budgetReasons.map((reason) => <small>{reason}</small>),
+  budgetReasons.map((reason) => <small>{prose(reason)}</small>),
 ];
 
 function speedPanel(figures: Figures, rows: Some<ResultRow>, room: number): Child {
   const { route, label } = figures;
   const [first] = rows;
   const shared = sharedFlags(rows.filter(({ n }) => n > 0));
-  const description = describe(rows);
+  const description = describe(rows, figures);
   const columns = rates().map((metric) => rateCells(metric, rows));
   const sorted = rows.toSorted(orders().get(route.get("sort")) ?? orders().get("name"));
   const cells = sorted
@@ -145,7 +146,7 @@ function integration(rows: ResultRow[]): Child {
         <h2>Engines</h2>
         <ul>
           {lines.map((line) => (
-            <li>{line}</li>
+            <li>{prose(line)}</li>
           ))}
         </ul>
       </section>

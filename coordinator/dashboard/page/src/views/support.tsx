@@ -20,7 +20,6 @@ import {
   joined,
   kernels,
   modelFile,
-  modelName,
   NONE,
   overrides,
   rate,
@@ -101,7 +100,7 @@ function matrix(rows: Some<ResultRow>, figures: Figures): Child {
     return (
       <tr>
         <th scope="row" title={subject?.model}>
-          {modelName(subject) || arm}
+          {figures.modelName(subject) || arm}
           <small>{modelFile(subject)}</small>
         </th>
         {columns.map((column) => (

@@ -119,7 +119,7 @@ function fromTo({ of, text }: Course, row: Row): string {
 function sustainedPanel(rows: Some<Row>, figures: Figures, palette: Palette): Child {
   const { route, label } = figures;
   const shared = sharedFlags(rows.filter(({ n }) => n > 0));
-  const description = describe(rows);
+  const description = describe(rows, figures);
   const measured = rows.filter(isSustained);
   const arms = distinct(measured.map(({ arm }) => label(arm)));
   const { items, more } = firstOf(rows, "row", route, "rows", 24);

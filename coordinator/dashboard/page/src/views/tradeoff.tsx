@@ -157,7 +157,7 @@ export function tradeoffParts(rows: Some<Row>, figures: Figures, tradeoff: Trade
   const metric = chosenMetric(figures.route);
   const rankOf = rank<Row>(rows, metric, tradeoff.cost);
   const shared = sharedFlags(rows.filter(({ n }) => n > 0));
-  const description = describe(rows);
+  const description = describe(rows, figures);
   const sorted = rows.toSorted(
     (a, b) =>
       ORDER.indexOf(rankOf(a).is) - ORDER.indexOf(rankOf(b).is) ||

@@ -5,6 +5,7 @@ import { dot, line, ruleX, ruleY, text } from "@observablehq/plot";
 import type { CampaignSummary } from "../../gen/paddock/v1/lab_pb.js";
 import type { ResultRow } from "../../gen/paddock/v1/results_pb.js";
 import type { Page } from "../app.tsx";
+import { stoppedAsNotRun } from "../cancellation.ts";
 import {
   chart,
   colourLegend,
@@ -197,7 +198,7 @@ async function pointsOf(
   model: string,
   regime: string,
 ): Promise<Point[]> {
-  const rows = await resultsOfModel(campaign, model);
+  const rows = stoppedAsNotRun(campaign, await resultsOfModel(campaign, model));
   // A row of failures has no time, and an import's own is that of the importing.
   const timed = rows.filter(({ startedAt }) => startedAt);
   const timeOf = (row: ResultRow): Timestamp | undefined =>
