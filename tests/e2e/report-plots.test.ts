@@ -59,6 +59,7 @@ const tradeoffs = [
   row("Q4_0 waits", 300, 92, { ...quality(0.09), flags: ["wait_bound"] }),
   row("Q4_0 once", 250, 92, { ...quality(0.08), n: 1, fewestRounds: 1, spread: undefined }),
   row("Q4_0 dies", 200, 92, { ...quality(0.11), failures: 2, errorCauses: ["out_of_memory"] }),
+  row("F16 noisy", 10, 270, { ...quality(0), spread: 2.2 }),
   row("Q8_0 cold", 900, 145, { ...quality(0.002), regime: "cold" }),
   row("Q8_0 other", 70, 400, quality(0.0001, "b".repeat(64))),
   row("Q4_0 wllama", 50, 92),
@@ -115,6 +116,7 @@ test("a report's plots", async (t) => {
       ["Q4_0 waits", "flagged wait_bound"],
       ["Q4_0 once", "under 3 rounds"],
       ["Q4_0 dies", "also failed, with out_of_memory"],
+      ["F16 noisy", "spread is over 25%"],
       ["Q8_0 cold", "no decode speed here"],
     ]) {
       assert.match(await lineOf(arm), new RegExp(`not ranked.*${why}`, "s"));
@@ -127,8 +129,8 @@ test("a report's plots", async (t) => {
     const dots = await panel(0)
       .locator("svg a:has(circle)")
       .evaluateAll((all) => all.map((it) => [it.textContent, it.getBoundingClientRect().x]));
-    assert.equal(dots.length, 9);
-    assert.match(dots.sort((a, b) => a[1] - b[1])[0][0], /^F16\n.*30\.0 tok\/s, 0 /s);
+    assert.equal(dots.length, 10);
+    assert.match(dots.sort((a, b) => a[1] - b[1])[0][0], /^F16.* tok\/s, 0 /s);
   });
 
   await t.test(

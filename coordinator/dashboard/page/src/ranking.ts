@@ -13,6 +13,9 @@ const DOUBTS = ["support_only", "token_mismatch", "rate_mismatch", "gpu_unproven
 /** With fewer, a spread says little. */
 const FEWEST_ROUNDS = 3;
 
+/** Past this, an arm could be far slower than another, and unbeaten only for being noisy. */
+const WIDEST_SPREAD = 0.25;
+
 /** Of its rounds or of its devices, whichever is wider. */
 export function widestSpread(metric: Metric, row: ResultRow): number | undefined {
   const known = [spreadOf(metric, row), row.deviceSpread].filter((it) => it !== undefined);
@@ -32,6 +35,8 @@ function doubtAbout(row: ResultRow, metric: Metric): string | undefined {
   if (ownFault) return `it also failed, with ${ownFault}`;
   if (row.regime === "first_ever") return "a first-ever run is not an engine's speed";
   if (row.fewestRounds < FEWEST_ROUNDS) return `it has under ${FEWEST_ROUNDS} rounds`;
+  if ((widestSpread(metric, row) ?? 0) > WIDEST_SPREAD)
+    return `its spread is over ${100 * WIDEST_SPREAD}%`;
   return undefined;
 }
 
