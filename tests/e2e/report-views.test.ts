@@ -219,6 +219,9 @@ test("a report's names and words", async (t) => {
       await text(page),
       /batch_size=4, ubatch_size=2.*smol\/onnx\/model_q4\.onnx · INT4.*onnx.*transformers\.js.*chrome-dawn.*--enable-dawn-features=a,b/s,
     );
+    await follow(page, "Support");
+    assert.match(await text(page), /✓ 50\.0\s+--enable-dawn-features=a,b/);
+    await follow(page, "Speed");
   });
 
   await t.test("a rate of five digits keeps to one line, clear of its bar", async () => {

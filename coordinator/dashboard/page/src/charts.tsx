@@ -39,7 +39,7 @@ export function colourLegend(names: string[], palette: Palette, ...others: Child
         names.map((name) => (
           <li>
             <span style={`color:${palette.colour(name)}`} aria-hidden="true">
-              ●{" "}
+              ●&nbsp;
             </span>
             {name}
           </li>

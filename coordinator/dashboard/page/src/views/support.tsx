@@ -51,6 +51,8 @@ function entry(row: Row, figures: Figures, shared: string[], name: string): Chil
   else if (row.failures > 0) [tone, text] = ["warn", `! ${speed}`];
   else if (needed) [tone, text] = ["warn", `(✓) ${speed}`];
   const flags = row.flags.filter((flag) => !shared.includes(flag) && flag !== "gpu_overrides");
+  // It may run only with these, which neither its row nor its column names.
+  const settings = [row.subject?.engineOptions.replaceAll(",", ", "), row.subject?.browserFlags];
   return (
     <a
       class={tone}
@@ -62,7 +64,8 @@ function entry(row: Row, figures: Figures, shared: string[], name: string): Chil
       {(row.n > 0 || row.failures + row.notRun === 0) && flags.map((flag) => <small>{flag}</small>)}
       {needed && <small>{`needs overrides: ${needed}`}</small>}
       {row.ranIn && <small>{`regime ${row.ranIn}`}</small>}
-      {name && <small>{name}</small>}
+      {settings.map((it) => it && !name.includes(it) && <small class="long">{it}</small>)}
+      {name && <small class="long">{name}</small>}
     </a>
   );
 }
