@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { signInLink } from "./support/dashboard.ts";
-import { asLines, madeUpRecords } from "./support/made-up-records.ts";
+import { asLines, madeUpRecords, withQualityAndLoad } from "./support/made-up-records.ts";
 import { firefoxTab, type Tab, webKitTab } from "./support/other-browsers.ts";
 import { eventually } from "./support/processes.ts";
 import { ServedLab } from "./support/served-lab.ts";
@@ -14,6 +14,8 @@ const VIEWS = {
   Compare: /\d to \d.*faster/s,
   Support: /✕ out_of_memory/,
   Size: /Model size.*nothing beats it/s,
+  Quality: /KL divergence.*nothing beats it/s,
+  Sustained: /temperature °C.*End over start/s,
   Agreement: /wrong in 1 of 2 arms/,
   Failures: /OOM/,
   Speed: /Bars compare within a panel/,
@@ -42,7 +44,7 @@ async function walkThroughViews(tab: Tab) {
 test("other browsers", async (t) => {
   const lab = await new ServedLab(t).serve("--dashboard", "0.0.0.0:0", "--advertise", "127.0.0.1");
   const records = madeUpRecords({ arms: 20, classes: 1, rounds: 3, runs: 2 });
-  await lab.paddock("import", lab.write("fleet.jsonl", asLines(records)));
+  await lab.paddock("import", lab.write("fleet.jsonl", asLines(records.map(withQualityAndLoad))));
   const report = join(lab.folder, "report.html");
   await lab.paddock("report", "-o", report);
   const { device } = await lab.add();

@@ -1,15 +1,21 @@
-// Speed against quality and size, and a sustained load, from rows that are made up to be awkward.
+// Speed against quality and size, and a sustained load: from rows that are made up to be awkward,
+// and from those that a lab derives.
 import assert from "node:assert/strict";
+import { join } from "node:path";
 import { test } from "node:test";
+import { pathToFileURL } from "node:url";
 import {
   choose,
   fitsItsWidth,
   follow,
   newPage,
   openBrowser,
+  signInLink,
   text,
   visit,
 } from "./support/dashboard.ts";
+import { Lab, warm } from "./support/lab.ts";
+import { asLines, madeUpRecords, withQualityAndLoad } from "./support/made-up-records.ts";
 import { madeUpReport } from "./support/made-up-report.ts";
 
 const rate = { unit: "tok/s", compared: true };
@@ -60,6 +66,7 @@ const tradeoffs = [
   row("Q4_0 once", 250, 92, { ...quality(0.08), n: 1, fewestRounds: 1, spread: undefined }),
   row("Q4_0 dies", 200, 92, { ...quality(0.11), failures: 2, errorCauses: ["out_of_memory"] }),
   row("F16 noisy", 10, 270, { ...quality(0), spread: 2.2 }),
+  row("Q8_0 partly", 65, 145, { ...quality(0.0005), flags: ["quality_unavailable"] }),
   row("Q8_0 cold", 900, 145, { ...quality(0.002), regime: "cold" }),
   row("Q8_0 other", 70, 400, quality(0.0001, "b".repeat(64))),
   row("Q4_0 wllama", 50, 92),
@@ -117,6 +124,7 @@ test("a report's plots", async (t) => {
       ["Q4_0 once", "under 3 rounds"],
       ["Q4_0 dies", "also failed, with out_of_memory"],
       ["F16 noisy", "spread is over 25%"],
+      ["Q8_0 partly", "not known on every device"],
       ["Q8_0 cold", "no decode speed here"],
     ]) {
       assert.match(await lineOf(arm), new RegExp(`not ranked.*${why}`, "s"));
@@ -129,7 +137,7 @@ test("a report's plots", async (t) => {
     const dots = await panel(0)
       .locator("svg a:has(circle)")
       .evaluateAll((all) => all.map((it) => [it.textContent, it.getBoundingClientRect().x]));
-    assert.equal(dots.length, 10);
+    assert.equal(dots.length, 11);
     assert.match(dots.sort((a, b) => a[1] - b[1])[0][0], /^F16.* tok\/s, 0 /s);
   });
 
@@ -194,4 +202,46 @@ test("a report's plots", async (t) => {
       assert.ok(await fitsItsWidth(page), tab);
     }
   });
+});
+
+test("the dashboard and a report plot the figures that the command line gives", async (t) => {
+  const lab = new Lab(t);
+  const runs = madeUpRecords({ arms: 20, classes: 1, rounds: 3, runs: 2 }).map(withQualityAndLoad);
+  await lab.paddock("import", lab.write("runs.jsonl", asLines(runs)));
+  const file = join(lab.folder, "report.html");
+  await lab.paddock("report", "-o", file, "--with-names");
+  const rows = warm(await lab.json("results"));
+  const own = rows.find(({ arm }) => arm.endsWith("Q4_0.gguf/chromium/webgpu"));
+  const page = await newPage(await openBrowser(t));
+  const line = () =>
+    page.locator("tbody tr", { hasText: "Q4_0.gguf/chromium/webgpu" }).last().innerText();
+
+  for (const address of [await signInLink(lab), pathToFileURL(file).href]) {
+    await visit(page, address);
+    await visit(page, "#/campaigns/1/quality");
+    const front = page.locator("tr", { hasText: "nothing beats it" }).locator("th a");
+    assert.deepEqual(
+      (await front.allInnerTexts()).map((arm) => arm.replace("model-135M-", "")),
+      [
+        "F16.gguf/chromium/cpu",
+        ...["Q8_0", "Q4_K_M", "Q4_0", "Q2_K"].map((it) => `${it}.gguf/chromium/webgpu`),
+      ],
+    );
+    const [kl, low, high] = [own.kl_divergence, own.kl_low, own.kl_high].map((it) =>
+      it.toPrecision(3),
+    );
+    assert.ok(
+      (await page.locator("tbody").first().innerText()).includes(`${kl} (${low} to ${high})`),
+    );
+    assert.match(
+      await text(page),
+      /against the F16 file ffffffff.*no quality figure.*11 rows, not ranked/s,
+    );
+
+    await follow(page, "Sustained");
+    const [first, last] = [0, -1].map((at) => own.sustained_decode_tok_s.at(at).toFixed(1));
+    assert.equal(own.sustained_ratio.toFixed(3), "0.720", "the median of rounds");
+    assert.ok((await line()).includes(`0.720\t${first} tok/s → ${last} tok/s`), await line());
+    assert.equal(await page.locator("svg").count(), 3);
+  }
 });

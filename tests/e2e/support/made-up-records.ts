@@ -114,5 +114,25 @@ export function* madeUpRecords({
   }
 }
 
+/** As if the campaign had a reference and a duration. Firefox's arms get no quality figure. */
+export function withQualityAndLoad(record) {
+  if (record.status !== "ok") return record;
+  const kl = record.quant === "F16" ? 0 : 4 ** (2.5 - record.bits_per_weight);
+  const quality = record.browser !== "firefox" && {
+    ...{ kl_divergence: kl, kl_low: kl / 1.2, kl_high: kl * 1.2 },
+    ...{ top1_agreement: 1 - kl / 2, top1_low: 1 - kl / 1.8, top1_high: 1 - kl / 2.2 },
+    ...{ reference_quant: "F16", reference_sha256: "f".repeat(64) },
+  };
+  const ratio = record.backend === "cpu" ? 0.95 : 0.7 + record.round / 100;
+  const curve = (from, to) => Array.from({ length: 20 }, (_, at) => to + (from - to) * 0.8 ** at);
+  const load = record.regime === "warm" && {
+    ...{ sustained_ratio: ratio, sustained_step_s: 30 },
+    sustained_decode_tok_s: curve(record.decode_tok_s / ratio, record.decode_tok_s),
+    sustained_temperature_c: curve(record.temperature_c, 110 - 50 * ratio),
+    sustained_memory_bytes: curve(2 * record.model_bytes, 2.2 * record.model_bytes),
+  };
+  return { ...record, ...quality, ...load };
+}
+
 export const asLines = (records) =>
   `${Array.from(records, (record) => JSON.stringify(record)).join("\n")}\n`;

@@ -7,6 +7,12 @@ import { figureOf, type Metric, spreadOf } from "./metrics.ts";
 export type Rank<Row> =
   { is: "unbeaten" } | { is: "beaten"; by: Row } | { is: "unranked"; why: string };
 
+export interface OtherCost<Row> {
+  cost(row: Row): Cost;
+  /** Why a row's is not to be trusted, if it isn't. */
+  doubt?(row: Row): string | undefined;
+}
+
 /** Besides those that void a ratio, these say that a speed may not be of the work that it names. */
 const DOUBTS = ["support_only", "token_mismatch", "rate_mismatch", "gpu_unproven"];
 
@@ -44,19 +50,20 @@ function doubtAbout(row: ResultRow, metric: Metric): string | undefined {
 export function rank<Row extends ResultRow>(
   rows: Row[],
   metric: Metric,
-  costOf: (row: Row) => Cost,
+  other: OtherCost<Row>,
 ): (row: Row) => Rank<Row> {
+  const doubt = (row: Row): string | undefined => doubtAbout(row, metric) ?? other.doubt?.(row);
   const costs = new Map<Row, [Cost, Cost]>(
     rows
-      .filter((row) => !doubtAbout(row, metric))
+      .filter((row) => !doubt(row))
       .map((row) => [
         row,
-        [costOfRate(figureOf(metric, row) ?? 0, widestSpread(metric, row) ?? 0), costOf(row)],
+        [costOfRate(figureOf(metric, row) ?? 0, widestSpread(metric, row) ?? 0), other.cost(row)],
       ]),
   );
   const victorOf = victors(costs);
   return (row) => {
-    const why = doubtAbout(row, metric) ?? (costs.size < 2 && "no other arm here is");
+    const why = doubt(row) ?? (costs.size < 2 && "no other arm here is");
     if (why) return { is: "unranked", why };
     const by = victorOf.get(row);
     return by ? { is: "beaten", by } : { is: "unbeaten" };

@@ -22,7 +22,7 @@ export const reachOf = (drawn: Estimate[]): number =>
 
 /** What the two ends of the scale mean. */
 export const scaleHeading = (rows: { metric: string }[]): string =>
-  rows.some(({ metric }) => metricNamed(metric).lowerIsBetter)
+  rows.some(({ metric }) => metricNamed(metric).lowerIsBetter || !metricNamed(metric).unit)
     ? "lower │ higher"
     : "slower │ faster";
 

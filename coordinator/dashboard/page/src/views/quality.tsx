@@ -26,6 +26,10 @@ interface Measure extends Tradeoff {
   meaning: string;
 }
 
+/** The row has its worst device's figure, and the device that has none may be worse. */
+const doubt = ({ flags }: Row): string | undefined =>
+  flags.includes("quality_unavailable") ? "its quality is not known on every device" : undefined;
+
 const DIVERGENCE: Measure = {
   label: "KL divergence, nats",
   costName: "KL divergence",
@@ -44,6 +48,7 @@ const DIVERGENCE: Measure = {
     low: klLow,
     high: klHigh,
   }),
+  doubt,
   text: divergenceText,
 };
 
@@ -70,6 +75,7 @@ const TOP_TOKEN: Measure = {
     low: 1 - top1High,
     high: 1 - top1Low,
   }),
+  doubt,
   text: topTokenText,
 };
 

@@ -20,20 +20,19 @@ import {
   settingNames,
 } from "../figures.tsx";
 import { hasWrongOutput, ownFlags, sharedFlags, sharedFlagsLine } from "../flags.tsx";
-import { type Cost, SAME_WITHIN } from "../front.ts";
+import { SAME_WITHIN } from "../front.ts";
 import { chosenMetric, figureOf, shortHeading } from "../metrics.ts";
-import { type Rank, rank, widestSpread } from "../ranking.ts";
+import { type OtherCost, type Rank, rank, widestSpread } from "../ranking.ts";
 import { describe } from "../subjects.ts";
 import { badge, type Child, firstOf, link, note, table } from "../widgets.tsx";
 import { percent, quant, rate } from "../words.ts";
 
 /** What goes along the bottom of the chart. */
-export interface Tradeoff {
+export interface Tradeoff extends OtherCost<Row> {
   label: string;
   axis(values: number[]): ScaleOptions;
   /** The figure, between the ends of its interval. */
   place(row: Row): [low: number, figure: number, high: number];
-  cost(row: Row): Cost;
   text(row: Row): string;
 }
 
@@ -155,7 +154,7 @@ const ORDER = ["unbeaten", "beaten", "unranked"];
 /** A panel's content. Its rows are ranked against each other. */
 export function tradeoffParts(rows: Some<Row>, figures: Figures, tradeoff: Tradeoff): Child {
   const metric = chosenMetric(figures.route);
-  const rankOf = rank<Row>(rows, metric, tradeoff.cost);
+  const rankOf = rank<Row>(rows, metric, tradeoff);
   const shared = sharedFlags(rows.filter(({ n }) => n > 0));
   const description = describe(rows, figures);
   const sorted = rows.toSorted(
