@@ -163,6 +163,12 @@ test("a report's plots", async (t) => {
     assert.deepEqual(await unbeaten(), []);
   });
 
+  await t.test("where every quality check gave nothing, the arms are still listed", async () => {
+    await visit(page, report(t, [row("Q4_0", 50, 92, { flags: ["quality_unavailable"] })]));
+    await follow(page, "Quality");
+    assert.match(await text(page), /no quality figure.*Q4_0.*quality_unavailable/s);
+  });
+
   await t.test("a view with no figures is not offered, and says how to get them", async () => {
     assert.doesNotMatch(await page.locator(".tabs").innerText(), /Sustained/);
     await visit(page, "#/campaigns/1/sustained");
@@ -177,7 +183,7 @@ test("a report's plots", async (t) => {
     await follow(page, "Sustained");
     assert.match(
       await lineOf("Q4_0"),
-      /0\.712\s+90\.0 tok\/s → 61\.4 tok\/s\s+40\.0 °C → 78\.1 °C\s+400 MB → 1\.16 GB/,
+      /0\.712\s+61\.4 tok\/s to 90\.0 tok\/s\s+40\.0 °C to 78\.1 °C\s+400 MB to 1\.16 GB/,
     );
     assert.match(await lineOf("F16"), /2 failed: out_of_memory/);
     const lines = (at, name) =>
@@ -239,9 +245,9 @@ test("the dashboard and a report plot the figures that the command line gives", 
     );
 
     await follow(page, "Sustained");
-    const [first, last] = [0, -1].map((at) => own.sustained_decode_tok_s.at(at).toFixed(1));
+    const [least, most] = [-1, 0].map((at) => own.sustained_decode_tok_s.at(at).toFixed(1));
     assert.equal(own.sustained_ratio.toFixed(3), "0.720", "the median of rounds");
-    assert.ok((await line()).includes(`0.720\t${first} tok/s → ${last} tok/s`), await line());
+    assert.ok((await line()).includes(`0.720\t${least} tok/s to ${most} tok/s`), await line());
     assert.equal(await page.locator("svg").count(), 3);
   }
 });

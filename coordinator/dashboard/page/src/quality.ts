@@ -5,6 +5,10 @@ import { percent } from "./words.ts";
 export const hasQuality = (row: ResultRow): boolean =>
   (row.klDivergence ?? row.top1Agreement) !== undefined;
 
+/** Also where the check was asked for, and gave nothing. */
+export const wantsQuality = (row: ResultRow): boolean =>
+  hasQuality(row) || row.flags.includes("quality_unavailable");
+
 /** Rounding can leave a divergence of nothing just under 0. */
 const nats = (value: number): string => (value > 0 ? value.toPrecision(3) : "0");
 

@@ -13,7 +13,7 @@ import {
   loadFigures,
   REGIMES,
 } from "../figures.tsx";
-import { hasQuality } from "../quality.ts";
+import { wantsQuality } from "../quality.ts";
 import { address, Route } from "../route.ts";
 import type { CampaignSource } from "../source.ts";
 import { type Child, empty, filterBar, link, note, stateBadge } from "../widgets.tsx";
@@ -38,7 +38,7 @@ const TABS = new Map<string, [label: string, View, needs?: (row: ResultRow) => b
   ["compare", ["Compare", compareView]],
   ["support", ["Support", supportView]],
   ["size", ["Size", sizeView]],
-  ["quality", ["Quality", qualityView, hasQuality]],
+  ["quality", ["Quality", qualityView, wantsQuality]],
   ["sustained", ["Sustained", sustainedView, isSustained]],
   ["agreement", ["Agreement", agreementView]],
   ["failures", ["Failures", failuresView]],

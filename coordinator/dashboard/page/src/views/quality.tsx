@@ -12,7 +12,7 @@ import {
 } from "../figures.tsx";
 import { flagBadges, flagLegend } from "../flags.tsx";
 import { metricChoice } from "../metrics.ts";
-import { divergenceText, hasQuality, referenceText, topTokenText } from "../quality.ts";
+import { divergenceText, referenceText, topTokenText, wantsQuality } from "../quality.ts";
 import { describe } from "../subjects.ts";
 import { type Child, choice, code, empty, firstOf, link, note, panel, table } from "../widgets.tsx";
 import { count, joined } from "../words.ts";
@@ -136,7 +136,7 @@ function partPanels(rows: Some<Row>, figures: Figures, measure: Measure): Child 
 
 export const qualityView: View = (figures) => {
   const { route, rows, all } = figures;
-  if (!all.some(hasQuality)) return { body: empty("No arm has a quality figure. ", HOW_TO) };
+  if (!all.some(wantsQuality)) return { body: empty("No arm has a quality figure. ", HOW_TO) };
   const name = MEASURES.has(route.get("quality")) ? route.get("quality") : "kl";
   const measure = MEASURES.get(name) ?? DIVERGENCE;
   const { items, more } = firstOf(partsOf(rows), "group", route, "panels", 4);

@@ -110,10 +110,10 @@ function courseChart(course: Course, rows: Row[], figures: Figures, palette: Pal
   });
 }
 
-function fromTo({ of, text }: Course, row: Row): string {
+/** Not the first point and the last, which a reader would take for the ratio's two sides. */
+function extremes({ of, text }: Course, row: Row): string {
   const known = of(row).filter(Number.isFinite);
-  const [first, last] = [known[0], known.at(-1)];
-  return first === undefined || last === undefined ? NONE : `${text(first)} → ${text(last)}`;
+  return known.length > 0 ? `${text(Math.min(...known))} to ${text(Math.max(...known))}` : NONE;
 }
 
 function sustainedPanel(rows: Some<Row>, figures: Figures, palette: Palette): Child {
@@ -141,7 +141,7 @@ function sustainedPanel(rows: Some<Row>, figures: Figures, palette: Palette): Ch
       items.map((row) => [
         [link(figureLink(figures, row), label(row.arm)), <small>{description.own(row)}</small>],
         row.sustainedRatio?.toFixed(3) ?? NONE,
-        ...COURSES.map((course) => fromTo(course, row)),
+        ...COURSES.map((course) => extremes(course, row)),
         String(row.fewestRounds),
         [omissionBadges(row), ownFlags(row, shared)],
       ]),
@@ -176,7 +176,7 @@ export const sustainedView: View = async (figures) => {
       items.map((part) => sustainedPanel(part, figures, palette)),
       more,
       note(
-        "“End over start” is the decode rate of a job's last minute over that of its first, or of its halves where the load lasts under 2 minutes. Under 1, the arm slowed down. It is a median of jobs, as is each point, and the arrows lead from the first point to the last. Memory is the browser's where the device shows that, and otherwise the wasm heap's, with the GPU buffers' peak added.",
+        "“End over start” is the decode rate of a job's last minute over that of its first, or of its halves where the load lasts under 2 minutes. Under 1, the arm slowed down. It is a median of jobs, as is each point. The table's ranges go from the lowest point to the highest. Memory is the browser's where the device shows that, and otherwise the wasm heap's, with the GPU buffers' peak added.",
       ),
       flagLegend(loaded),
     ],
