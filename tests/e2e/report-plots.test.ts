@@ -163,6 +163,12 @@ test("a report's plots", async (t) => {
     assert.deepEqual(await unbeaten(), []);
   });
 
+  await t.test("divergences that differ only by rounding are the same", async () => {
+    const rows = [row("F16", 90, 270, quality(1e-10)), row("F16 cpu", 30, 270, quality(1e-13))];
+    await visit(page, `${report(t, rows)}#/campaigns/1/quality`);
+    assert.deepEqual(await unbeaten(), ["F16"]);
+  });
+
   await t.test("where every quality check gave nothing, the arms are still listed", async () => {
     await visit(page, report(t, [row("Q4_0", 50, 92, { flags: ["quality_unavailable"] })]));
     await follow(page, "Quality");

@@ -30,6 +30,9 @@ interface Measure extends Tradeoff {
 const doubt = ({ flags }: Row): string | undefined =>
   flags.includes("quality_unavailable") ? "its quality is not known on every device" : undefined;
 
+/** A reference scores about 1e-12 against itself, and such rounding must decide no ranking. */
+const LEAST_NATS = 1e-6;
+
 const DIVERGENCE: Measure = {
   label: "KL divergence, nats",
   costName: "KL divergence",
@@ -44,9 +47,9 @@ const DIVERGENCE: Measure = {
   ],
   // A figure with no interval is never clearly better or worse.
   cost: ({ klDivergence = 0, klLow = 0, klHigh = Infinity }) => ({
-    value: Math.max(0, klDivergence),
-    low: klLow,
-    high: klHigh,
+    value: Math.max(LEAST_NATS, klDivergence),
+    low: Math.max(LEAST_NATS, klLow),
+    high: Math.max(LEAST_NATS, klHigh),
   }),
   doubt,
   text: divergenceText,
