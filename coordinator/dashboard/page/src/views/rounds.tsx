@@ -3,18 +3,19 @@
 import { dot, line, ruleX, ruleY } from "@observablehq/plot";
 import type { RunRecord } from "../../gen/paddock/v1/results_pb.js";
 import {
+  armPalette,
   COLOURS,
   chart,
   colourLegend,
-  colourScale,
   FAILURE_COLOUR,
   failedSwatch,
+  type Palette,
 } from "../charts.tsx";
 import { distinct, groupBy, largest, median, type Some } from "../collections.ts";
 import { type Figures, partsOf } from "../figures.tsx";
 import { flagLegend, ownFlags, sharedFlags, sharedFlagsLine } from "../flags.tsx";
 import { chosenMetric, figureOf, metricChoice, shortHeading } from "../metrics.ts";
-import { address } from "../route.ts";
+import { attemptAddress } from "../route.ts";
 import { describe } from "../subjects.ts";
 import { type Child, choice, empty, firstOf, note, panel, reportLink, table } from "../widgets.tsx";
 import { browser, engine, joined, kernels, NONE, rate, withUnit } from "../words.ts";
@@ -73,9 +74,9 @@ function scaled(jobs: Job[], relative: boolean): Job[] {
   });
 }
 
-function charts(jobs: Job[], figures: Figures, arms: string[], relative: boolean): Child {
+function charts(jobs: Job[], figures: Figures, palette: Palette, relative: boolean): Child {
   const metric = chosenMetric(figures.route);
-  const colour = colourScale(arms.map(figures.label));
+  const arms = distinct(jobs.map(({ record }) => figures.label(record.arm)));
   const points = scaled(jobs, relative);
   const last = largest(jobs.map(({ position }) => position));
   const x = {
@@ -91,7 +92,8 @@ function charts(jobs: Job[], figures: Figures, arms: string[], relative: boolean
   const mark = {
     x: "position",
     r: jobs.length > 200 ? 2 : 4,
-    href: (job: Job) => address(["attempt"], { id: job.record.attemptId }),
+    href: (job: Job) =>
+      attemptAddress(job.record.attemptId, job.record, figures.source.about.summary?.id),
     title: ({ record, value, flags }: Job) =>
       joined(
         [
@@ -105,14 +107,15 @@ function charts(jobs: Job[], figures: Figures, arms: string[], relative: boolean
         "\n",
       ),
   };
-  const stroke = (job: Job): string => colour(figures.label(job.record.arm));
+  const stroke = (job: Job): string => palette.colour(figures.label(job.record.arm));
   const heat = jobs.flatMap(({ position, record }) => [
     { x: position, y: record.temperatureC, when: "before" },
     { x: position, y: record.temperatureAfterC, when: "after" },
   ]);
   return [
     colourLegend(
-      arms.map(figures.label),
+      arms,
+      palette,
       points.some((job) => job.value && !isCounted(job)) && "○ not counted",
       jobs.some(hasFailed) && failedSwatch(),
       "│ a new round",
@@ -179,7 +182,12 @@ function charts(jobs: Job[], figures: Figures, arms: string[], relative: boolean
   ];
 }
 
-function roundsPanel(jobs: Some<Job>, figures: Figures, relative: boolean): Child {
+function roundsPanel(
+  jobs: Some<Job>,
+  figures: Figures,
+  palette: Palette,
+  relative: boolean,
+): Child {
   const { device, deviceClass, workload, position } = jobs[0].record;
   const shared = sharedFlags(jobs.filter(isCounted));
   const { items, more } = firstOf(jobs, "job", figures.route, "rows", 50);
@@ -189,12 +197,15 @@ function roundsPanel(jobs: Some<Job>, figures: Figures, relative: boolean): Chil
       deviceClass,
       workload,
       `${figures.regime} runs`,
-      describe(jobs.map(({ record }) => ({ ...record, n: Number(record.status === "ok") }))).shared,
+      describe(
+        jobs.map(({ record }) => ({ ...record, n: Number(record.status === "ok") })),
+        figures,
+      ).shared,
     ]),
     sharedFlagsLine(shared),
     position === undefined &&
       note("These records have no positions, so the order is their file's."),
-    charts(jobs, figures, distinct(jobs.map(({ record }) => record.arm)), relative),
+    charts(jobs, figures, palette, relative),
     <details>
       <summary>As a table, with raw reports</summary>
       {table(
@@ -216,7 +227,7 @@ function roundsPanel(jobs: Some<Job>, figures: Figures, relative: boolean): Chil
           withUnit(job.record.temperatureC, "°C"),
           withUnit(job.record.temperatureAfterC, "°C"),
           [ownFlags(job, shared), outcome(job.record)],
-          reportLink(job.record.attemptId),
+          reportLink(job.record.attemptId, job.record, figures.source.about.summary?.id),
         ]),
       )}
       {more}
@@ -256,6 +267,10 @@ export const roundsView: View = async (figures) => {
     ),
   );
   const panels = lists.filter((jobs): jobs is Some<Job> => jobs.length > 0);
+  const palette = armPalette(
+    figures,
+    panels.flat().map(({ record }) => record),
+  );
   return {
     controls: [
       choice({
@@ -270,7 +285,7 @@ export const roundsView: View = async (figures) => {
     ],
     body: [
       panels.length > 0
-        ? panels.map((jobs) => roundsPanel(jobs, figures, scale === "relative"))
+        ? panels.map((jobs) => roundsPanel(jobs, figures, palette, scale === "relative"))
         : empty("No job has run here."),
       shown.more,
       note(
