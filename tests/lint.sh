@@ -175,7 +175,12 @@ check_ruff() {
 check_mypy() {
   local tools
   tools=$(tests/fixtures/api-clients.sh)
-  "$tools/mypy" --no-error-summary --cache-dir "$PADDOCK_CACHE/mypy" "$@"
+  # The Python client's messages are generated as it is installed.
+  "$tools/python" -m pip install --quiet --no-index --no-deps --no-build-isolation --no-compile \
+    --root-user-action ignore --target "$scratch/python" proto/python/
+  rm -r "$scratch/python/paddock_api"
+  MYPYPATH=proto/python:$scratch/python \
+    "$tools/mypy" --no-error-summary --cache-dir "$PADDOCK_CACHE/mypy" "$@"
 }
 
 ran=() failed=()

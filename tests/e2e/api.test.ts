@@ -37,8 +37,9 @@ test("the examples of the manual and of the bundle work, until it is revoked", a
   assert.match(shell, /"finished": true/);
   assert.match(shell, /^paddock.v1.LabService.GetCampaign$/m);
 
-  // The fixture has what pip would fetch.
-  const readme = codeIn(join(bundle, "README.md"), "sh").replace(/^.*pip install.*$/m, "");
+  // This makes a fresh environment, with the newest of each dependency.
+  lab.env.PIP_COMPILE = "0";
+  const readme = codeIn(join(bundle, "README.md"), "sh");
   const printed = await outputOf(startCode(lab, "bash", readme, bundle));
   assert.match(printed, /small +Q4_0 +warm +3 +30.6 +0/);
   assert.match(printed, /'huge\\x1b\[2J' .* NaN +1/);
@@ -48,8 +49,8 @@ test("the examples of the manual and of the bundle work, until it is revoked", a
   computer.setBrowser("held");
   await lab.submit(tinyCampaign({ name: "live" }));
   const checks = readFileSync(join(import.meta.dirname, "support/api_frames.py"), "utf8");
-  const checked = `${checks}\ncheck(results, runs, devices)`;
-  const python = startCode(lab, "python", `${codeIn(manual, "python")}\n${checked}`, bundle);
+  const checked = `${checks}\ncheck_frames(results, runs, devices)\nassert rows.equals(results)`;
+  const python = startCode(lab, join(bundle, ".venv/bin/python"), `${codeIn(manual, "python")}\n${checked}`, bundle);
   await Promise.race([
     python.ended,
     eventually("progress", () => /1 jobs and/.test(python.stdout)),

@@ -1,10 +1,9 @@
 """Print a campaign's warm figures. Usage: python example.py [CAMPAIGN]"""
 
 import sys
+from pathlib import Path
 
-import grpc
-
-from paddock_api import connect, frame, lab_pb2, results_pb2
+from paddock_api import PaddockError, connect
 
 SHOWN = ["device_class", "workload", "arm", "quant", "regime", "n", "decode_tok_s"]
 
@@ -15,13 +14,11 @@ def printable(cell: object) -> object:
 
 
 def main(campaign: str) -> None:
-    request = lab_pb2.StreamResultsRequest(campaign=campaign, filter={"regimes": ["warm"]})
     try:
-        rows = [response.row for response in connect().StreamResults(request)]
-    except grpc.RpcError as error:
-        sys.exit(f"{error.code().name}: {printable(error.details())}")
-    table = frame(results_pb2.ResultRow, rows)[[*SHOWN, "failures", "flags"]]
-    print(table.map(printable).to_string(index=False))
+        results = connect(Path(__file__).parent, patience=0).results(campaign, regimes="warm")
+    except PaddockError as error:
+        sys.exit(f"{error.code.name}: {printable(str(error))}")
+    print(results[[*SHOWN, "failures", "flags"]].map(printable).to_string(index=False))
 
 
 if __name__ == "__main__":

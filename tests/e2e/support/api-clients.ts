@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { bin, root } from "./lab.ts";
 import { start } from "./processes.ts";
 
-const clients = execFileSync(join(root, "tests/fixtures/api-clients.sh"), { encoding: "utf8" });
+export const clients = execFileSync(join(root, "tests/fixtures/api-clients.sh"), { encoding: "utf8" });
 
 /** All the code of one language in a Markdown file. */
 export function codeIn(file, language) {
@@ -16,7 +16,7 @@ export function codeIn(file, language) {
   return blocks.join("\n");
 }
 
-/** `program` is bash or python. */
+/** `program` is bash or a Python. */
 export function startCode(lab, program, code, cwd = lab.folder) {
   const env = { ...lab.env, PATH: `${bin}:${clients.trim()}:${lab.env.PATH}` };
   const strict = program === "bash" ? ["-e"] : ["-s"];

@@ -3,10 +3,10 @@
 import pandas as pd
 
 
-def check(results: pd.DataFrame, runs: pd.DataFrame, devices: pd.DataFrame) -> None:
+def check_frames(results: pd.DataFrame, runs: pd.DataFrame, devices: pd.DataFrame) -> None:
     failed, large, small = (row for _, row in results.iterrows())
     assert (large["decode_tok_s"], small["decode_tok_s"]) == (20.6, 30.6)
-    assert failed[["decode_tok_s", "model_bytes", "webgpu_available", "started_at"]].isna().all()
+    assert failed[["decode_tok_s", "model_bytes", "webgpuAvailable", "started_at"]].isna().all()
     assert (failed["n"], failed["failures"], failed["error_causes"]) == (0, 1, ["out_of_memory"])
 
     dtypes = {
@@ -24,5 +24,5 @@ def check(results: pd.DataFrame, runs: pd.DataFrame, devices: pd.DataFrame) -> N
     ]
     assert runs["energy_j"].isna().all()
     assert runs["started_at"][1] == pd.Timestamp("2026-03-01T12:00:02.25Z")
-    assert (runs["device"][0], runs["webgpu_available"][0]) == ("007", False)
+    assert (runs["device"][0], runs["webgpuAvailable"][0]) == ("007", False)
     assert list(devices["family"]) == ["linux"]
