@@ -50,7 +50,12 @@ test("the examples of the manual and of the bundle work, until it is revoked", a
   await lab.submit(tinyCampaign({ name: "live" }));
   const checks = readFileSync(join(import.meta.dirname, "support/api_frames.py"), "utf8");
   const checked = `${checks}\ncheck_frames(results, runs, devices)\nassert rows.equals(results)`;
-  const python = startCode(lab, join(bundle, ".venv/bin/python"), `${codeIn(manual, "python")}\n${checked}`, bundle);
+  const python = startCode(
+    lab,
+    join(bundle, ".venv/bin/python"),
+    `${codeIn(manual, "python")}\n${checked}`,
+    bundle,
+  );
   await Promise.race([
     python.ended,
     eventually("progress", () => /1 jobs and/.test(python.stdout)),

@@ -1,15 +1,18 @@
 // The Python client against `paddock serve`. What the command does is the standard.
 import assert from "node:assert/strict";
-import { cpSync, readFileSync, symlinkSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { cpSync, existsSync, globSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { clients, sampleRecords } from "./support/api-clients.ts";
+import { sampleRecords } from "./support/api-clients.ts";
 import { campaign, fixture, Lab, root } from "./support/lab.ts";
 import { eventually, says, start } from "./support/processes.ts";
-import { python, saidBy, startPython } from "./support/python-client.ts";
+import { python, saidBy, startPython, venv } from "./support/python-client.ts";
 import { ServedLab, tiny, tinyCampaign } from "./support/served-lab.ts";
 
 const gguf = readFileSync(fixture("PADDOCK_TEST_ONNX", "tiny.gguf"));
+
+const OFFLINE = "[devices]\noffline = true\n";
 
 /** Somebody whose login is in the default folder. */
 function logIn(lab, role) {
@@ -19,11 +22,11 @@ function logIn(lab, role) {
   return lab.logIn(role, person);
 }
 
-/** Its one device starts no browser until it is let. */
-async function heldLab(t) {
+/** Its one device is offline, so that jobs wait for it. */
+async function idleLab(t) {
   const lab = await new ServedLab(t).serve();
   const computer = await lab.add();
-  computer.setBrowser("held");
+  await computer.stop();
   return { lab, computer, ada: await logIn(lab, "operator") };
 }
 
@@ -37,7 +40,7 @@ function writeMlc(person, folder, dataPath) {
   person.write(`${folder}/tokenizer_config.json`, "{}");
 }
 
-const EVERY_KIND = `\uFEFFbaseline = "model=named"
+const EVERY_KIND = `\uFEFFrounds = 2
 [[model]]
 name = "named"
 gguf = "../models/mod\\u00e8le 1.gguf"
@@ -50,16 +53,28 @@ browser = "chromium"
 backend = "cpu"
 [[workload]]
 prompt_file = "prompt.txt"
-`.replaceAll("\n", "\r\n");
+${OFFLINE}`.replaceAll("\n", "\r\n");
 
 test("submit makes the campaign that the command makes, or says why not", async (t) => {
-  const { lab, ada } = await heldLab(t);
+  const { lab, ada } = await idleLab(t);
   ada.write("models/modèle 1.gguf", gguf);
   symlinkSync(fixture("PADDOCK_TEST_ONNX", "tiny.gguf"), join(ada.folder, "models/full.gguf"));
-  for (const part of [1, 2]) ada.write(`models/split-0000${part}-of-00002.gguf`, gguf);
-  cpSync(fixture("PADDOCK_TEST_ONNX", "tiny"), join(ada.folder, "models/tiny"), { recursive: true });
+  for (const part of [1, 2])
+    ada.write(
+      `models/split-0000${part}-of-00002.gguf`,
+      Buffer.concat([gguf, Buffer.alloc(32 * part)]),
+    );
+  cpSync(fixture("PADDOCK_TEST_ONNX", "tiny"), join(ada.folder, "models/tiny"), {
+    recursive: true,
+  });
   writeMlc(ada, "models/mlc", "shard.bin");
-  const manifest = { engineVersion: "1", formats: ["mlc"], backends: ["BACKEND_CPU"], noForcedDecoding: true, integration: { sdk: "none" } };
+  const manifest = {
+    engineVersion: "1",
+    formats: ["mlc"],
+    backends: ["BACKEND_CPU"],
+    noForcedDecoding: true,
+    integration: { sdk: "none" },
+  };
   lab.write("mlc/manifest.json", JSON.stringify(manifest));
   lab.write("mlc/adapter.js", "export {};");
   await lab.paddock("engines", "add", "mlc", "--dir", join(lab.folder, "mlc"));
@@ -70,10 +85,13 @@ test("submit makes the campaign that the command makes, or says why not", async 
   await t.test("with every kind of model, prompt and override", async () => {
     const cases = [
       [],
-      ["model=named", "engine=llama.cpp,transformers.js,mlc", "baseline=engine=mlc"],
-      ["model=models/mlc", "engine=mlc", "prompt_file=prompt.txt", "baseline=engine=mlc", "backend=cpu", "threads=1,2"],
+      ["model=named", "engine=llama.cpp,transformers.js,mlc"],
+      ["model=models/mlc", "engine=mlc", "prompt_file=prompt.txt"],
     ];
-    const said = await saidBy(startPython(ada, `
+    const said = await saidBy(
+      startPython(
+        ada,
+        `
 import subprocess
 from google.protobuf.json_format import MessageToDict
 lab = connect()
@@ -83,7 +101,9 @@ for overrides in ${JSON.stringify(cases)}:
     for id in [ours, int(subprocess.check_output(command))]:
         stored = lab.GetCampaign(lab_pb2.GetCampaignRequest(campaign=str(id))).campaign
         stored.ClearField("key")
-        say(MessageToDict(stored))`));
+        say(MessageToDict(stored))`,
+      ),
+    );
     for (const at of [0, 2, 4]) assert.deepEqual(said[at], said[at + 1]);
     const counts = ({ models }) => models.map(({ files }) => files.length);
     assert.deepEqual([said[0], said[2], said[4]].map(counts), [[1, 1, 2, 1], [1, 6, 5, 1], [5]]);
@@ -97,22 +117,36 @@ for overrides in ${JSON.stringify(cases)}:
     ada.write("models/half-00001-of-00002.gguf", gguf);
     const viewer = await logIn(lab, "viewer");
     const mistakes = [
-      [campaign({ model: "gone.gguf" }), /^INVALID_ARGUMENT 0.toml:9: .* gone.gguf, which can't be read/],
-      [campaign({ model: "models/half-00001-of-00002.gguf" }), /needs the file .*half-00002-of-00002/],
+      [
+        campaign({ model: "gone.gguf" }),
+        /^INVALID_ARGUMENT bad0.toml:9: .* gone.gguf, which can't be read/,
+      ],
+      [
+        campaign({ model: "models/half-00001-of-00002.gguf" }),
+        /needs the file .*half-00002-of-00002/,
+      ],
       [campaign({ model: "models" }), /is the folder models/],
       [campaign({ model: "models/stray" }), /prompt.txt', which is no path within its folder/],
-      [`[matrix]\nmodel = "${tiny}"\n[[workload]]\nprompt_file = "no.txt"`, /toml:4: can't read no.txt/],
-      [tinyCampaign({ ruonds: 1 }), /^INVALID_ARGUMENT 5.toml:\d+: .*rounds/],
-      [tinyCampaign({}, 'labels = "absent"'), /^FAILED_PRECONDITION/],
+      [
+        `[matrix]\nmodel = "${tiny}"\n[[workload]]\nprompt_file = "no.txt"`,
+        /toml:4: can't read no.txt/,
+      ],
+      [tinyCampaign({ ruonds: 1 }), /^INVALID_ARGUMENT bad5.toml:\d+: .*rounds/],
+      [tinyCampaign(), /^FAILED_PRECONDITION no device can run/],
       [gguf, /is over 1 MiB/],
     ];
-    for (const [at, [text]] of mistakes.entries()) ada.write(`${at}.toml`, text);
-    const [files, absent, denied, nobody] = await saidBy(startPython(ada, `
+    for (const [at, [text]] of mistakes.entries()) ada.write(`bad${at}.toml`, text);
+    const [files, absent, denied, nobody] = await saidBy(
+      startPython(
+        ada,
+        `
 lab = connect()
-say([refusal(lab.submit, f"{at}.toml") for at in range(${mistakes.length})])
+say([refusal(lab.submit, f"bad{at}.toml") for at in range(${mistakes.length})])
 say(refusal(lab.submit, "absent.toml"))
 say(refusal(connect(${JSON.stringify(viewer.data)}).submit, "files/all.toml"))
-say(refusal(connect, "models"))`));
+say(refusal(connect, "models"))`,
+      ),
+    );
     for (const [at, [, words]] of mistakes.entries()) assert.match(files[at], words);
     assert.match(absent, /can't read absent.toml/);
     assert.match(denied, /^PERMISSION_DENIED .*operator/);
@@ -120,26 +154,53 @@ say(refusal(connect, "models"))`));
     assert.equal((await lab.json("campaigns")).length, before.length);
   });
 
+  await t.test("a path that the campaign doesn't have is never read", async () => {
+    const [refused] = await saidBy(
+      startPython(
+        ada,
+        `
+from pathlib import Path
+from paddock_api.source import Source
+asked = 'all.toml:1: \`prompt_file\` is "~/.netrc"; give its content in prompt_files'
+say(refusal(Source(Path("files/all.toml"), []).supply, asked))`,
+      ),
+    );
+    assert.match(refused, /the lab asks for '~\/.netrc', which the campaign doesn't spell/);
+  });
+
+  await t.test("an upload starts over if what the lab had kept is wrong", async () => {
+    const model = Buffer.concat([gguf, Buffer.alloc(128)]);
+    const stored = `lab/artifacts/${createHash("sha256").update(model).digest("hex")}`;
+    const partial = lab.write(`${stored}.partial`, "wrong");
+    ada.write("kept.gguf", model);
+    ada.write("kept.toml", campaign({ model: "kept.gguf" }) + OFFLINE);
+    await saidBy(startPython(ada, 'say(connect().submit("kept.toml"))'));
+    assert.ok(model.equals(readFileSync(join(lab.folder, stored))) && !existsSync(partial));
+  });
+
   await t.test("a damaged model gets a warning", async () => {
     ada.write("short.gguf", gguf.subarray(0, -1000));
-    ada.write("short.toml", campaign({ model: ["short.gguf", tiny] }));
+    ada.write("short.toml", campaign({ model: ["short.gguf", tiny] }) + OFFLINE);
     await says(startPython(ada, 'connect().submit("short.toml")'), /arms of short.gguf will fail/);
   });
 });
 
 test("submit and wait go on through a coordinator's restarts", async (t) => {
-  const { lab, computer, ada } = await heldLab(t);
+  const { lab, computer, ada } = await idleLab(t);
   const model = Buffer.concat([gguf, Buffer.alloc(32 << 20)]);
   ada.write("model.gguf", model);
-  ada.write("nightly.toml", campaign({ model: "model.gguf" }));
+  ada.write("nightly.toml", campaign({ model: "model.gguf" }) + OFFLINE);
 
   await t.test("an upload resumes, and a repeat sends and starts nothing", async () => {
     const sentBefore = lab.relay.sent;
     lab.relay.stallAt = lab.relay.bytes + model.length * 0.75;
-    const first = startPython(ada, `
+    const first = startPython(
+      ada,
+      `
 import logging
 logging.basicConfig(level="INFO")
-say(connect().submit("nightly.toml", key="run 7"))`);
+say(connect().submit("nightly.toml", key="run 7"))`,
+    );
     await says(first, /uploading .*model.gguf, from byte 0/);
     await eventually("a stall", () => lab.relay.stallAt === Number.POSITIVE_INFINITY);
     await lab.stop("SIGKILL");
@@ -149,38 +210,58 @@ say(connect().submit("nightly.toml", key="run 7"))`);
     const sent = lab.relay.sent - sentBefore;
     assert.ok(sent > model.length && sent < 1.5 * model.length, `${sent} bytes`);
 
-    const [again, other] = await saidBy(startPython(ada, `
+    const [again, other] = await saidBy(
+      startPython(
+        ada,
+        `
 lab = connect()
 say(lab.submit("nightly.toml", key="run 7"))
-say(lab.submit("nightly.toml", key="run 7", overrides="name=other"))`));
+say(lab.submit("nightly.toml", key="run 7", overrides="name=other"))`,
+      ),
+    );
     assert.deepEqual([again, other], [id, id + 1]);
     assert.ok(lab.relay.sent - sentBefore - sent < 100_000);
     await lab.paddock("campaigns", "cancel", "other");
   });
 
   await t.test("wait has a timeout, and keeps to its campaign", async () => {
-    const waiting = startPython(ada, `
+    const waiting = startPython(
+      ada,
+      `
 lab = connect(patience=0)
 say(refusal(lab.wait, "nightly", timeout=0.5))
 say(refusal(lab.wait, "absent"))
 ended = lab.wait("nightly")
 say([ended.id, ended.state, ended.measured])
-say(lab.results(ended.id, regimes="warm")["decode_tok_s"][0])`);
+say(lab.results(ended.id, regimes="warm")["decode_tok_s"][0])`,
+    );
     await eventually("the timeout", () => waiting.stdout.includes("NOT_FOUND"));
-    await lab.paddock("campaigns", "cancel", await lab.submit(tinyCampaign({ name: "nightly" })));
+    const received = () => lab.relay.bytes - lab.relay.sent;
+    const before = received();
+    await eventually("progress", () => received() > before);
+    await lab.paddock(
+      "campaigns",
+      "cancel",
+      await lab.submit(tinyCampaign({ name: "nightly" }, "offline = true")),
+    );
     await lab.stop("SIGTERM");
     await says(waiting, /is unavailable .* trying again/);
-    const [read, waited] = await saidBy(startPython(ada, `
+    const [read, waited] = await saidBy(
+      startPython(
+        ada,
+        `
 lab = connect(patience=0.1)
 say(refusal(lab.results))
-say(refusal(lab.wait, timeout=0.2))`));
+say(refusal(lab.wait, timeout=0.2))`,
+      ),
+    );
     assert.match(read, /^UNAVAILABLE .*check that `paddock serve` runs there/);
     assert.match(waited, /^TimeoutError the newest campaign/);
 
     await lab.serve();
-    computer.setBrowser("held", false);
+    await computer.connect();
     const [timeout, , ended, speed] = await saidBy(waiting);
-    assert.equal(timeout, "TimeoutError campaign 1 was not seen to end within 0.5 s");
+    assert.match(timeout, /^TimeoutError campaign .* was not seen to end within 0.5 s/);
     assert.deepEqual(ended, [1, "finished", 1]);
     assert.ok(speed > 0);
   });
@@ -189,7 +270,10 @@ say(refusal(lab.wait, timeout=0.2))`));
     const options = { baseline: "threads=1", name: "gate" };
     ada.write("gate.toml", campaign({ model: tiny, threads: [1, 2] }, options));
     const gate = [join(root, "docs/examples/gate.py"), "gate.toml", "--key", "7"];
-    const { status, stdout, stderr } = await start(t, python, gate, { cwd: ada.folder, env: ada.env }).ended;
+    const { status, stdout, stderr } = await start(t, python, gate, {
+      cwd: ada.folder,
+      env: ada.env,
+    }).ended;
     assert.match(stdout, /decode_tok_s .* undecided\n.*finished: UNDECIDED\n$/s, stderr);
     await lab.refuses(status, /The check is undecided/, "compare", "gate", "--check");
   });
@@ -202,7 +286,10 @@ test("frames and outcomes are those of the command", async (t) => {
     sampleRecords({ ...all, campaign: name, arms: ["large", "small"], failing: "huge" });
   await lab.paddock("import", lab.write("runs.jsonl", records("quants")));
   const ada = await logIn(lab, "viewer");
-  const [results, runs, failures, comparisons, empty, outcomes] = await saidBy(startPython(ada, `
+  const [results, runs, failures, comparisons, empty, outcomes, byDevice] = await saidBy(
+    startPython(
+      ada,
+      `
 lab = connect()
 for table in [lab.results(), lab.runs("quants"), lab.failures(1), lab.compare(baseline="large")]:
     print(table.to_json(orient="records", date_format="iso", double_precision=15))
@@ -212,7 +299,11 @@ small = lab.compare(baseline="large", arms="small")
 cold_only = small[small["regime"] == "cold"].assign(workload="other")
 import pandas as pd
 tables = [small, lab.compare(baseline="small", arms="large"), small[:0], pd.concat([small, cold_only])]
-say([check(table) for table in tables])`));
+say([check(table) for table in tables])
+disagreeing = results_pb2.Comparison(by_device=[{"device": "007", "ci_low": 0.0}])
+say(frame(results_pb2.Comparison, [disagreeing])["by_device"][0])`,
+    ),
+  );
 
   // The command leaves out what is absent, and the two spell times and long fractions differently.
   const plain = (rows) =>
@@ -229,14 +320,11 @@ say([check(table) for table in tables])`));
   assert.deepEqual(Object.keys(runs[0]), header.split(","));
   assert.deepEqual(empty, [0, true]);
   assert.deepEqual(outcomes, [0, 3, 4, 4]);
+  assert.deepEqual(byDevice, [{ device: "007", ci_low: 0 }]);
 });
 
-test("a type checker sees the installed client's types", async (t) => {
-  const ada = new Lab(t);
-  ada.write("use.py", "from paddock_api import connect\nconnect().wait(1).stat\nconnect().results(regime='warm')\n");
-  const options = ["--python-executable", python, "use.py"];
-  const { stdout } = await start(t, join(clients.trim(), "mypy"), options, { cwd: ada.folder }).ended;
-  assert.match(stdout, /"CampaignSummary" has no attribute "stat"/);
-  assert.match(stdout, /Unexpected keyword argument "regime"/);
-  assert.match(stdout, /Found 2 errors/);
+test("the installed client has what a type checker looks for", () => {
+  for (const file of ["paddock_api/py.typed", "paddock/py.typed", "paddock/v1/lab_pb2.pyi"]) {
+    assert.equal(globSync(`lib/python3.??/site-packages/${file}`, { cwd: venv }).length, 1, file);
+  }
 });

@@ -6,7 +6,9 @@ import { join } from "node:path";
 import { bin, root } from "./lab.ts";
 import { start } from "./processes.ts";
 
-export const clients = execFileSync(join(root, "tests/fixtures/api-clients.sh"), { encoding: "utf8" });
+export const clients = execFileSync(join(root, "tests/fixtures/api-clients.sh"), {
+  encoding: "utf8",
+});
 
 /** All the code of one language in a Markdown file. */
 export function codeIn(file, language) {

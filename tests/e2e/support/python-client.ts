@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { clients, outputOf, startCode } from "./api-clients.ts";
 import { root } from "./lab.ts";
 
-const venv = mkdtempSync(join(tmpdir(), "paddock-venv-"));
+export const venv = mkdtempSync(join(tmpdir(), "paddock-venv-"));
 process.on("exit", () => rmSync(venv, { recursive: true, force: true }));
 
 export const python = join(venv, "bin/python");
