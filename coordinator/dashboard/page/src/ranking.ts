@@ -52,7 +52,13 @@ export function rank<Row extends ResultRow>(
   metric: Metric,
   other: OtherCost<Row>,
 ): (row: Row) => Rank<Row> {
-  const doubt = (row: Row): string | undefined => doubtAbout(row, metric) ?? other.doubt?.(row);
+  // It would beat them all, and no page can ship it.
+  const inBrowser = (row: Row): boolean => row.subject?.browser !== "none";
+  const amongBrowsers = rows.some(inBrowser);
+  const doubt = (row: Row): string | undefined =>
+    amongBrowsers && !inBrowser(row)
+      ? "it runs in no browser"
+      : (doubtAbout(row, metric) ?? other.doubt?.(row));
   const costs = new Map<Row, [Cost, Cost]>(
     rows
       .filter((row) => !doubt(row))

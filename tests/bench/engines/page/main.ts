@@ -74,8 +74,8 @@ const tasks = {
   },
 
   /**
-   * On the main thread, with the file as it is and no counters. Its README has a conversation, but
-   * that fails on SmolLM2's template, so this has a session, which does a little less.
+   * A conversation on the main thread, as its README has it. The model's own template fails there,
+   * so the file gets the metadata that the adapter gives it.
    */
   async litert() {
     const onGpu = task.backend === "webgpu";
@@ -84,8 +84,10 @@ const tasks = {
     const { Backend, Engine, loadLiteRtLm, SamplerType } = await import(`${folder}litert-lm.js`);
     globalThis.Module = { locateFile: () => `${folder}runtime.wasm` };
     await loadLiteRtLm(`${folder}runtime.js`);
+    const file = new Uint8Array(await (await fetch("/model.litertlm")).arrayBuffer());
+    for (const { offset, bytes } of task.patches) file.set(bytes, offset);
     const engine = await Engine.create({
-      model: "/model.litertlm",
+      model: new Blob([file]),
       backend: onGpu ? Backend.GPU : Backend.CPU,
       mainExecutorSettings: {
         maxNumTokens: task.contextTokens,
@@ -94,18 +96,19 @@ const tasks = {
     });
     const result = { times: [], text: "" };
     while (result.times.length < task.runs) {
-      const session = await engine.createSession({
-        applyPromptTemplateInSession: false,
+      const sessionConfig = {
         samplerParams: { type: SamplerType.TOP_P, k: 1, p: 1, temperature: 1 },
         // As many steps as the job makes.
         maxOutputTokens: task.tokens + 1,
-      });
-      const addsStart = session.config.startTokenId >= 0;
+      };
+      const chat = await engine.createConversation({ sessionConfig });
+      result.text = "";
       const start = performance.now();
-      await session.runPrefill([addsStart ? task.prompt.replace(/^<.*?>/, "") : task.prompt]);
-      [result.text] = (await session.runDecode()).getTexts();
+      for await (const { content } of chat.sendMessageStreaming(task.prompt)) {
+        result.text += content[0].text;
+      }
       result.times.push(performance.now() - start);
-      await session.delete();
+      await chat.delete();
     }
     return result;
   },
