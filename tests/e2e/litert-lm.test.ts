@@ -37,7 +37,10 @@ litertlm = ${JSON.stringify(smol)}`);
   });
 
   await t.test("the built-in engine checks its text with the GGUF", () => {
-    assert.ok(theirs.agreement_rate > 0.75 && theirs.wrong_token_rate === 0, JSON.stringify(theirs));
+    assert.ok(
+      theirs.agreement_rate > 0.75 && theirs.wrong_token_rate === 0,
+      JSON.stringify(theirs),
+    );
     assert.ok(!theirs.flags.includes("consistency_unavailable"));
   });
 
@@ -77,7 +80,8 @@ test("on Chromium's software WebGPU, its work is proved", async (t) => {
   const [row] = await lab.run(campaign({ ...tiny, backend: "webgpu" }, options));
   assertMeasured(row);
   assert.deepEqual([row.quant, row.cpu_operations, row.failures], ["INT4", "none", 0]);
-  for (const run of await lab.json("runs")) assert.ok(run.gpu_submissions > 0 && run.gpu_layers === 2);
+  for (const run of await lab.json("runs"))
+    assert.ok(run.gpu_submissions > 0 && run.gpu_layers === 2);
   const { model } = await lab.report((await lab.json("runs"))[0]);
   assert.ok(Number(model.gpu_buffer_bytes) > row.model_bytes / 2, "its weights are not counted");
 });

@@ -94,7 +94,14 @@ test("each arm is held against its model's reference", async (t) => {
 
 test("a page can make the reference, and two engines with its very weights match it", async (t) => {
   const lab = new Lab(t);
-  lab.launcher = ["bwrap", "--dev-bind", "/", "/", "--tmpfs", join(bin, "../libexec/paddock/engines")];
+  lab.launcher = [
+    "bwrap",
+    "--dev-bind",
+    "/",
+    "/",
+    "--tmpfs",
+    join(bin, "../libexec/paddock/engines"),
+  ];
   const reference = fixture("PADDOCK_TEST_ONNX", "tiny.gguf");
   const onnx = fixture("PADDOCK_TEST_ONNX", "tiny/onnx/model.onnx");
   const rows = await lab.run(

@@ -244,7 +244,12 @@ async function checkQuality(job: PageJob, engine: Engine, task: QualityTask, con
 }
 
 /** Adds to what `work` gives the proof that the job's backend did it. */
-async function withProof<T>(job: PageJob, name: string, { gpu }: JobContext, work: () => Promise<T>) {
+async function withProof<T>(
+  job: PageJob,
+  name: string,
+  { gpu }: JobContext,
+  work: () => Promise<T>,
+) {
   const submissionsBefore = gpu.counts.submissions;
   const result = await work();
   await gpu.requireNoFault();

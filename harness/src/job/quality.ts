@@ -21,7 +21,11 @@ export async function scoreQuality(engine: Engine, reference: Reference, chunkTo
     const candidates = candidateIds
       .slice(first, first + likeliest + drawn)
       .map((token, at) => ({ token, log: logProbabilities[first + at] ?? Number.NaN }));
-    const scored = scorePosition(logits, candidates.slice(0, likeliest), candidates.slice(likeliest));
+    const scored = scorePosition(
+      logits,
+      candidates.slice(0, likeliest),
+      candidates.slice(likeliest),
+    );
     divergences.push(scored.divergence);
     sameTop.push(scored.sameTop);
   };

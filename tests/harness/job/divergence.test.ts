@@ -6,13 +6,14 @@ import { scoreQuality } from "../../../harness/src/job/quality.ts";
 
 // The rest's probabilities are in quarters, so four draws stand for it exactly.
 const EXPECTED = [0.5, 0.3, 0.1, 0.05, 0.05];
-const candidates = (tokens) => tokens.map((token) => ({ token, log: Math.log(EXPECTED[token]) }));
-const score = (logits) =>
+const candidates = (tokens: number[]) =>
+  tokens.map((token) => ({ token, log: Math.log(EXPECTED[token] ?? 0) }));
+const score = (logits: number[]) =>
   scorePosition(Float32Array.from(logits), candidates([0, 1]), candidates([2, 2, 3, 4]));
 
 test("the divergence is that over all tokens, whatever is added to the logits", () => {
   const given = [0.2, 0.4, 0.05, 0.3, 0.05];
-  const exact = EXPECTED.reduce((sum, p, token) => sum + p * Math.log(p / given[token]), 0);
+  const exact = EXPECTED.reduce((sum, p, token) => sum + p * Math.log(p / (given[token] ?? 0)), 0);
   const { divergence, sameTop } = score(given.map((q) => Math.log(q) + 7));
   assert.ok(Math.abs(divergence - exact) < 1e-6);
   assert.equal(sameTop, false);
@@ -35,7 +36,7 @@ test("an adapter that shows other logits than those of the fed tokens is told", 
     candidateIds: [0, 1],
     logProbabilities: [-0.1, -3],
   };
-  const showing = (calls) =>
+  const showing = (calls: number) =>
     ({
       logits: async (context, fed, see) => {
         assert.deepEqual([context, fed], [[0, 1], [2]]);
