@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { startDeadEndProxy } from "./support/dead-end-proxy.ts";
+import { startHub } from "./support/hub.ts";
 import {
   assertFailed,
   assertMeasured,
@@ -37,7 +38,10 @@ litertlm = ${JSON.stringify(smol)}`);
   });
 
   await t.test("the built-in engine checks its text with the GGUF", () => {
-    assert.ok(theirs.agreement_rate > 0.75 && theirs.wrong_token_rate === 0, JSON.stringify(theirs));
+    assert.ok(
+      theirs.agreement_rate > 0.75 && theirs.wrong_token_rate === 0,
+      JSON.stringify(theirs),
+    );
     assert.ok(!theirs.flags.includes("consistency_unavailable"));
   });
 
@@ -71,13 +75,16 @@ test("a file that is cut short is refused before any job", async (t) => {
   await lab.refuses(2, /cut\.litertlm is cut short/, "run", file);
 });
 
-test("on Chromium's software WebGPU, its work is proved", async (t) => {
+test("from the hub, on Chromium's software WebGPU, its work is proved", async (t) => {
   const lab = lavapipeLab(t);
-  const options = { tokens: 3, allow_software_gpu: true };
-  const [row] = await lab.run(campaign({ ...tiny, backend: "webgpu" }, options));
+  lab.env.HF_ENDPOINT = (await startHub(t, { "tiny.litertlm": readFileSync(tiny.model) })).url;
+  const matrix = { ...tiny, model: "hf:owner/repo/tiny.litertlm", backend: "webgpu" };
+  const options = { tokens: 3, allow_software_gpu: true, fetch: "browser" };
+  const [row] = await lab.run(campaign(matrix, options));
   assertMeasured(row);
   assert.deepEqual([row.quant, row.cpu_operations, row.failures], ["INT4", "none", 0]);
-  for (const run of await lab.json("runs")) assert.ok(run.gpu_submissions > 0 && run.gpu_layers === 2);
+  for (const run of await lab.json("runs"))
+    assert.ok(run.gpu_submissions > 0 && run.gpu_layers === 2);
   const { model } = await lab.report((await lab.json("runs"))[0]);
   assert.ok(Number(model.gpu_buffer_bytes) > row.model_bytes / 2, "its weights are not counted");
 });

@@ -23,7 +23,8 @@ void PagedFile::RequireRange(std::uint64_t offset, std::uint64_t length) const {
 
 std::string PagedFile::Bytes(std::uint64_t offset, std::uint64_t length) {
   RequireRange(offset, length);
-  if (length > kMaxIndexBytes || (bytes_given_ += length) > kMostBytesGiven) RefuseAsGarbled();
+  bytes_given_ += length;
+  if (length > kMaxIndexBytes || bytes_given_ > kMostBytesGiven) RefuseAsGarbled();
   std::string bytes;
   while (bytes.size() < length) {
     const std::uint64_t at = offset + bytes.size();

@@ -12,7 +12,8 @@
 namespace paddock {
 
 std::vector<const ModelFormat*>& ModelFormats() {
-  static std::vector<const ModelFormat*> formats = {&GgufFormat(), &OnnxFormat(), &MlcFormat(), &LitertlmFormat()};
+  static std::vector<const ModelFormat*> formats = {&GgufFormat(), &OnnxFormat(), &MlcFormat(),
+                                                    &LitertlmFormat()};
   return formats;
 }
 

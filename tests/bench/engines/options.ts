@@ -19,7 +19,9 @@ function parse() {
     },
   });
   const { backend } = values;
-  const [threads, rounds, runs, tokens] = ["threads", "rounds", "runs", "tokens"].map((name) => Number(values[name]));
+  const [threads, rounds, runs, tokens] = ["threads", "rounds", "runs", "tokens"].map((name) =>
+    Number(values[name]),
+  );
   if (positionals.length !== 1 || !["cpu", "webgpu"].includes(backend)) throw new Error(USAGE);
   if (!(threads >= 1 && rounds >= 3 && runs >= 2 && tokens >= 2)) {
     throw new Error("it takes at least 1 thread, 3 rounds, 2 runs and 2 tokens");

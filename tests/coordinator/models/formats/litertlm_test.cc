@@ -10,7 +10,6 @@
 #include "coordinator/models/formats/formats.h"
 
 namespace paddock {
-namespace litertlm_test {
 namespace {
 
 using testing::HasSubstr;
@@ -154,13 +153,13 @@ TEST_F(LitertlmTest, GivesItsTemplateOrMakesOneOfItsAffixes) {
 
   const std::string user = Short(1, Short(1, "<\"user\">\n") + Short(2, "}}\\"));
   Inspect(SampleFile{.metadata = Short(3, user + Short(2, Short(1, "<bot>")))}.Content());
-  EXPECT_EQ(RenderChats(chat_.value_or(ChatFormat()), {workload}).at(0),
-            "<\"user\">\nHi}}\\<bot>");
+  EXPECT_EQ(RenderChats(chat_.value_or(ChatFormat()), {workload}).at(0), "<\"user\">\nHi}}\\<bot>");
 }
 
 TEST_F(LitertlmTest, GuessesNoFactsOfWhatItCannotRead) {
-  for (const SampleFile& file : {SampleFile{.model_type = "tf_lite_artisan_text_decoder"},
-                                 SampleFile{.tflite = SampleTflite(99)}, SampleFile{.version = 2}}) {
+  for (const SampleFile& file :
+       {SampleFile{.model_type = "tf_lite_artisan_text_decoder"},
+        SampleFile{.tflite = SampleTflite(99)}, SampleFile{.version = 2}}) {
     const v1::Model model = Inspect(file.Content());
     EXPECT_FALSE(model.has_facts());
     EXPECT_FALSE(model.has_problem());
@@ -198,5 +197,4 @@ TEST_F(LitertlmTest, NoCutPassesAndNoDamageCrashes) {
 }
 
 }  // namespace
-}  // namespace litertlm_test
 }  // namespace paddock
