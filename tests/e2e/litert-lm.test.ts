@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { startDeadEndProxy } from "./support/dead-end-proxy.ts";
+import { startHub } from "./support/hub.ts";
 import {
   assertFailed,
   assertMeasured,
@@ -74,10 +75,12 @@ test("a file that is cut short is refused before any job", async (t) => {
   await lab.refuses(2, /cut\.litertlm is cut short/, "run", file);
 });
 
-test("on Chromium's software WebGPU, its work is proved", async (t) => {
+test("from the hub, on Chromium's software WebGPU, its work is proved", async (t) => {
   const lab = lavapipeLab(t);
-  const options = { tokens: 3, allow_software_gpu: true };
-  const [row] = await lab.run(campaign({ ...tiny, backend: "webgpu" }, options));
+  lab.env.HF_ENDPOINT = (await startHub(t, { "tiny.litertlm": readFileSync(tiny.model) })).url;
+  const matrix = { ...tiny, model: "hf:owner/repo/tiny.litertlm", backend: "webgpu" };
+  const options = { tokens: 3, allow_software_gpu: true, fetch: "browser" };
+  const [row] = await lab.run(campaign(matrix, options));
   assertMeasured(row);
   assert.deepEqual([row.quant, row.cpu_operations, row.failures], ["INT4", "none", 0]);
   for (const run of await lab.json("runs"))

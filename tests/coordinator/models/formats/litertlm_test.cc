@@ -10,7 +10,6 @@
 #include "coordinator/models/formats/formats.h"
 
 namespace paddock {
-namespace litertlm_test {
 namespace {
 
 using testing::HasSubstr;
@@ -198,5 +197,4 @@ TEST_F(LitertlmTest, NoCutPassesAndNoDamageCrashes) {
 }
 
 }  // namespace
-}  // namespace litertlm_test
 }  // namespace paddock
