@@ -1,6 +1,7 @@
 #include "coordinator/cli/command_line.h"
 
 #include <absl/strings/str_join.h>
+#include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
@@ -9,6 +10,7 @@
 
 #include "proto/base/completion.h"
 #include "proto/base/error.h"
+#include "proto/base/spelling.h"
 
 namespace paddock {
 namespace {
@@ -82,7 +84,33 @@ const Command* Chosen(const std::vector<Command>& commands, const CLI::App& pare
     if (value.empty() && !parameter.usual.empty()) value.push_back(parameter.usual);
   }
   const Command* inner = Chosen(command.subcommands, app, values);
+  for (const Parameter& parameter : command.parameters) {
+    // `devices drain '*' --class X` would otherwise drain them all.
+    if (inner == nullptr || !parameter.of_listing || app.get_option(parameter.name)->empty())
+      continue;
+    throw Error(ErrorCode::kInvalidArgument,
+                fmt::format("{} is for `paddock {}` alone, and `{}` doesn't take it",
+                            parameter.name, command.name, inner->name));
+  }
   return inner != nullptr ? inner : &command;
+}
+
+// For a line that could not be parsed. It names the innermost command that was reached.
+std::string AdviceFor(const CLI::App& app, const std::string& path, const CLI::ParseError& error) {
+  if (!app.get_subcommands().empty()) {
+    const CLI::App& inner = *app.get_subcommands().front();
+    return AdviceFor(inner, path + " " + inner.get_name(), error);
+  }
+  const CLI::App* root = &app;
+  while (root->get_parent() != nullptr) root = root->get_parent();
+  const std::vector<std::string> surplus = root->remaining(/*recurse=*/true);
+  Words names;
+  for (const CLI::App* inner : app.get_subcommands(nullptr)) names.emplace_back(inner->get_name());
+  if (names.empty() || surplus.empty() || surplus.front().starts_with('-')) {
+    return fmt::format("{}; see `{} --help`", error.what(), path);
+  }
+  return fmt::format("`{}` has no command \"{}\"; {}", path, surplus.front(),
+                     SuggestSpelling(surplus.front(), names));
 }
 
 }  // namespace
@@ -112,7 +140,7 @@ void RunCommandLine(const std::vector<Command>& commands, int argc, char** argv)
     app.exit(request);
     return;
   } catch (const CLI::ParseError& error) {
-    throw Error(ErrorCode::kInvalidArgument, std::string(error.what()) + "; see `paddock --help`");
+    throw Error(ErrorCode::kInvalidArgument, AdviceFor(app, "paddock", error));
   }
   Invocation::Values values;
   const Command* command = Chosen(commands, app, values);

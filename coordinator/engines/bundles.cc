@@ -33,6 +33,13 @@ void CheckEngineName(const std::string& name, const ArmPlaces& places, const Wor
         "`engine` can't be \"native\" until a device has it; run `wasm/native/build.sh` there, "
         "and start its agent again");
   }
+  if (!IsReservedEngineName(name)) {
+    places.engine.Refuse(
+        fmt::format("`engine` can't be \"{0}\" until you run `paddock engines add {0} --dir DIR` "
+                    "with an adapter, "
+                    "such as docs/examples/webllm, or `{1}` with a checkout of llama.cpp; {2}",
+                    name, BuildCommand(name), SuggestSpelling(name, engines)));
+  }
   places.engine.Refuse(fmt::format("`engine` can't be \"{}\" until you run `{}`; {}", name,
                                    BuildCommand(name), SuggestSpelling(name, engines)));
 }

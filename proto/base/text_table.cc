@@ -6,7 +6,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
+#include "proto/base/table_fitting.h"
 #include "proto/base/text.h"
 
 namespace paddock {
@@ -59,7 +61,7 @@ TextTable::TextTable(std::vector<std::string> headings) {
   rows_.push_back(std::move(headings));
 }
 
-std::string TextTable::Render(Format format) const {
+std::string TextTable::Render(Format format, std::size_t columns) const {
   const bool markdown = format == Format::kMarkdown;
   std::vector<std::vector<std::string>> rows = rows_;
   std::vector<std::size_t> widths(to_right_.size(), markdown ? 3 : 0);
@@ -69,6 +71,8 @@ std::string TextTable::Render(Format format) const {
       widths[column] = std::max(widths[column], DisplayWidth(cells[column]));
     }
   }
+  const std::size_t width = std::accumulate(widths.begin(), widths.end(), 2 * (widths.size() - 1));
+  if (!markdown && columns > 0 && width > columns) return FitTable(rows, to_right_, columns);
   if (markdown) {
     auto& rule = *rows.emplace(rows.begin() + 1);
     for (std::size_t column = 0; column < widths.size(); ++column) {

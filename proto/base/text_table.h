@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "proto/base/output_format.h"
+#include "proto/base/table_fitting.h"
 
 namespace paddock {
 
@@ -17,7 +18,8 @@ class TextTable {
   // A heading that starts with > has its column aligned to the right.
   explicit TextTable(std::vector<std::string> headings);
   void Add(std::vector<std::string> cells) { rows_.push_back(std::move(cells)); }
-  [[nodiscard]] std::string Render(Format format) const;
+  // Aligned columns are made to fit `columns`, unless that is 0.
+  [[nodiscard]] std::string Render(Format format, std::size_t columns = OutputColumns()) const;
 
  private:
   std::vector<bool> to_right_;

@@ -29,6 +29,8 @@ struct Parameter {
   std::vector<std::string> excludes;
   // Another name for an option, such as -p.
   std::string letter;
+  // It picks or orders the command's own rows, so no command inside that one may be given it.
+  bool of_listing = false;
 };
 
 Parameter FormatOption(const std::string& usual = "table");
@@ -50,6 +52,7 @@ class Invocation {
 
   [[nodiscard]] const LabFolder& folder() const { return folder_; }
   [[nodiscard]] Format format() const;
+  [[nodiscard]] bool Takes(const std::string& name) const { return values_.contains(name); }
   [[nodiscard]] bool Has(const std::string& name) const { return !values_.at(name).empty(); }
   // These two are empty where it was left out.
   [[nodiscard]] std::string Text(const std::string& name) const;

@@ -94,6 +94,13 @@ Request About(const std::string& campaign) {
   return request;
 }
 
+template <typename Request>
+Request RowsOf(const std::string& campaign, const v1::RowFilter& filter) {
+  auto request = About<Request>(campaign);
+  *request.mutable_filter() = filter;
+  return request;
+}
+
 }  // namespace
 
 LabClient::LabClient(const v1::Credentials& credentials)
@@ -228,14 +235,16 @@ std::optional<v1::CampaignSummary> LabClient::WatchAWhile(
   return std::nullopt;
 }
 
-std::vector<v1::ResultRow> LabClient::Results(const std::string& campaign) const {
+std::vector<v1::ResultRow> LabClient::Results(const std::string& campaign,
+                                              const v1::RowFilter& filter) const {
   return ReadRows<v1::ResultRow>(channel_, &Stub::StreamResults,
-                                 About<v1::StreamResultsRequest>(campaign));
+                                 RowsOf<v1::StreamResultsRequest>(campaign, filter));
 }
 
-std::vector<v1::FailureRow> LabClient::Failures(const std::string& campaign) const {
+std::vector<v1::FailureRow> LabClient::Failures(const std::string& campaign,
+                                                const v1::RowFilter& filter) const {
   return ReadRows<v1::FailureRow>(channel_, &Stub::StreamFailures,
-                                  About<v1::StreamFailuresRequest>(campaign));
+                                  RowsOf<v1::StreamFailuresRequest>(campaign, filter));
 }
 
 std::vector<v1::Comparison> LabClient::Comparisons(
@@ -276,8 +285,9 @@ v1::ListEnginesResponse LabClient::Engines() const {
   return Call(channel_, &Stub::ListEngines, v1::ListEnginesRequest());
 }
 
-void LabClient::Runs(const std::string& campaign, const Visit<v1::RunRecord>& visit) const {
-  Read(channel_, &Stub::StreamRuns, About<v1::StreamRunsRequest>(campaign),
+void LabClient::Runs(const std::string& campaign, const Visit<v1::RunRecord>& visit,
+                     const v1::RowFilter& filter) const {
+  Read(channel_, &Stub::StreamRuns, RowsOf<v1::StreamRunsRequest>(campaign, filter),
        /*long_lasting=*/false, [&](const auto& response) {
          visit(response.record());
          return true;
@@ -294,8 +304,8 @@ v1::GetCampaignResponse LabClient::Campaign(const std::string& campaign) const {
   return Call(channel_, &Stub::GetCampaign, About<v1::GetCampaignRequest>(campaign));
 }
 
-v1::ListCampaignsResponse LabClient::Campaigns() const {
-  return Call(channel_, &Stub::ListCampaigns, v1::ListCampaignsRequest());
+v1::ListCampaignsResponse LabClient::Campaigns(const v1::ListCampaignsRequest& request) const {
+  return Call(channel_, &Stub::ListCampaigns, request);
 }
 
 v1::Bisect LabClient::StartBisect(const v1::StartBisectRequest& request) const {
@@ -325,8 +335,8 @@ v1::ListBisectsResponse LabClient::Bisects() const {
   return Call(channel_, &Stub::ListBisects, v1::ListBisectsRequest());
 }
 
-v1::ListDevicesResponse LabClient::Devices() const {
-  return Call(channel_, &Stub::ListDevices, v1::ListDevicesRequest());
+v1::ListDevicesResponse LabClient::Devices(const v1::ListDevicesRequest& request) const {
+  return Call(channel_, &Stub::ListDevices, request);
 }
 
 v1::GetDeviceResponse LabClient::Device(const std::string& name) const {

@@ -57,8 +57,10 @@ class LabClient {
   // tells a dead connection, which throws kDeadlineExceeded, from a long campaign.
   [[nodiscard]] std::optional<v1::CampaignSummary> WatchAWhile(
       const std::string& campaign, const Visit<v1::WatchCampaignResponse>& visit) const;
-  [[nodiscard]] std::vector<v1::ResultRow> Results(const std::string& campaign) const;
-  [[nodiscard]] std::vector<v1::FailureRow> Failures(const std::string& campaign) const;
+  [[nodiscard]] std::vector<v1::ResultRow> Results(const std::string& campaign,
+                                                   const v1::RowFilter& filter = {}) const;
+  [[nodiscard]] std::vector<v1::FailureRow> Failures(const std::string& campaign,
+                                                     const v1::RowFilter& filter = {}) const;
   [[nodiscard]] std::vector<v1::Comparison> Comparisons(
       const v1::StreamComparisonsRequest& request) const;
   // `campaign` may be empty.
@@ -67,10 +69,12 @@ class LabClient {
   void PutEngine(const v1::Engine& engine) const;
   void RemoveEngine(const std::string& name) const;
   [[nodiscard]] v1::ListEnginesResponse Engines() const;
-  void Runs(const std::string& campaign, const Visit<v1::RunRecord>& visit) const;
+  void Runs(const std::string& campaign, const Visit<v1::RunRecord>& visit,
+            const v1::RowFilter& filter = {}) const;
   [[nodiscard]] v1::GetAttemptResponse Attempt(const std::string& attempt_id) const;
   [[nodiscard]] v1::GetCampaignResponse Campaign(const std::string& campaign) const;
-  [[nodiscard]] v1::ListCampaignsResponse Campaigns() const;
+  [[nodiscard]] v1::ListCampaignsResponse Campaigns(
+      const v1::ListCampaignsRequest& request = {}) const;
   [[nodiscard]] std::string DefaultBaseline(const std::string& campaign) const;
   [[nodiscard]] v1::Glossary Glossary() const;
 
@@ -79,7 +83,7 @@ class LabClient {
   [[nodiscard]] v1::Bisect Bisect(std::int64_t id) const;
   [[nodiscard]] v1::ListBisectsResponse Bisects() const;
 
-  [[nodiscard]] v1::ListDevicesResponse Devices() const;
+  [[nodiscard]] v1::ListDevicesResponse Devices(const v1::ListDevicesRequest& request = {}) const;
   [[nodiscard]] v1::GetDeviceResponse Device(const std::string& name) const;
   [[nodiscard]] v1::LabelDevicesResponse Send(const v1::LabelDevicesRequest& request) const;
   [[nodiscard]] v1::DrainDevicesResponse Send(const v1::DrainDevicesRequest& request) const;

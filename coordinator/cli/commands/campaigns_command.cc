@@ -5,6 +5,7 @@
 #include "coordinator/cli/client/lab_session.h"
 #include "coordinator/cli/commands/campaign_run.h"
 #include "coordinator/cli/commands/commands.h"
+#include "coordinator/cli/commands/listing_options.h"
 #include "coordinator/cli/views/phrases.h"
 #include "coordinator/cli/views/progress_view.h"
 #include "coordinator/results/states.h"
@@ -18,8 +19,14 @@ std::string NothingDispatches(const LabFolder& folder, const std::string& id) {
 }
 
 void List(const Invocation& call) {
+  v1::ListCampaignsRequest request;
+  for (const std::string& name : FilterValues(call, "--name")) request.add_names(name);
+  for (const std::string& state : FilterValues(call, "--state")) request.add_states(state);
+  const RowOrder order = OrderOf<v1::CampaignSummary>(call);
   v1::ListCampaignsResponse response;
-  WithCampaign(call.folder(), "", [&](const LabClient& lab) { response = lab.Campaigns(); });
+  WithCampaign(call.folder(), "", [&](const LabClient& lab) { response = lab.Campaigns(request); });
+  order.Sort(response.mutable_campaigns()->begin(), response.mutable_campaigns()->end());
+  SayIfFiltersMatchNothing(call, response.campaigns().empty());
   Listing listing(call.format(), *v1::CampaignSummary::descriptor(),
                   {">id", "name", "state", "submitted", ">priority", "deadline", ">measured",
                    ">failed", ">not run", ">pending"});
@@ -135,7 +142,7 @@ Command CampaignsCommand() {
       .name = "CAMPAIGN", .about = "An id, a name, or NAME~1 for the one before", .required = true};
   return {.name = "campaigns",
           .about = "List the lab's campaigns, or steer one",
-          .parameters = {FormatOption()},
+          .parameters = WithListingOptions({FormatOption()}, {"--name", "--state"}),
           .run = List,
           .subcommands =
               {

@@ -4,6 +4,7 @@
 
 #include "coordinator/cli/client/lab_session.h"
 #include "coordinator/cli/commands/commands.h"
+#include "coordinator/cli/commands/listing_options.h"
 #include "coordinator/cli/views/check_summary.h"
 #include "coordinator/cli/views/comparisons_view.h"
 #include "coordinator/cli/views/terminal.h"
@@ -35,14 +36,24 @@ void Compare(const Invocation& call) {
   request.set_regime(call.Text("--regime"));
   for (const std::string& metric : call.Items("--metric")) request.add_metrics(metric);
   if (call.Has("--threshold")) request.set_threshold(call.Fraction("--threshold"));
+  *request.mutable_filter() = RowFilterOf(call);
+  // Here that option chooses what a check judges.
+  request.mutable_filter()->clear_regimes();
+  if (call.Has("--check") && request.filter().ByteSizeLong() > 0) {
+    throw Error(ErrorCode::kInvalidArgument,
+                "--check judges the whole campaign, so it takes no filter");
+  }
+  const RowOrder order = OrderOf<v1::Comparison>(call);
   std::string extend_command;
-  const std::vector<v1::Comparison> rows = AskLab(call.folder(), [&](const LabClient& lab) {
+  std::vector<v1::Comparison> rows = AskLab(call.folder(), [&](const LabClient& lab) {
     std::vector<v1::Comparison> found = lab.Comparisons(request);
     if (call.Has("--check") && std::ranges::any_of(found, &v1::Comparison::has_more_rounds)) {
       extend_command = ExtendCommand(lab, call);
     }
     return found;
   });
+  SortParts(order, call.format(), rows);
+  SayIfFiltersMatchNothing(call, rows.empty());
 
   if (IsForPeople(call.format())) {
     Print(RenderComparisons(rows, call.format()));
@@ -59,28 +70,30 @@ void Compare(const Invocation& call) {
 }  // namespace
 
 Command CompareCommand() {
-  return {
-      .name = "compare",
-      .about = "Compare each arm with a baseline",
-      .parameters = {CampaignArgument(),
-                     {.name = "--baseline",
-                      .about = "An arm, or KEY=VALUE to pair the arms that otherwise match "
-                               "(default: the campaign's)",
-                      .value = "ARM"},
-                     {.name = "--against",
-                      .about = "Take the baselines from another campaign",
-                      .value = "CAMPAIGN"},
-                     {.name = "--check",
-                      .about = "Exit 0 on a pass, 3 on a regression, and 4 where it can't tell"},
-                     ThresholdOption(),
-                     MetricOption(),
-                     RegimeOption(),
-                     FormatOption()},
-      .run = Compare,
-      .examples = {"paddock compare quants --baseline backend=cpu",
-                   "paddock compare branch --baseline engine=main --check --threshold 3%",
-                   "paddock compare engines --baseline engine=wllama --metric startup,memory",
-                   "paddock compare nightly --against nightly~1"}};
+  return {.name = "compare",
+          .about = "Compare each arm with a baseline",
+          .parameters = WithListingOptions(
+              {CampaignArgument(),
+               {.name = "--baseline",
+                .about = "An arm, or KEY=VALUE to pair the arms that otherwise match "
+                         "(default: the campaign's)",
+                .value = "ARM"},
+               {.name = "--against",
+                .about = "Take the baselines from another campaign",
+                .value = "CAMPAIGN"},
+               {.name = "--check",
+                .about = "Exit 0 on a pass, 3 on a regression, and 4 where it can't tell"},
+               ThresholdOption(),
+               MetricOption(),
+               RegimeOption(),
+               FormatOption()},
+              FigureFilters({})),
+          .run = Compare,
+          .examples = {"paddock compare quants --baseline backend=cpu",
+                       "paddock compare branch --baseline engine=main --check --threshold 3%",
+                       "paddock compare engines --baseline engine=wllama --metric startup,memory",
+                       "paddock compare quants --baseline quant=Q8_0 --backend webgpu --sort ratio",
+                       "paddock compare nightly --against nightly~1"}};
 }
 
 }  // namespace paddock

@@ -7,6 +7,7 @@
 
 #include "coordinator/cli/client/lab_session.h"
 #include "coordinator/cli/commands/commands.h"
+#include "coordinator/cli/commands/listing_options.h"
 #include "coordinator/cli/views/device_view.h"
 #include "coordinator/cli/views/terminal.h"
 #include "coordinator/results/states.h"
@@ -73,8 +74,15 @@ void SayChange(const char* done, const Devices& devices, const LabFolder& folder
 }
 
 void ListDevices(const Invocation& call) {
+  v1::ListDevicesRequest request;
+  for (const std::string& name : FilterValues(call, "--class")) request.add_device_classes(name);
+  for (const std::string& state : FilterValues(call, "--state")) request.add_states(state);
+  for (const std::string& label : FilterValues(call, "--label")) request.add_labels(label);
+  const RowOrder order = OrderOf<v1::Device>(call);
   v1::ListDevicesResponse response;
-  WithCampaign(call.folder(), "", [&](const LabClient& lab) { response = lab.Devices(); });
+  WithCampaign(call.folder(), "", [&](const LabClient& lab) { response = lab.Devices(request); });
+  order.Sort(response.mutable_devices()->begin(), response.mutable_devices()->end());
+  SayIfFiltersMatchNothing(call, response.devices().empty());
   PrintDevices(response, call.format());
 }
 
@@ -84,12 +92,29 @@ void Show(const Invocation& call) {
       call.format());
 }
 
+// In `label a b ci`, b is far more likely a second device than a label.
+void RefuseDevicesAsLabels(const Invocation& call, const std::vector<std::string>& labelled) {
+  const Devices devices =
+      AskLab(call.folder(), [](const LabClient& lab) { return lab.Devices().devices(); });
+  for (const std::string& label : call.Texts("LABEL")) {
+    const bool names_device = std::ranges::any_of(devices, [&](const v1::Device& device) {
+      return device.name() == label || fnmatch(label.c_str(), device.name().c_str(), 0) == 0;
+    });
+    if (!names_device || labelled == std::vector{label}) continue;
+    throw Error(ErrorCode::kInvalidArgument,
+                fmt::format("{0} is a device; write --also {0} to label it too, or add --yes to "
+                            "make it a label",
+                            ShellWord(label)));
+  }
+}
+
 void Label(const Invocation& call) {
   std::vector<std::string> words = call.Texts("--also");
   words.push_back(call.Text("NAME"));
   v1::LabelDevicesRequest request;
   const std::vector<std::string> labels = call.Texts("LABEL");
   const bool remove = call.Has("--remove");
+  if (!remove && !call.Has("--yes")) RefuseDevicesAsLabels(call, words);
   (remove ? request.mutable_remove() : request.mutable_add())->Add(labels.begin(), labels.end());
   SayChange(remove ? "Took the labels off" : "Labelled", Change(call.folder(), words, request),
             call.folder(), LabelsOf);
@@ -134,6 +159,7 @@ Command DevicesCommand() {
                       .required = true},
                      {.name = "LABEL", .about = "Any text", .required = true, .repeats = true},
                      {.name = "--remove", .about = "Take the labels off"},
+                     {.name = "--yes", .about = "Take even a device's name for a label"},
                      {.name = "--also",
                       .about = "A further device or pattern",
                       .value = "NAME",
@@ -141,36 +167,37 @@ Command DevicesCommand() {
       .run = Label,
       .examples = {"paddock devices label 'rack1-*' rack-1 --also spare-3",
                    "paddock devices label spare-3 rack-1 --remove"}};
-  return {.name = "devices",
-          .about = "List the lab's devices, or steer some",
-          .parameters = {FormatOption()},
-          .run = ListDevices,
-          .subcommands =
-              {
-                  {.name = "show",
-                   .about = "Say what a device does, what waits for it and why, and its history",
-                   .parameters = {one, FormatOption()},
-                   .run = Show,
-                   .examples = {"paddock devices show rack1-03"}},
-                  label,
-                  {.name = "drain",
-                   .about = "Give devices no more jobs; those that are running finish",
-                   .parameters = {many, ReasonOption()},
-                   .run = Drain,
-                   .examples = {"paddock devices drain 'rack1-*' --reason 'new power supply'"}},
-                  {.name = "resume",
-                   .about = "End a drain or a quarantine",
-                   .parameters = {many, ReasonOption()},
-                   .run = ResumeDevices,
-                   .examples = {"paddock devices resume rack1-03 rack1-04"}},
-                  {.name = "revoke",
-                   .about = "Shut a device's agent out for good; its results stay",
-                   .parameters = {one, ReasonOption()},
-                   .run = Revoke,
-                   .examples = {"paddock devices revoke old-laptop --reason sold"}},
-              },
-          .examples = {"paddock devices", "paddock devices --format csv",
-                       "paddock devices show rack1-03"}};
+  return {
+      .name = "devices",
+      .about = "List the lab's devices, or steer some",
+      .parameters = WithListingOptions({FormatOption()}, {"--class", "--state", "--label"}),
+      .run = ListDevices,
+      .subcommands =
+          {
+              {.name = "show",
+               .about = "Say what a device does, what waits for it and why, and its history",
+               .parameters = {one, FormatOption()},
+               .run = Show,
+               .examples = {"paddock devices show rack1-03"}},
+              label,
+              {.name = "drain",
+               .about = "Give devices no more jobs; those that are running finish",
+               .parameters = {many, ReasonOption()},
+               .run = Drain,
+               .examples = {"paddock devices drain 'rack1-*' --reason 'new power supply'"}},
+              {.name = "resume",
+               .about = "End a drain or a quarantine",
+               .parameters = {many, ReasonOption()},
+               .run = ResumeDevices,
+               .examples = {"paddock devices resume rack1-03 rack1-04"}},
+              {.name = "revoke",
+               .about = "Shut a device's agent out for good; its results stay",
+               .parameters = {one, ReasonOption()},
+               .run = Revoke,
+               .examples = {"paddock devices revoke old-laptop --reason sold"}},
+          },
+      .examples = {"paddock devices", "paddock devices --label rack-1 --state offline --format csv",
+                   "paddock devices show rack1-03"}};
 }
 
 }  // namespace paddock

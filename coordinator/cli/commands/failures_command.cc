@@ -5,6 +5,7 @@
 
 #include "coordinator/cli/client/lab_session.h"
 #include "coordinator/cli/commands/commands.h"
+#include "coordinator/cli/commands/listing_options.h"
 #include "coordinator/cli/views/terminal.h"
 #include "proto/base/output.h"
 #include "proto/base/output_format.h"
@@ -48,13 +49,17 @@ void PrintFailures(const Invocation& call) {
   const LabFolder& folder = call.folder();
   const std::string campaign = call.Text("CAMPAIGN");
   const Format format = call.format();
+  const RowOrder order = OrderOf<v1::FailureRow>(call);
   std::vector<v1::FailureRow> rows;
-  WithCampaign(folder, campaign, [&](const LabClient& lab) { rows = lab.Failures(campaign); });
+  WithCampaign(folder, campaign,
+               [&](const LabClient& lab) { rows = lab.Failures(campaign, RowFilterOf(call)); });
+  order.Sort(rows.begin(), rows.end());
+  SayIfFiltersMatchNothing(call, rows.empty());
   if (!IsForPeople(format)) {
     PrintForPrograms(rows, format);
     return;
   }
-  if (rows.empty()) Say("No attempt failed.");
+  if (rows.empty() && RowFilterOf(call).ByteSizeLong() == 0) Say("No attempt failed.");
   std::string cause;
   for (const v1::FailureRow& row : rows) {
     if (row.error_cause() != cause) {
@@ -73,7 +78,8 @@ void PrintFailures(const Invocation& call) {
 Command FailuresCommand() {
   return {.name = "failures",
           .about = "Print a campaign's failures by cause, with evidence",
-          .parameters = {CampaignArgument(), FormatOption()},
+          .parameters = WithListingOptions({CampaignArgument(), FormatOption()},
+                                           {"--class", "--arm", "--workload", "--cause"}),
           .run = PrintFailures,
           .examples = {"paddock failures", "paddock failures quants --format md"}};
 }

@@ -3,10 +3,12 @@
 
 #include "coordinator/cli/client/lab_session.h"
 #include "coordinator/cli/commands/commands.h"
+#include "coordinator/cli/commands/listing_options.h"
 #include "coordinator/cli/views/long_listing.h"
 #include "coordinator/cli/views/metric_columns.h"
 #include "coordinator/cli/views/phrases.h"
 #include "coordinator/cli/views/results_view.h"
+#include "coordinator/cli/views/terminal.h"
 #include "proto/base/json_file.h"
 #include "proto/base/output.h"
 
@@ -43,20 +45,44 @@ std::vector<std::string> RunCells(const v1::RunRecord& record) {
 void PrintResults(const Invocation& call) {
   const std::string campaign = call.Text("CAMPAIGN");
   const MetricList columns = ChooseMetrics(call.Items("--columns"), Verdicts::kNever);
+  const RowOrder order = OrderOf<v1::ResultRow>(call);
   std::vector<v1::ResultRow> rows;
   WithCampaign(call.folder(), campaign,
-               [&](const LabClient& lab) { rows = lab.Results(campaign); });
+               [&](const LabClient& lab) { rows = lab.Results(campaign, RowFilterOf(call)); });
+  SortParts(order, call.format(), rows);
   PrintResultRows(rows, call.format(), columns);
+  SayIfFiltersMatchNothing(call, rows.empty());
+  constexpr std::size_t kManyRows = 200;
+  if (rows.size() > kManyRows && call.format() == Format::kTable) {
+    Say(fmt::format("That was {} rows. --regime, --class, --quant and other filters pick fewer.",
+                    rows.size()));
+  }
 }
 
 void PrintRuns(const Invocation& call) {
   const std::string campaign = call.Text("CAMPAIGN");
+  const RowOrder order = OrderOf<v1::RunRecord>(call);
   LongListing listing(call.format(), *v1::RunRecord::descriptor(), RunHeadings());
+  // Only records that are to be sorted are kept in memory.
+  std::vector<v1::RunRecord> kept;
+  bool any = false;
+  const auto take = [&](const v1::RunRecord& record) {
+    any = true;
+    if (order.empty()) {
+      listing.Add(record, RunCells(record));
+    } else {
+      kept.push_back(record);
+    }
+  };
   WithCampaign(call.folder(), campaign, [&](const LabClient& lab) {
     listing.StartOver();
-    lab.Runs(campaign, [&](const v1::RunRecord& record) { listing.Add(record, RunCells(record)); });
+    kept.clear();
+    lab.Runs(campaign, take, RowFilterOf(call));
   });
+  order.Sort(kept.begin(), kept.end());
+  for (const v1::RunRecord& record : kept) listing.Add(record, RunCells(record));
   listing.Finish();
+  SayIfFiltersMatchNothing(call, !any);
 }
 
 void PrintAttempt(const Invocation& call) {
@@ -69,21 +95,25 @@ void PrintAttempt(const Invocation& call) {
 Command ResultsCommand() {
   return {.name = "results",
           .about = "Print a campaign's table",
-          .parameters = {CampaignArgument(),
-                         {.name = "--columns",
-                          .about = "The metrics to show, such as ttft_ms,load_ms,memory",
-                          .value = "LIST",
-                          .repeats = true},
-                         FormatOption()},
+          .parameters =
+              WithListingOptions({CampaignArgument(),
+                                  {.name = "--columns",
+                                   .about = "The metrics to show, such as ttft_ms,load_ms,memory",
+                                   .value = "LIST",
+                                   .repeats = true},
+                                  FormatOption()},
+                                 FigureFilters({"--regime"})),
           .run = PrintResults,
           .examples = {"paddock results", "paddock results quants --format csv > quants.csv",
-                       "paddock results quants~1 --columns startup,ttft,memory"}};
+                       "paddock results quants~1 --columns startup,ttft,memory",
+                       "paddock results quants --regime warm --backend webgpu --sort decode:desc"}};
 }
 
 Command RunsCommand() {
   return {.name = "runs",
           .about = "Print every run, failed attempt and job not run",
-          .parameters = {CampaignArgument(), FormatOption("jsonl")},
+          .parameters = WithListingOptions({CampaignArgument(), FormatOption("jsonl")},
+                                           FigureFilters({"--regime", "--device", "--status"})),
           .run = PrintRuns,
           .examples = {"paddock runs quants > runs.jsonl", "paddock runs quants --format csv"}};
 }

@@ -101,7 +101,7 @@ std::string RenderComparisons(const std::vector<v1::Comparison>& rows, Format fo
   if (!costs.empty()) {
     text += fmt::format("A ratio under 1 is better in {}.\n", fmt::join(costs, ", "));
   }
-  return text + legend.Render(format);
+  return FitProse(text + legend.Render(format), format);
 }
 
 }  // namespace paddock

@@ -260,7 +260,7 @@ std::string RenderResults(const std::vector<v1::ResultRow>& rows, Format format,
         "Figures are medians of rounds. Warm is the engine's speed; the others {} first runs.\n",
         unknown ? "may be" : "are");
   }
-  return text + legend.Render(format) + RenderIntegration(rows, format);
+  return FitProse(text + legend.Render(format) + RenderIntegration(rows, format), format);
 }
 
 void PrintResultRows(const std::vector<v1::ResultRow>& rows, Format format,

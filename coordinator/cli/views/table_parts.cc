@@ -5,6 +5,7 @@
 
 #include "coordinator/results/flags.h"
 #include "proto/base/quantities.h"
+#include "proto/base/table_fitting.h"
 #include "proto/base/text_table.h"
 
 namespace paddock {
@@ -12,6 +13,10 @@ namespace paddock {
 std::string Title(const std::vector<std::string>& words, Format format) {
   return fmt::format("{}{}\n\n", format == Format::kMarkdown ? "### " : "",
                      Escaped(absl::StrJoin(words, " | "), format));
+}
+
+std::string FitProse(const std::string& text, Format format) {
+  return format == Format::kMarkdown ? text : Wrapped(text, OutputColumns());
 }
 
 std::string ThreadsOf(const v1::Subject& subject) {

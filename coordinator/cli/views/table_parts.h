@@ -33,6 +33,9 @@ using ArmNamer = std::function<std::string(const v1::ResultRow&)>;
 // The heading of a part, and a blank line.
 std::string Title(const std::vector<std::string>& words, Format format);
 
+// Breaks the lines around the tables between their words, where a terminal would cut them.
+std::string FitProse(const std::string& text, Format format);
+
 // Such as "2 CPU threads". Empty for a GPU backend.
 std::string ThreadsOf(const v1::Subject& subject);
 

@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
+#include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -30,7 +31,23 @@ std::array<std::string, kAxisKeys.size()> ValuesIn(const v1::Subject& subject) {
 // not say all.
 using Axes = std::map<std::string, std::set<std::string>>;
 
-void AddAxes(const v1::Subject& subject, Axes& axes) {
+// No key of [matrix], since only a model's file tells it.
+constexpr const char* kQuantKey = "quant";
+
+// The files of one model have one name but for their quantizations.
+std::string WithoutQuant(const v1::Subject& subject) {
+  return absl::StrReplaceAll(absl::AsciiStrToLower(subject.model()),
+                             {{absl::AsciiStrToLower(subject.quant_tag()), ""},
+                              {absl::AsciiStrToLower(subject.quant()), ""}});
+}
+
+void AddAxes(v1::Subject subject, bool by_quant, Axes& axes) {
+  if (by_quant) {
+    for (const std::string& name : {subject.quant(), subject.quant_tag()}) {
+      if (!name.empty()) axes[kQuantKey].insert(name);
+    }
+    subject.set_model(WithoutQuant(subject));
+  }
   for (std::size_t axis = 0; std::string& value : ValuesIn(subject)) {
     if (!value.empty()) axes[std::string(kAxisKeys.at(axis))].insert(std::move(value));
     ++axis;
@@ -42,16 +59,18 @@ void AddAxes(const v1::Subject& subject, Axes& axes) {
   for (const auto& [name, value] : ParseOptions(subject.engine_options())) axes[name].insert(value);
 }
 
-void AddAxes(const ArmResults& arm, Axes& axes) {
+void AddAxes(const ArmResults& arm, bool by_quant, Axes& axes) {
   for (const auto& [key, regimes] : arm.series_by_subject_and_regime) {
-    AddAxes(regimes.begin()->second.subject, axes);
+    AddAxes(regimes.begin()->second.subject, by_quant, axes);
   }
-  for (const auto& [key, excluded] : arm.excluded_by_subject) AddAxes(excluded.subject, axes);
+  for (const auto& [key, excluded] : arm.excluded_by_subject) {
+    AddAxes(excluded.subject, by_quant, axes);
+  }
 }
 
-Axes AxesOf(const ArmResults& arm) {
+Axes AxesOf(const ArmResults& arm, const std::string& key) {
   Axes axes;
-  AddAxes(arm, axes);
+  AddAxes(arm, key == kQuantKey, axes);
   return axes;
 }
 
@@ -109,13 +128,15 @@ Pairing::Pairing(std::string baseline, const CampaignResults& baselines, const A
     : value_(std::move(baseline)) {
   if (value_.empty()) return;
   const std::size_t equals = value_.find('=');
+  const bool by_quant =
+      absl::EqualsIgnoreCase(absl::StripAsciiWhitespace(value_.substr(0, equals)), kQuantKey);
   std::set<std::string> names;
   Axes all;
   for (const auto& [part, arms] : baselines.parts()) {
     if (!classes.Allows(part.first)) continue;
     for (const auto& [name, arm] : arms) {
       names.insert(name);
-      if (equals != std::string::npos) AddAxes(arm, all);
+      if (equals != std::string::npos) AddAxes(arm, by_quant, all);
     }
   }
   if (equals == std::string::npos || names.contains(value_)) {
@@ -123,6 +144,7 @@ Pairing::Pairing(std::string baseline, const CampaignResults& baselines, const A
     return;
   }
   std::set<std::string> keys(kAxisKeys.begin(), kAxisKeys.end());
+  keys.insert(kQuantKey);
   for (const auto& [key, values] : all) keys.insert(key);
   key_ = Choose(value_.substr(0, equals), keys, "key");
   value_ = Choose(value_.substr(equals + 1), all[key_], key_);
@@ -144,7 +166,7 @@ std::vector<std::pair<std::string, std::string>> Pairing::Pairs(
   std::map<std::string, Axes> candidates;
   for (const auto& [name, arm] : baselines) {
     if (!by_key) break;
-    if (Axes axes = AxesOf(arm); axes.contains(key_) && axes.at(key_).contains(value_)) {
+    if (Axes axes = AxesOf(arm, key_); axes.contains(key_) && axes.at(key_).contains(value_)) {
       candidates[name] = std::move(axes);
     }
   }
@@ -154,7 +176,7 @@ std::vector<std::pair<std::string, std::string>> Pairing::Pairs(
     if (one_campaign && (by_key ? candidates.contains(name) : name == value_)) continue;
     std::vector<std::string> matches;
     if (by_key) {
-      matches = Matches(key_, AxesOf(arm), candidates);
+      matches = Matches(key_, AxesOf(arm, key_), candidates);
     } else if (const std::string& wanted = value_.empty() ? name : value_;
                baselines.contains(wanted)) {
       matches.push_back(wanted);
