@@ -39,7 +39,7 @@ test("listings", async (t) => {
   await t.test("pair the quantizations of each model", async () => {
     const rows = await lab.json("compare", "--baseline", "quant=q8_0");
     assert.ok(rows.length > 0);
-    for (const { arm, quant, baseline } of rows) assert.equal(baseline, arm.replace(quant, "Q8_0"));
+    for (const { arm, baseline } of rows) assert.equal(baseline, arm.replace(/\w+\.gguf/, "Q8_0.gguf"));
   });
 
   await t.test("fit a terminal of 80 columns, with every figure whole", async () => {

@@ -163,6 +163,15 @@ test("a report's plots", async (t) => {
     assert.deepEqual(await unbeaten(), []);
   });
 
+  await t.test("an engine with no browser beats none that has one", async () => {
+    const native = row("Q4_0 native", 900, 92, quality(0.1));
+    native.subject.browser = "none";
+    await visit(page, report(t, [native, ...tradeoffs.slice(0, 2)]));
+    await follow(page, "Quality");
+    assert.deepEqual(await unbeaten(), ["F16", "Q8_0"]);
+    assert.match(await lineOf("Q4_0 native"), /not ranked.*runs in no browser/s);
+  });
+
   await t.test("divergences that differ only by rounding are the same", async () => {
     const rows = [row("F16", 90, 270, quality(1e-10)), row("F16 cpu", 30, 270, quality(1e-13))];
     await visit(page, `${report(t, rows)}#/campaigns/1/quality`);

@@ -132,6 +132,13 @@ std::vector<v1::Workload> ReadInputs(const Setting& table, const PromptReader& r
   return workloads;
 }
 
+void ReadDuration(const Setting& table, std::uint32_t runs, v1::Workload& workload) {
+  const auto duration = table.Find("duration");
+  if (!duration) return;
+  if (runs < 2) duration->Refuse("needs `runs` of 2 or more, since the load starts with the second");
+  *workload.mutable_duration() = ToProto(duration->Time(std::chrono::seconds(1), kMaxDuration));
+}
+
 }  // namespace
 
 void ReadWorkloads(const Setting& file, const PromptReader& read_prompt, v1::Campaign& campaign) {
@@ -162,19 +169,12 @@ void ReadWorkloads(const Setting& file, const PromptReader& read_prompt, v1::Cam
     const std::vector<v1::Workload> inputs = ReadInputs(table, read_prompt);
     const auto listed = table.Find("depth");
     const std::vector<std::uint32_t> depths = listed ? ReadSizes(*listed, 0) : std::vector{0U};
-    const auto duration = table.Find("duration");
-    if (duration && campaign.runs() < 2) {
-      duration->Refuse("needs `runs` of 2 or more, since the load starts with the second");
-    }
     for (const std::uint32_t depth : depths) {
       for (v1::Workload workload : inputs) {
         workload.set_depth(depth);
         workload.set_max_tokens(
             table.NumberOr("max_tokens", kDefaultTokens, kMinTokens, kMaxGeneratedTokens));
-        if (duration) {
-          *workload.mutable_duration() =
-              ToProto(duration->Time(std::chrono::seconds(1), kMaxDuration));
-        }
+        ReadDuration(table, campaign.runs(), workload);
         if (depth > 0 && depths.size() > 1) *workload.mutable_name() += fmt::format(" @d{}", depth);
         add(table, workload);
       }

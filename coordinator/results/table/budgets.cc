@@ -44,7 +44,7 @@ BudgetFinding HoldAgainst(const v1::RunRecord& quality, const Metric& metric, do
   const double figure = metric.Of(quality).value_or(0);
   const bool of_top = metric.better == Better::kHigher;
   const auto is_past = [&](double end) { return metric.LossAt(end / limit) > 0; };
-  const int ends_past =
+  const auto ends_past =
       std::ranges::count_if(of_top ? std::array{quality.top1_low(), quality.top1_high()}
                                    : std::array{quality.kl_low(), quality.kl_high()},
                             is_past);

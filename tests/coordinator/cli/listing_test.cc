@@ -33,7 +33,9 @@ TEST(Listing, JsonIsFlatAndLeavesOutWhatIsUnknown) {
   record.mutable_subject()->set_build_type("jspi");
   EXPECT_EQ(Listed(record, Format::kJsonLines),
             R"({"arm":"a","started_at":"1970-01-01T00:00:00Z","buildType":"jspi",)"
-            R"("model_bytes":5000000000,"wallTimeMs":1.5,"disagreement_margins":[],"flags":[]})"
+            R"("model_bytes":5000000000,"wallTimeMs":1.5,"disagreement_margins":[],"flags":[],)"
+            R"("sustained_decode_tok_s":[],"sustained_temperature_c":[],)"
+            R"("sustained_memory_bytes":[]})"
             "\n");
 }
 

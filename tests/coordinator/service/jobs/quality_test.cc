@@ -160,7 +160,7 @@ TEST_F(QualityJobsTest, ABudgetIsMetOnlyByTheWholeInterval) {
 }
 
 TEST(QualityIntervals, HoldTheTruthAboutAsOftenAsTheySayWhereTextsDiffer) {
-  // NOLINTNEXTLINE(cert-msc32-c,cert-msc51-cpp): the same each time.
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): the same each time.
   std::mt19937 random(1);
   constexpr int kTrials = 1000;
   int nats_held = 0;
