@@ -31,11 +31,12 @@ async function idleLab(t) {
 }
 
 function writeMlc(person, folder, dataPath) {
-  const weights = { name: "a.q_weight", dtype: "uint32", shape: [8, 4], nbytes: 128 };
+  // About as many as the tiny model has, or that could not be its reference.
+  const weights = { name: "a.q_weight", dtype: "uint32", shape: [1000, 200], nbytes: 800_000 };
   const index = { records: [{ dataPath, records: [weights] }] };
   person.write(`${folder}/mlc-chat-config.json`, '{"quantization": "q4f16_1"}');
   person.write(`${folder}/tensor-cache.json`, JSON.stringify(index));
-  person.write(`${folder}/shard.bin`, Buffer.alloc(128, 1));
+  person.write(`${folder}/shard.bin`, Buffer.alloc(weights.nbytes, 1));
   person.write(`${folder}/tokenizer.model`, "pieces");
   person.write(`${folder}/tokenizer_config.json`, "{}");
 }

@@ -87,6 +87,7 @@ export function installRecordingWebGpu() {
     GPUBuffer: FakeBuffer,
     GPUDevice: Device,
     GPUQueue: Queue,
+    GPUTexture: class {},
   });
   const gpu = { requestAdapter: async () => new Adapter(), wgslLanguageFeatures: new Set() };
   Object.assign(navigator, { gpu });
