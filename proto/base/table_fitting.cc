@@ -1,5 +1,6 @@
 #include "proto/base/table_fitting.h"
 
+#include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
 #include <sys/ioctl.h>
@@ -145,7 +146,7 @@ std::string Wrapped(const std::string& text, std::size_t columns) {
     const std::string first = BrokenLines(line, columns).front();
     const std::size_t rest = line.find_first_not_of(' ', first.size());
     if (rest == std::string::npos) continue;
-    line = first + "\n" + Indented(line.substr(rest), columns);
+    line = absl::StrCat(first, "\n", Indented(line.substr(rest), columns));
     line.pop_back();
   }
   return absl::StrJoin(lines, "\n");

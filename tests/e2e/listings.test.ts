@@ -39,7 +39,8 @@ test("listings", async (t) => {
   await t.test("pair the quantizations of each model", async () => {
     const rows = await lab.json("compare", "--baseline", "quant=q8_0");
     assert.ok(rows.length > 0);
-    for (const { arm, baseline } of rows) assert.equal(baseline, arm.replace(/\w+\.gguf/, "Q8_0.gguf"));
+    for (const { arm, baseline } of rows)
+      assert.equal(baseline, arm.replace(/\w+\.gguf/, "Q8_0.gguf"));
   });
 
   await t.test("fit a terminal of 80 columns, with every figure whole", async () => {
@@ -59,6 +60,11 @@ test("listings", async (t) => {
 test("a word that is no command gets the nearest, or the list", async (t) => {
   const lab = new Lab(t);
   await lab.refuses(2, /`paddock` has no command "reslts"; did you mean `results`/, "reslts");
-  await lab.refuses(2, /`paddock devices` has no command "list"; use one of: show/, "devices", "list");
+  await lab.refuses(
+    2,
+    /`paddock devices` has no command "list"; use one of: show/,
+    "devices",
+    "list",
+  );
   await lab.refuses(2, /see `paddock results --help`/, "results", "--colums", "x");
 });

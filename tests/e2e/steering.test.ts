@@ -61,7 +61,15 @@ describe("steering", { concurrency: 2 }, () => {
     await lab.paddock("devices", "label", "*", "fast", "rack 1");
     await lab.paddock("devices", "label", other.device, "rack 1", "--remove");
     await lab.refuses(2, /nobody/, "devices", "label", device, "lost", "--also", "nobody");
-    await lab.refuses(2, /is a device; write --also/, "devices", "label", device, other.device, "ci");
+    await lab.refuses(
+      2,
+      /is a device; write --also/,
+      "devices",
+      "label",
+      device,
+      other.device,
+      "ci",
+    );
     await lab.refuses(2, /no device matches x\*/, "devices", "drain", "x*");
     assert.deepEqual(
       (await lab.json("devices")).map(({ labels }) => labels),

@@ -135,7 +135,8 @@ std::vector<v1::Workload> ReadInputs(const Setting& table, const PromptReader& r
 void ReadDuration(const Setting& table, std::uint32_t runs, v1::Workload& workload) {
   const auto duration = table.Find("duration");
   if (!duration) return;
-  if (runs < 2) duration->Refuse("needs `runs` of 2 or more, since the load starts with the second");
+  if (runs < 2)
+    duration->Refuse("needs `runs` of 2 or more, since the load starts with the second");
   *workload.mutable_duration() = ToProto(duration->Time(std::chrono::seconds(1), kMaxDuration));
 }
 
