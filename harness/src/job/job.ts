@@ -178,7 +178,7 @@ function memoryOf(engine: Engine, gpu: GpuWatch) {
 }
 
 async function makeRuns(job: PageJob, engine: Engine, task: Task, context: JobContext) {
-  await measure(job, engine, task, 1, context);
+  if (job.runs > 0) await measure(job, engine, task, 1, context);
   const { seconds = 0n, nanos = 0 } = job.workload?.duration ?? {};
   const load = new SustainedLoad(Number(seconds) * 1e3 + nanos / 1e6);
   for (let run = 2; run <= job.runs || load.goesOn; run++) {
