@@ -29,10 +29,11 @@ Cells PiecesOf(std::string_view text) {
   Cells pieces(1);
   for (std::size_t at = 0; at < text.size(); ++at) {
     pieces.back() += text[at];
+    if (text[at] != ' ' && text[at] != '/') continue;
     const std::size_t next_word = std::min(text.find_first_of(" ;,", at + 1), text.size()) - at - 1;
     const bool after_number = at > 0 && text[at - 1] >= '0' && text[at - 1] <= '9';
     const bool unit_follows = (text[at] == '/' || after_number) && next_word <= 2;
-    if ((text[at] == ' ' || text[at] == '/') && !unit_follows) pieces.emplace_back();
+    if (!unit_follows) pieces.emplace_back();
   }
   return pieces;
 }

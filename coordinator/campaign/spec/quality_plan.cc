@@ -10,6 +10,7 @@
 #include "coordinator/campaign/spec/lookup.h"
 #include "coordinator/campaign/spec/model_reference.h"
 #include "coordinator/campaign/spec/offered_builds.h"
+#include "coordinator/campaign/spec/size_limit.h"
 #include "proto/base/error.h"
 
 namespace paddock {
@@ -82,10 +83,8 @@ std::vector<Pass> QualityPasses(const v1::Campaign& campaign, const v1::Arm& arm
       (RunsOnHost(campaign, arm) && !HostGivesLogits(device, EngineOf(campaign, arm).name()))) {
     return {};
   }
-  const auto& limits = campaign.devices().max_model_bytes();
-  const auto limit = limits.find(device.family());
   // Another device may have made the reference.
-  if (limit != limits.end() && ModelBytes(*reference) > limit->second) return {Pass::kQuality};
+  if (IsTooLargeFor(campaign, *reference, device)) return {Pass::kQuality};
   std::vector<Pass> passes;
   if (reference->hub_urls().empty() && HostGivesLogits(device, kNativeEngine)) {
     passes.push_back(Pass::kNativeQualityReference);

@@ -3,8 +3,8 @@
 #include "coordinator/campaign/spec/host_arms.h"
 #include "coordinator/campaign/spec/job.h"
 #include "coordinator/campaign/spec/lookup.h"
-#include "coordinator/campaign/spec/model_reference.h"
 #include "coordinator/campaign/spec/not_run.h"
+#include "coordinator/campaign/spec/size_limit.h"
 
 namespace paddock {
 namespace {
@@ -32,11 +32,7 @@ std::string Obstacle(const v1::Campaign& campaign, const v1::Arm& arm,
     return not_run::kTooManyThreads;
   }
   const v1::Model& model = ModelOf(campaign, arm);
-  const auto& limits = campaign.devices().max_model_bytes();
-  if (const auto limit = limits.find(device.family());
-      limit != limits.end() && ModelBytes(model) > limit->second) {
-    return not_run::kModelTooLarge;
-  }
+  if (IsTooLargeFor(campaign, model, device)) return not_run::kModelTooLarge;
   if (model.has_problem()) return not_run::kModelUnusable;
   return LacksGpuFor(campaign, arm, device) ? not_run::kNoGpu : "";
 }

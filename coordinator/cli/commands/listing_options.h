@@ -1,12 +1,13 @@
 // The options by which listings pick and order their rows.
 #pragma once
 
-#include <algorithm>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "coordinator/cli/client/command.h"
 #include "coordinator/cli/views/row_order.h"
+#include "coordinator/cli/views/table_parts.h"
 #include "paddock/v1/filter.pb.h"
 
 namespace paddock {
@@ -34,14 +35,15 @@ RowOrder OrderOf(const Invocation& call) {
 // People get a table for each class and workload, and so each is sorted by itself.
 template <typename Row>
 void SortParts(const RowOrder& order, Format format, std::vector<Row>& rows) {
-  for (auto start = rows.begin(); start != rows.end();) {
-    const auto end = std::find_if(start, rows.end(), [&](const Row& row) {
-      return IsForPeople(format) &&
-             (row.device_class() != start->device_class() || row.workload() != start->workload());
-    });
-    order.Sort(start, end);
-    start = end;
+  if (!IsForPeople(format)) {
+    order.Sort(rows.begin(), rows.end());
+    return;
   }
+  auto start = rows.begin();
+  ForEachPart(rows, [&](std::span<const Row> part) {
+    order.Sort(start, start + std::ssize(part));
+    start += std::ssize(part);
+  });
 }
 
 }  // namespace paddock

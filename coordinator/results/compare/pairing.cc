@@ -41,14 +41,16 @@ std::string WithoutQuant(const v1::Subject& subject) {
                               {absl::AsciiStrToLower(subject.quant()), ""}});
 }
 
-void AddAxes(v1::Subject subject, bool by_quant, Axes& axes) {
+void AddAxes(const v1::Subject& subject, bool by_quant, Axes& axes) {
+  auto values = ValuesIn(subject);
   if (by_quant) {
     for (const std::string& name : {subject.quant(), subject.quant_tag()}) {
       if (!name.empty()) axes[kQuantKey].insert(name);
     }
-    subject.set_model(WithoutQuant(subject));
+    static_assert(kAxisKeys.front() == "model");
+    values.front() = WithoutQuant(subject);
   }
-  for (std::size_t axis = 0; std::string& value : ValuesIn(subject)) {
+  for (std::size_t axis = 0; std::string& value : values) {
     if (!value.empty()) axes[std::string(kAxisKeys.at(axis))].insert(std::move(value));
     ++axis;
   }
