@@ -74,6 +74,7 @@ foreach(folder
     service
     service/schedules
     service/housekeeping
+    service/profiles
     service/history
     service/alerts
     report

@@ -31,7 +31,7 @@ add_library(paddock_messages STATIC ${message_sources})
 target_link_libraries(paddock_messages PUBLIC paddock_generated PRIVATE paddock_options fmt::fmt)
 target_compile_options(paddock_messages PRIVATE -w)
 # These are of the operator's calls and not of jobs, runs or rows.
-set(cold_sources alert bisect enrolment fleet guest guest_page lab schedule storage)
+set(cold_sources alert bisect enrolment fleet guest guest_page lab profile schedule storage)
 list(TRANSFORM cold_sources REPLACE ".+" "${generated}/paddock/v1/\\0.pb.cc")
 set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 paddock_precompiled(paddock_messages common)

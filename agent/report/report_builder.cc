@@ -50,7 +50,7 @@ void ReportBuilder::AddPageMessage(const std::string& message) {
   if (event.has_run()) event.mutable_run()->set_text(Cut(event.run().text(), kMaxRunTextBytes));
   if (event.has_run() || event.has_environment() || event.has_engine() || event.has_model() ||
       event.has_forced_decoding() || event.has_quality_reference() || event.has_quality_scores() ||
-      event.has_load_sample()) {
+      event.has_load_sample() || event.has_profile()) {
     page_bytes_ += event.ByteSizeLong();
   }
   if (page_bytes_ > kMaxPageBytes) {
@@ -87,6 +87,9 @@ void ReportBuilder::Add(v1::PageEvent event) {
       break;
     case v1::PageEvent::kQualityScores:
       report_.mutable_quality_scores()->Swap(event.mutable_quality_scores());
+      break;
+    case v1::PageEvent::kProfile:
+      report_.mutable_profile()->Swap(event.mutable_profile());
       break;
     case v1::PageEvent::kLoadSample:
       AddLoadSample(event.load_sample());

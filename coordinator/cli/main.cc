@@ -14,15 +14,15 @@ namespace {
 
 // In the order of the help.
 std::vector<Command> Commands() {
-  return {RunCommand(),        BenchCommand(),     CheckCommand(),   BisectCommand(),
-          BisectsCommand(),    PlanCommand(),      ResultsCommand(), RunsCommand(),
-          FailuresCommand(),   CompareCommand(),   HistoryCommand(), AttemptCommand(),
-          ReportCommand(),     PublishCommand(),   UiCommand(),      ImportCommand(),
-          EnginesCommand(),    CampaignsCommand(), DevicesCommand(), SchedulesCommand(),
-          AlertsCommand(),     WebhooksCommand(),  ModelsCommand(),  GcCommand(),
-          ReferencesCommand(), ServeCommand(),     InviteCommand(),  LoginCommand(),
-          LogoutCommand(),     MembersCommand(),   AuditCommand(),   BackupCommand(),
-          RestoreCommand(),    HealthCommand()};
+  return {RunCommand(),       BenchCommand(),      CheckCommand(),     ProfileCommand(),
+          BisectCommand(),    BisectsCommand(),    PlanCommand(),      ResultsCommand(),
+          RunsCommand(),      FailuresCommand(),   CompareCommand(),   HistoryCommand(),
+          AttemptCommand(),   ReportCommand(),     PublishCommand(),   UiCommand(),
+          ImportCommand(),    EnginesCommand(),    CampaignsCommand(), DevicesCommand(),
+          SchedulesCommand(), AlertsCommand(),     WebhooksCommand(),  ModelsCommand(),
+          GcCommand(),        ReferencesCommand(), ServeCommand(),     InviteCommand(),
+          LoginCommand(),     LogoutCommand(),     MembersCommand(),   AuditCommand(),
+          BackupCommand(),    RestoreCommand(),    HealthCommand()};
 }
 
 }  // namespace

@@ -89,7 +89,7 @@ bool IsGauge(const FieldDescriptor& field) {
 void ReadField(const JsonValue& value, const FieldDescriptor* field, Message& message) {
   const std::string_view name = field->name();
   if (IsGauge(*field) && !std::isfinite(value.Number())) return;
-  if (name == "agreement_rate" || name == "wrong_token_rate") {
+  if (name == "agreement_rate" || name == "wrong_token_rate" || name.ends_with("_share")) {
     if (const bool fraction = value.Number() >= 0 && value.Number() <= 1; !fraction) {
       value.place.Refuse(fmt::format("`{}` must be a fraction, from 0 to 1", name));
     }

@@ -21,6 +21,9 @@ struct Flag {
 // The standard deviation, as a share of the figure, past which there is high_spread.
 inline constexpr double kHighSpreadDeviation = 0.03;
 
+// The GPU's share of a decoded token, under which there is host_bound.
+inline constexpr double kHostBoundShare = 0.5;
+
 namespace flag {
 inline constexpr Flag kAcrossCampaigns = {
     "across_campaigns",
@@ -72,6 +75,9 @@ inline constexpr Flag kGuest = {
     .of_omission = true};
 inline constexpr Flag kHighSpread = {
     "high_spread", "the rounds or repetitions of decode or prefill deviate by over 3%"};
+inline constexpr Flag kHostBound = {
+    "host_bound",
+    "the GPU works for under half of a token, so decode says little of kernels or quantization"};
 inline constexpr Flag kHotEnd = {"hot_end", "the device was hot at the end of a job"};
 inline constexpr Flag kHotStart = {"hot_start", "the device was still hot at the start of a job"};
 inline constexpr Flag kImported = {
@@ -150,32 +156,59 @@ inline constexpr Flag kWrapper = {"wrapper",
                                   "the engine was driven through a third party's wrapper"};
 }  // namespace flag
 
-inline constexpr std::array kFlags = {&flag::kAcrossCampaigns,  &flag::kAutoCooldown,
-                                      &flag::kAutoRounds,       &flag::kBorrowedBaseline,
-                                      &flag::kBrowserFetch,     &flag::kBusyHost,
-                                      &flag::kCombinedTest,     &flag::kConsistencyUnavailable,
-                                      &flag::kCpuFallback,      &flag::kCutShort,
-                                      &flag::kDebugBuild,       &flag::kDeploymentProfiles,
-                                      &flag::kDevicesDisagree,  &flag::kFewRuns,
-                                      &flag::kFirstPosition,    &flag::kGpuOverrides,
-                                      &flag::kGpuShared,        &flag::kGpuThrottled,
-                                      &flag::kGpuUnproven,      &flag::kGuest,
-                                      &flag::kHighSpread,       &flag::kHotEnd,
-                                      &flag::kHotStart,         &flag::kImported,
-                                      &flag::kInconsistent,     &flag::kInvalidRun,
-                                      &flag::kLateDownload,     &flag::kLowPower,
-                                      &flag::kOnBattery,        &flag::kOutsideClock,
-                                      &flag::kPartialOffload,   &flag::kPastContext,
-                                      &flag::kPrefillOnly,      &flag::kQualityUnavailable,
-                                      &flag::kRateMismatch,     &flag::kRepeatedRound,
-                                      &flag::kReplaced,         &flag::kSharedRounds,
-                                      &flag::kShortConsistency, &flag::kShortCooldown,
-                                      &flag::kShortGeneration,  &flag::kSoftwareGpu,
-                                      &flag::kSplitRound,       &flag::kStalled,
-                                      &flag::kSupportOnly,      &flag::kSynthetic,
-                                      &flag::kTokenMismatch,    &flag::kTooFewRounds,
-                                      &flag::kUnevenDevices,    &flag::kUnfinished,
-                                      &flag::kVagueClass,       &flag::kWaitBound,
+inline constexpr std::array kFlags = {&flag::kAcrossCampaigns,
+                                      &flag::kAutoCooldown,
+                                      &flag::kAutoRounds,
+                                      &flag::kBorrowedBaseline,
+                                      &flag::kBrowserFetch,
+                                      &flag::kBusyHost,
+                                      &flag::kCombinedTest,
+                                      &flag::kConsistencyUnavailable,
+                                      &flag::kCpuFallback,
+                                      &flag::kCutShort,
+                                      &flag::kDebugBuild,
+                                      &flag::kDeploymentProfiles,
+                                      &flag::kDevicesDisagree,
+                                      &flag::kFewRuns,
+                                      &flag::kFirstPosition,
+                                      &flag::kGpuOverrides,
+                                      &flag::kGpuShared,
+                                      &flag::kGpuThrottled,
+                                      &flag::kGpuUnproven,
+                                      &flag::kGuest,
+                                      &flag::kHighSpread,
+                                      &flag::kHostBound,
+                                      &flag::kHotEnd,
+                                      &flag::kHotStart,
+                                      &flag::kImported,
+                                      &flag::kInconsistent,
+                                      &flag::kInvalidRun,
+                                      &flag::kLateDownload,
+                                      &flag::kLowPower,
+                                      &flag::kOnBattery,
+                                      &flag::kOutsideClock,
+                                      &flag::kPartialOffload,
+                                      &flag::kPastContext,
+                                      &flag::kPrefillOnly,
+                                      &flag::kQualityUnavailable,
+                                      &flag::kRateMismatch,
+                                      &flag::kRepeatedRound,
+                                      &flag::kReplaced,
+                                      &flag::kSharedRounds,
+                                      &flag::kShortConsistency,
+                                      &flag::kShortCooldown,
+                                      &flag::kShortGeneration,
+                                      &flag::kSoftwareGpu,
+                                      &flag::kSplitRound,
+                                      &flag::kStalled,
+                                      &flag::kSupportOnly,
+                                      &flag::kSynthetic,
+                                      &flag::kTokenMismatch,
+                                      &flag::kTooFewRounds,
+                                      &flag::kUnevenDevices,
+                                      &flag::kUnfinished,
+                                      &flag::kVagueClass,
+                                      &flag::kWaitBound,
                                       &flag::kWrapper};
 
 // For a RunRecord, a ResultRow or a Comparison.

@@ -6,6 +6,7 @@
 #include "coordinator/rpc/alert_calls.h"
 #include "coordinator/rpc/history_calls.h"
 #include "coordinator/rpc/housekeeping_calls.h"
+#include "coordinator/rpc/profile_calls.h"
 #include "coordinator/rpc/schedule_calls.h"
 #include "coordinator/rpc/services.h"
 #include "coordinator/service/lab.h"
@@ -47,6 +48,7 @@ auto HubWaitsTo(ServerWriter<Response>* writer) {
 class LabService : public ScheduleCalls,
                    public HousekeepingCalls,
                    public HistoryCalls,
+                   public ProfileCalls,
                    public AlertCalls {
  public:
   LabService(Lab& lab, Gate& gate, std::function<std::string()> advertised_address,

@@ -18,8 +18,9 @@ inline constexpr std::chrono::seconds kLeaseDuration{60};
 // The longest that a job waits for a hot device to cool.
 inline constexpr std::chrono::minutes kThermalPatience{5};
 
-// In place of a campaign, for the lease on a health check.
+// In place of a campaign, for the lease on a health check or on a job that profiles.
 inline constexpr CampaignId kHealthCheck = 0;
+inline constexpr CampaignId kProfile = -1;
 
 // What a job is meant to take.
 struct JobTimes {
@@ -36,6 +37,7 @@ class Lease {
 
   [[nodiscard]] const std::string& attempt_id() const { return attempt_id_; }
   [[nodiscard]] CampaignId campaign() const { return campaign_; }
+  [[nodiscard]] bool of_campaign() const { return campaign_ > 0; }
   [[nodiscard]] DeviceId device() const { return device_; }
   [[nodiscard]] std::uint32_t sequence() const { return sequence_; }
   [[nodiscard]] Instant granted_at() const { return granted_at_; }

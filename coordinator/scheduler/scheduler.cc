@@ -61,15 +61,16 @@ const Lease* Scheduler::Grant(DeviceId device, const std::string& attempt_id, In
   return &Hold({attempt_id, *chosen, device, sequence, PolicyOf(*chosen).times, now});
 }
 
-const Lease* Scheduler::GrantHealthCheck(DeviceId device, const std::string& attempt_id,
-                                         JobTimes times, Instant now) {
+const Lease* Scheduler::GrantBetweenBlocks(CampaignId purpose, DeviceId device,
+                                           const std::string& attempt_id, JobTimes times,
+                                           Instant now) {
   const auto goes_on = [&](CampaignId id) {
     return CanStart({id, device}) && QueueOf({id, device}).mid_block();
   };
   if (lease_by_device_.contains(device) || std::ranges::any_of(CampaignsOf(device), goes_on)) {
     return nullptr;
   }
-  return &Hold({attempt_id, kHealthCheck, device, 0, times, now});
+  return &Hold({attempt_id, purpose, device, 0, times, now});
 }
 
 Lease* Scheduler::Find(const std::string& attempt_id) {
@@ -82,7 +83,7 @@ void Scheduler::Settle(const std::string& attempt_id, const Outcome& outcome, In
   if (held.empty()) return;
   const Lease& lease = held.mapped();
   lease_by_device_.erase(lease.device());
-  if (lease.campaign() == kHealthCheck) return;
+  if (!lease.of_campaign()) return;
   Change(QueueIdOf(lease), [&](DeviceQueue& queue, const DeviceQueue::Save& save) {
     queue.Settle(lease.sequence(), outcome, std::chrono::round<Duration>(now - lease.granted_at()),
                  save);
@@ -93,8 +94,7 @@ std::map<std::string, std::string> Scheduler::Lapsed(Instant now) const {
   std::map<std::string, std::string> lapsed;
   for (const auto& [attempt_id, lease] : leases_) {
     const std::optional<std::string> why = lease.Lapse(now);
-    if (why &&
-        (lease.campaign() == kHealthCheck || lease.revoked() || IsDispatched(lease.campaign()))) {
+    if (why && (!lease.of_campaign() || lease.revoked() || IsDispatched(lease.campaign()))) {
       lapsed[attempt_id] = *why;
     }
   }

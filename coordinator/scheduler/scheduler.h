@@ -66,9 +66,10 @@ class Scheduler {
 
   // Null where the device is busy or has nothing to do.
   const Lease* Grant(DeviceId device, const std::string& attempt_id, Instant now);
-  // Null where the device is busy, or in the middle of a block that can go on.
-  const Lease* GrantHealthCheck(DeviceId device, const std::string& attempt_id, JobTimes times,
-                                Instant now);
+  // For kHealthCheck or kProfile. Null where the device is busy, or in the middle of a block that
+  // can go on.
+  const Lease* GrantBetweenBlocks(CampaignId purpose, DeviceId device,
+                                  const std::string& attempt_id, JobTimes times, Instant now);
   // Null for an attempt that is not leased.
   [[nodiscard]] Lease* Find(const std::string& attempt_id);
   void Settle(const std::string& attempt_id, const Outcome& outcome, Instant now);

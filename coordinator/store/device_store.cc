@@ -107,7 +107,7 @@ std::vector<v1::DeviceEvent> LastDeviceEvents(Database& database, DeviceId devic
   return events;
 }
 
-void AddHealthCheck(Database& database, const std::string& attempt_id, DeviceId device) {
+void AddLoneAttempt(Database& database, const std::string& attempt_id, DeviceId device) {
   database.Execute("INSERT INTO health_checks VALUES (?, ?)", attempt_id, device);
 }
 

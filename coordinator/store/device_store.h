@@ -52,8 +52,8 @@ std::optional<WallTime> CertificateEnd(Database& database, const std::string& me
 void AddDeviceEvent(Database& database, DeviceId device, const std::string& what, WallTime now);
 std::vector<v1::DeviceEvent> LastDeviceEvents(Database& database, DeviceId device, int count);
 
-// So that its report is taken, whenever it comes.
-void AddHealthCheck(Database& database, const std::string& attempt_id, DeviceId device);
+// For a health check or a profile, so that its report is taken, whenever it comes.
+void AddLoneAttempt(Database& database, const std::string& attempt_id, DeviceId device);
 
 }  // namespace store
 }  // namespace paddock

@@ -23,7 +23,7 @@ v1::Report LoadSettlingReport(Database& database, const std::string& attempt_id)
 
 struct AttemptHolder {
   DeviceId device = 0;
-  // kHealthCheck for one of those.
+  // kHealthCheck for any attempt that is of no campaign.
   CampaignId campaign = 0;
 };
 

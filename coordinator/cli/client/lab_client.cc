@@ -309,6 +309,14 @@ v1::ListCampaignsResponse LabClient::Campaigns(const v1::ListCampaignsRequest& r
   return Call(channel_, &Stub::ListCampaigns, request);
 }
 
+void LabClient::Profile(const v1::ProfileArmsRequest& request,
+                        const Visit<v1::ProfileArmsResponse>& visit) const {
+  Read(channel_, &Stub::ProfileArms, request, /*long_lasting=*/true, [&](const auto& part) {
+    visit(part);
+    return true;
+  });
+}
+
 v1::Bisect LabClient::StartBisect(const v1::StartBisectRequest& request) const {
   return Call(channel_, &Stub::StartBisect, request).bisect();
 }

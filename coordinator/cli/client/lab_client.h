@@ -77,6 +77,8 @@ class LabClient {
       const v1::ListCampaignsRequest& request = {}) const;
   [[nodiscard]] std::string DefaultBaseline(const std::string& campaign) const;
   [[nodiscard]] v1::Glossary Glossary() const;
+  void Profile(const v1::ProfileArmsRequest& request,
+               const Visit<v1::ProfileArmsResponse>& visit) const;
 
   [[nodiscard]] v1::Bisect StartBisect(const v1::StartBisectRequest& request) const;
   [[nodiscard]] v1::AdvanceBisectResponse Send(const v1::AdvanceBisectRequest& request) const;

@@ -7,6 +7,7 @@
 #include "coordinator/cli/client/campaign_state.h"
 #include "coordinator/cli/client/interrupt.h"
 #include "coordinator/cli/commands/confirmation.h"
+#include "coordinator/cli/commands/profile_advice.h"
 #include "coordinator/cli/views/check_summary.h"
 #include "coordinator/cli/views/plan_view.h"
 #include "coordinator/cli/views/progress_view.h"
@@ -145,8 +146,9 @@ void RunAndPrintTable(const Invocation& call,
     if (lab.Campaign(id).campaign().baseline().empty()) return;
     v1::StreamComparisonsRequest request;
     request.set_campaign(id);
-    verdict =
-        SummariseCheck(lab.Comparisons(request), folder.Command("campaigns extend " + id)).lines;
+    const std::vector<v1::Comparison> comparisons = lab.Comparisons(request);
+    verdict = SummariseCheck(comparisons, folder.Command("campaigns extend " + id)).lines;
+    std::ranges::copy(ProfileAdvice(comparisons, id, folder), std::back_inserter(verdict));
     verdict.push_back("For the ratios, and an exit status: " +
                       folder.Command(fmt::format("compare {} --check", id)));
   };

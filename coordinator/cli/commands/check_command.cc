@@ -12,6 +12,7 @@
 #include "coordinator/cli/commands/commands.h"
 #include "coordinator/cli/commands/commit_trial.h"
 #include "coordinator/cli/commands/engine_build.h"
+#include "coordinator/cli/commands/profile_advice.h"
 #include "coordinator/cli/views/check_report.h"
 #include "coordinator/cli/views/terminal.h"
 #include "proto/base/output.h"
@@ -80,6 +81,9 @@ void Check(const Invocation& call) {
   };
   RunCampaign(folder, {start, read});
 
+  // It may name folders, so it stays out of the summary.
+  const std::vector<std::string> advice =
+      ProfileAdvice(report.comparisons, report.campaign, folder);
   if (IsForPeople(call.format())) DropFolders(report);
   const CheckSummary summary =
       SummariseCheck(report.comparisons, "paddock campaigns extend " + report.campaign);
@@ -90,6 +94,7 @@ void Check(const Invocation& call) {
     PrintForPrograms(report.comparisons, call.format());
     std::ranges::for_each(summary.lines, Say);
   }
+  std::ranges::for_each(advice, Say);
   if (summary.exit_status != 0) throw ExitStatus{summary.exit_status};
 }
 

@@ -8,6 +8,7 @@ namespace paddock {
 Command RunCommand();
 Command BenchCommand();
 Command CheckCommand();
+Command ProfileCommand();
 Command BisectCommand();
 Command BisectsCommand();
 Command PlanCommand();

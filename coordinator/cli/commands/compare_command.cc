@@ -5,6 +5,7 @@
 #include "coordinator/cli/client/lab_session.h"
 #include "coordinator/cli/commands/commands.h"
 #include "coordinator/cli/commands/listing_options.h"
+#include "coordinator/cli/commands/profile_advice.h"
 #include "coordinator/cli/views/check_summary.h"
 #include "coordinator/cli/views/comparisons_view.h"
 #include "coordinator/cli/views/terminal.h"
@@ -28,6 +29,13 @@ std::string ExtendCommand(const LabClient& lab, const Invocation& call) {
   return call.folder().Command(words);
 }
 
+std::vector<std::string> AdviceOn(const std::vector<v1::Comparison>& rows, const LabClient& lab,
+                                  const Invocation& call) {
+  const v1::CampaignSummary campaign = lab.Campaign(call.Text("CAMPAIGN")).summary();
+  if (campaign.imported_records() > 0) return {};
+  return ProfileAdvice(rows, std::to_string(campaign.id()), call.folder());
+}
+
 void Compare(const Invocation& call) {
   v1::StreamComparisonsRequest request;
   request.set_campaign(call.Text("CAMPAIGN"));
@@ -45,11 +53,13 @@ void Compare(const Invocation& call) {
   }
   const RowOrder order = OrderOf<v1::Comparison>(call);
   std::string extend_command;
+  std::vector<std::string> advice;
   std::vector<v1::Comparison> rows = AskLab(call.folder(), [&](const LabClient& lab) {
     std::vector<v1::Comparison> found = lab.Comparisons(request);
     if (call.Has("--check") && std::ranges::any_of(found, &v1::Comparison::has_more_rounds)) {
       extend_command = ExtendCommand(lab, call);
     }
+    if (call.Has("--check") && !call.Has("--against")) advice = AdviceOn(found, lab, call);
     return found;
   });
   SortParts(order, call.format(), rows);
@@ -64,6 +74,7 @@ void Compare(const Invocation& call) {
   if (!call.Has("--check")) return;
   const CheckSummary summary = SummariseCheck(rows, extend_command);
   std::ranges::for_each(summary.lines, Say);
+  std::ranges::for_each(advice, Say);
   if (summary.exit_status != 0) throw ExitStatus{summary.exit_status};
 }
 

@@ -2,13 +2,11 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <cerrno>
-#include <cstring>
-#include <memory>
 #include <set>
 
 #include "coordinator/cli/client/lab_session.h"
 #include "coordinator/cli/commands/commands.h"
+#include "coordinator/cli/commands/output_file.h"
 #include "coordinator/cli/commands/shared_campaign.h"
 #include "coordinator/cli/views/comparisons_view.h"
 #include "coordinator/cli/views/phrases.h"
@@ -18,7 +16,6 @@
 #include "coordinator/results/run_kinds.h"
 #include "proto/base/output.h"
 #include "proto/base/output_format.h"
-#include "proto/base/quantities.h"
 #include "proto/base/text_table.h"
 
 namespace paddock {
@@ -67,25 +64,6 @@ std::string Markdown(const v1::SharedCampaign& shared) {
   return fmt::format("{}\n{}\n", text, shared.contents());
 }
 
-void Save(const std::filesystem::path& path, const std::string& content) {
-  namespace fs = std::filesystem;
-  const bool is_new = !fs::exists(path);
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "w"),
-                                                             std::fclose);
-  if (!file) {
-    throw Error(ErrorCode::kInvalidArgument,
-                fmt::format("can't write {}: {}", path.string(), std::strerror(errno)));
-  }
-  Print(content, file.get());
-  // Unlike a lab's files, it is meant for others.
-  std::error_code ignored;
-  if (is_new) {
-    fs::permissions(path, fs::perms::group_read | fs::perms::others_read, fs::perm_options::add,
-                    ignored);
-  }
-  Say(fmt::format("Wrote {} ({}).", path.string(), FormatSize(content.size())));
-}
-
 void Report(const Invocation& call) {
   const bool markdown = call.Has("--format")
                             ? call.Text("--format") == "md"
@@ -108,7 +86,7 @@ void Report(const Invocation& call) {
     Print(content);
     return;
   }
-  Save(call.Path("-o"), content);
+  SaveForOthers(call.Path("-o"), content);
   Say(shared.contents());
 }
 

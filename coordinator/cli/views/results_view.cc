@@ -92,6 +92,14 @@ std::string Rounds(const v1::ResultRow& row) {
   return fmt::format("{}{}", row.fewest_rounds(), even ? "" : "+");
 }
 
+bool HasShares(const v1::ResultRow& row) { return row.has_gpu_share(); }
+
+std::string Shares(const v1::ResultRow& row) {
+  if (!HasShares(row)) return "-";
+  return fmt::format("{:.0f}/{:.0f}/{:.0f}%", 100 * row.page_share(), 100 * row.round_trip_share(),
+                     100 * row.gpu_share());
+}
+
 bool HasSpread(const MetricList& columns) {
   return std::ranges::any_of(columns,
                              [](const Metric* one) { return one->spread_field != nullptr; });
@@ -184,6 +192,8 @@ std::string RenderPart(Rows rows, const std::set<std::string>& common_flags,
   for (const Metric* metric : columns) headings.push_back(HeadingOf(*metric));
   if (HasSpread(columns)) headings.emplace_back(">spread");
   headings.emplace_back(">rounds");
+  const bool has_shares = std::ranges::any_of(rows, HasShares);
+  if (has_shares) headings.emplace_back(">page/trips/GPU");
   const bool has_budgets = !rows.front().budget().empty();
   if (has_budgets) headings.emplace_back("budget");
   std::vector<Facet> varying;
@@ -215,6 +225,7 @@ std::string RenderPart(Rows rows, const std::set<std::string>& common_flags,
                                       row.regime()};
     AddFigures(row, columns, cells);
     cells.push_back(Rounds(row));
+    if (has_shares) cells.push_back(Shares(row));
     if (has_budgets) cells.push_back(says_budget ? row.budget() : "");
     for (const Facet& facet : varying) cells.push_back(facet.describe(row));
     cells.push_back(Notes(row, common_flags));
@@ -259,6 +270,11 @@ std::string RenderResults(const std::vector<v1::ResultRow>& rows, Format format,
     text += fmt::format(
         "Figures are medians of rounds. Warm is the engine's speed; the others {} first runs.\n",
         unknown ? "may be" : "are");
+  }
+  if (std::ranges::any_of(rows, HasShares)) {
+    text +=
+        "page/trips/GPU: how much of a token is spent in the page, in round trips and on the "
+        "GPU.\n";
   }
   return FitProse(text + legend.Render(format) + RenderIntegration(rows, format), format);
 }

@@ -124,7 +124,7 @@ MetricList ChooseMetrics(const std::vector<std::string>& words, Verdicts least) 
                   fmt::format("{} {}, so it is never compared", found->name,
                               found->combine == Combine::kOfCheck
                                   ? "has no rounds, and its own interval in `paddock results`"
-                                  : "tells of the lab and not of an arm"));
+                                  : "explains a figure and is not one"));
     }
     if (std::ranges::count(chosen, found) == 0) chosen.push_back(found);
   }
@@ -133,6 +133,7 @@ MetricList ChooseMetrics(const std::vector<std::string>& words, Verdicts least) 
 
 std::string FormatFigure(const Metric& metric, double figure) {
   if (std::string_view(metric.unit) == "bytes") return FormatSize(std::llround(figure));
+  if (std::string_view(metric.unit) == "share") return fmt::format("{:.0f}%", 100 * figure);
   if (figure > 0 && figure < 1) return fmt::format("{:#.3g}", figure);
   return fmt::format("{:.{}f}", figure, figure < 10 ? 2 : 1);
 }
@@ -140,7 +141,7 @@ std::string FormatFigure(const Metric& metric, double figure) {
 std::string FormatWithUnit(const Metric& metric, double figure) {
   const std::string text = FormatFigure(metric, figure);
   const std::string_view unit = metric.unit;
-  return unit == "bytes" || unit.empty() ? text : text + " " + metric.unit;
+  return unit == "bytes" || unit == "share" || unit.empty() ? text : text + " " + metric.unit;
 }
 
 }  // namespace paddock

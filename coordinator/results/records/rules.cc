@@ -100,6 +100,7 @@ void JudgeAlone(v1::RunRecord& record) {
   RaiseIf(NamesSome(subject.cpu_operations()), flag::kCpuFallback, record);
   RaiseIf(NamesSome(subject.gpu_overrides()), flag::kGpuOverrides, record);
   RaiseIf(IsBoundByWaits(record), flag::kWaitBound, record);
+  RaiseIf(record.has_gpu_share() && record.gpu_share() < kHostBoundShare, flag::kHostBound, record);
   AllowForOtherTools(record);
   if (const char* flaw = FlawOf(record)) {
     RaiseIf(true, flag::kInvalidRun, record);

@@ -34,6 +34,19 @@ void SetLatencies(const v1::Run& run, v1::RunRecord& record) {
   if (!gaps.empty()) record.set_inter_token_max_ms(std::ranges::max(gaps));
 }
 
+void SetShares(const v1::LoadedModel& model, v1::RunRecord& record) {
+  const auto split = std::ranges::find(model.token_splits(), record.run(), &v1::TokenSplit::run);
+  if (split == model.token_splits().end()) return;
+  const double whole = split->page_ms() + split->round_trip_ms() + split->gpu_ms();
+  if (!IsPositive(whole) ||
+      std::min({split->page_ms(), split->round_trip_ms(), split->gpu_ms()}) < 0) {
+    return;
+  }
+  record.set_page_share(split->page_ms() / whole);
+  record.set_round_trip_share(split->round_trip_ms() / whole);
+  record.set_gpu_share(split->gpu_ms() / whole);
+}
+
 }  // namespace
 
 void SetRunFigures(const v1::Report& report, const v1::Run& run, v1::RunRecord& record) {
@@ -61,6 +74,7 @@ void SetRunFigures(const v1::Report& report, const v1::Run& run, v1::RunRecord& 
     record.set_empty_wait_ms(report.model().empty_wait_ms());
     record.set_gpu_waits(run.gpu_waits());
   }
+  SetShares(report.model(), record);
   SetLatencies(run, record);
   if (IsPositive(run.first_token_ms())) record.set_ttft_ms(run.first_token_ms());
 

@@ -126,7 +126,12 @@ std::vector<double> FiguresOf(const Rounds& rounds, const Metric& metric) {
 std::set<std::string> Series::AllFlags(Regime regime) const {
   std::set<std::string> all = flags;
   if (prompt_lengths.size() > 1) all.insert(flag::kTokenMismatch.name);
+  static const Metric& gpu_share = *MetricNamed("gpu_share");
+  std::vector<double> gpu_shares;
   for (const auto& [device, rounds] : rounds_by_device) {
+    if (const std::vector<double> shares = FiguresOf(rounds, gpu_share); !shares.empty()) {
+      gpu_shares.push_back(Median(shares));
+    }
     for (const Metric& metric : kMetrics) {
       if (metric.spread_field != nullptr &&
           RelativeDeviation(FiguresOf(rounds, metric)) > kHighSpreadDeviation) {
@@ -136,6 +141,10 @@ std::set<std::string> Series::AllFlags(Regime regime) const {
     if (rounds.size() < kFewestRounds && regime != Regime::kFirstEver) {
       all.insert(flag::kTooFewRounds.name);
     }
+  }
+  // It goes by the share that the row shows, and not by its lowest run's.
+  if (!gpu_shares.empty() && Median(gpu_shares) >= kHostBoundShare) {
+    all.erase(flag::kHostBound.name);
   }
   return all;
 }

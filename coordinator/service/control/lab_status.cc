@@ -8,6 +8,7 @@
 #include <array>
 
 #include "coordinator/service/devices/agent_upgrade.h"
+#include "proto/base/joined.h"
 #include "proto/base/quantities.h"
 
 namespace paddock {
@@ -169,6 +170,8 @@ const char* LabStatus::InGeneral(Holdup holdup) {
       return "its last job to stop";
     case Holdup::kHealthCheck:
       return "a health check to end";
+    case Holdup::kProfile:
+      return "a profile to end";
     case Holdup::kAgent:
       return "its agent to ask for the next job";
     case Holdup::kOtherCampaign:
@@ -193,6 +196,7 @@ LabStatus::Holdup LabStatus::HoldupOf(QueueId queue) const {
   if (!connected) return Holdup::kOffline;
   if (scheduler_.IsBlocked(queue)) return Holdup::kBrowser;
   if (lease == nullptr) return Holdup::kAgent;
+  if (lease->campaign() == kProfile) return Holdup::kProfile;
   return lease->campaign() == kHealthCheck ? Holdup::kHealthCheck : Holdup::kOtherCampaign;
 }
 
@@ -280,9 +284,10 @@ std::string LabStatus::Doing(const KnownDevice& device) const {
   if (presence == nullptr) return Absence(device);
   if (const Lease* lease = scheduler_.LeaseOf(device.id)) {
     if (lease->campaign() == kHealthCheck) return "running a health check";
+    const std::string phase = WireName(presence->phase.phase());
+    if (lease->campaign() == kProfile) return Joined({"running a profile", phase}, ", ");
     const v1::PlannedJob job =
         DescribeJob(campaigns_.at(lease->campaign()).pinned, device.name, scheduler_.JobOf(*lease));
-    const std::string phase = WireName(presence->phase.phase());
     return fmt::format(
         "{} campaign {}: {}, {}{}{}", lease->revoked() ? "stopping a job of" : "running",
         lease->campaign(), job.arm(),

@@ -70,6 +70,7 @@ class LabStatus {
     kNotDispatched,
     kStopping,
     kHealthCheck,
+    kProfile,
     kNone,
     kAgent,
     kOtherCampaign,

@@ -22,9 +22,13 @@ std::optional<store::AttemptHolder> Attempts::HolderOf(const std::string& attemp
 }
 
 void Attempts::Settle(const Lease& lease, const v1::Report& report) {
-  store::AddReport(database_, report, /*late=*/false, process_.environment.wall_time());
-  if (lease.campaign() != kHealthCheck) {
+  Store(report, /*late=*/false);
+  if (lease.of_campaign()) {
     SettleJob(lease, report);
+    return;
+  }
+  if (lease.campaign() == kProfile) {
+    profiles_.Settle(report);
     return;
   }
   const DeviceId device = lease.device();
@@ -78,7 +82,7 @@ void Attempts::KeepUnleased(CampaignId campaign, const v1::Report& report) {
                    settling->SerializeAsString() == report.SerializeAsString())) {
     return;
   }
-  if (store::AddReport(database_, report, /*late=*/true, process_.environment.wall_time())) {
+  if (Store(report, /*late=*/true)) {
     store::ReviseCampaign(database_, campaign);
     ++process_.counts.late_reports;
   }
@@ -89,11 +93,11 @@ FailedFetch Attempts::FetchBehind(const std::string& agent, const v1::Report& re
   if (lease == nullptr || devices_.at(lease->device()).agent != agent) return {};
   FailedFetch fetch = {
       .age = std::chrono::ceil<Duration>(process_.environment.now() - lease->granted_at())};
-  if (lease->campaign() != kHealthCheck) {
+  if (lease->of_campaign()) {
     const v1::Campaign& campaign = campaigns_.at(lease->campaign()).pinned;
     const Job& leased = scheduler_.JobOf(*lease);
     fetch.model = ModelOfPass(campaign, ArmAt(campaign, leased.arm), leased.pass);
-  } else if (process_.health_check) {
+  } else if (lease->campaign() == kHealthCheck && process_.health_check) {
     fetch.model = process_.health_check->models(0);
   }
   const v1::Job job = dispatcher_.OutlineOf(*lease);
@@ -105,11 +109,11 @@ FailedFetch Attempts::FetchBehind(const std::string& agent, const v1::Report& re
 
 void Attempts::BlameLabFile(const v1::Report& report, const std::string& detail, bool lost) {
   const Lease* lease = scheduler_.Find(report.attempt_id());
-  // A health check is simply made again.
-  if (lease == nullptr || lease->campaign() == kHealthCheck) return;
+  // A health check is simply made again, and a profile fails with the agent's words.
+  if (lease == nullptr || !lease->of_campaign()) return;
   const v1::Report verdict = ReportOf(*lease, v1::ENDING_LAB_FILE_DAMAGED, detail);
-  store::AddReport(database_, verdict, /*late=*/false, process_.environment.wall_time());
-  store::AddReport(database_, report, /*late=*/true, process_.environment.wall_time());
+  Store(verdict, /*late=*/false);
+  Store(report, /*late=*/true);
   if (lost) {
     scheduler_.DropArms(QueueIdOf(*lease), {scheduler_.JobOf(*lease).arm}, not_run::kLabFileLost);
   }
@@ -117,6 +121,15 @@ void Attempts::BlameLabFile(const v1::Report& report, const std::string& detail,
   scheduler_.Settle(report.attempt_id(),
                     {.state = JobState::kLabFault, .cause = cause::kLabFileDamaged.name},
                     process_.environment.now());
+}
+
+bool Attempts::Store(const v1::Report& report, bool late) {
+  const WallTime now = process_.environment.wall_time();
+  if (!report.has_profile()) return store::AddReport(database_, report, late, now);
+  // A timeline has megabytes, and no campaign's deletion would ever take it away.
+  v1::Report kept = report;
+  kept.mutable_profile()->clear_tracks();
+  return store::AddReport(database_, kept, late, now);
 }
 
 void Attempts::Count(DeviceId device, JobState outcome) {

@@ -21,14 +21,15 @@ struct FailedFetch {
 class Attempts {
  public:
   Attempts(Database& database, ProcessState& process, DeviceRegistry& devices, Scheduler& scheduler,
-           const OpenCampaigns& campaigns, QuarantineChecks& checks, Dispatcher& dispatcher,
-           Failover& failover)
+           const OpenCampaigns& campaigns, QuarantineChecks& checks, ProfileJobs& profiles,
+           Dispatcher& dispatcher, Failover& failover)
       : database_(database),
         process_(process),
         devices_(devices),
         scheduler_(scheduler),
         campaigns_(campaigns),
         checks_(checks),
+        profiles_(profiles),
         dispatcher_(dispatcher),
         failover_(failover) {}
 
@@ -49,6 +50,8 @@ class Attempts {
   void BlameLabFile(const v1::Report& report, const std::string& detail, bool lost);
 
  private:
+  // As store::AddReport().
+  bool Store(const v1::Report& report, bool late);
   void Count(DeviceId device, JobState outcome);
   void SettleJob(const Lease& lease, const v1::Report& report);
   // The coordinator's own, in place of the agent's.
@@ -61,6 +64,7 @@ class Attempts {
   Scheduler& scheduler_;
   const OpenCampaigns& campaigns_;
   QuarantineChecks& checks_;
+  ProfileJobs& profiles_;
   Dispatcher& dispatcher_;
   Failover& failover_;
 };

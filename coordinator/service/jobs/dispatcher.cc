@@ -28,6 +28,7 @@ std::optional<v1::Job> Dispatcher::LeaseNextJob(DeviceId device) {
     UpdateBlockages(device);
     if (!in_service) return std::nullopt;
     const Lease* lease = checks_.Grant(device);
+    if (lease == nullptr) lease = profiles_.Grant(device);
     if (lease == nullptr) {
       lease = scheduler_.Grant(device, process_.environment.new_id(), process_.environment.now());
     }
@@ -60,12 +61,13 @@ v1::Job Dispatcher::MessageOf(const Lease& lease) const {
 
 v1::Job Dispatcher::OutlineOf(const Lease& lease) const {
   if (lease.campaign() == kHealthCheck) return checks_.MessageOf(lease.device());
+  if (lease.campaign() == kProfile) return profiles_.Find(lease.attempt_id())->job;
   const auto [campaign, device, queue] = campaigns_.ContextOf(QueueIdOf(lease));
   return JobMessage(campaign, device, queue, scheduler_.JobOf(lease));
 }
 
 const char* Dispatcher::CompleteCheck(const Lease& lease, v1::Job& message) const {
-  if (lease.campaign() == kHealthCheck) return nullptr;
+  if (!lease.of_campaign()) return nullptr;
   return PrepareCheck(database_, campaigns_.ContextOf(QueueIdOf(lease)), scheduler_.JobOf(lease),
                       message);
 }

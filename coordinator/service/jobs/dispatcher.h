@@ -4,6 +4,7 @@
 
 #include "coordinator/service/campaigns/open_campaigns.h"
 #include "coordinator/service/devices/agent_connections.h"
+#include "coordinator/service/jobs/profile_jobs.h"
 #include "coordinator/service/jobs/quarantine_checks.h"
 
 namespace paddock {
@@ -13,14 +14,15 @@ class Dispatcher {
  public:
   Dispatcher(Database& database, const ProcessState& process, AgentConnections& connections,
              const DeviceRegistry& devices, Scheduler& scheduler, const OpenCampaigns& campaigns,
-             QuarantineChecks& checks)
+             QuarantineChecks& checks, ProfileJobs& profiles)
       : database_(database),
         process_(process),
         connections_(connections),
         devices_(devices),
         scheduler_(scheduler),
         campaigns_(campaigns),
-        checks_(checks) {}
+        checks_(checks),
+        profiles_(profiles) {}
 
   // Sends one, if the device has asked and there is one. Call it after whatever may have made a job
   // possible.
@@ -47,6 +49,7 @@ class Dispatcher {
   Scheduler& scheduler_;
   const OpenCampaigns& campaigns_;
   QuarantineChecks& checks_;
+  ProfileJobs& profiles_;
 };
 
 }  // namespace paddock

@@ -21,9 +21,7 @@ workload = { prompt_tokens = 2, max_tokens = 2 }
 v1::Job HealthCheckJob(const v1::Campaign& pinned, const v1::DeviceDescription& device,
                        const std::string& browser, v1::Backend backend,
                        const std::string& attempt_id) {
-  DeviceQueue queue({Job()});
-  const Job& job = queue.Lease(attempt_id, [](const Job&) {});
-  v1::Job message = JobMessage(pinned, device, queue, job);
+  v1::Job message = LoneJobMessage(pinned, device, Job(), attempt_id);
   message.set_browser(browser);
   message.mutable_page_job()->set_backend(backend);
   return message;

@@ -131,6 +131,12 @@ v1::Job JobMessage(const v1::Campaign& campaign, const v1::DeviceDescription& de
   return message;
 }
 
+v1::Job LoneJobMessage(const v1::Campaign& campaign, const v1::DeviceDescription& device,
+                       const Job& job, const std::string& attempt_id) {
+  DeviceQueue queue({job});
+  return JobMessage(campaign, device, queue, queue.Lease(attempt_id, [](const Job&) {}));
+}
+
 bool NamesFile(const v1::Job& job, const std::string& sha256) {
   return std::ranges::count(OwnFiles(job), sha256, &v1::Artifact::sha256) > 0 ||
          std::ranges::count(job.prefetch(), sha256, &v1::Artifact::sha256) > 0;

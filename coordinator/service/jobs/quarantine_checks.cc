@@ -8,11 +8,11 @@ const Lease* QuarantineChecks::Grant(DeviceId device) {
   const KnownDevice& known = devices_.at(device);
   const std::string* browser = known.health.DueForCheck(process_.environment.now());
   if (browser == nullptr || !process_.health_check) return nullptr;
-  const Lease* lease = scheduler_.GrantHealthCheck(
-      device, process_.environment.new_id(),
+  const Lease* lease = scheduler_.GrantBetweenBlocks(
+      kHealthCheck, device, process_.environment.new_id(),
       {.timeout = FromProto(process_.health_check->timeout())}, process_.environment.now());
   if (lease == nullptr) return nullptr;
-  store::AddHealthCheck(database_, lease->attempt_id(), device);
+  store::AddLoneAttempt(database_, lease->attempt_id(), device);
   leased_[device] =
       HealthCheckJob(*process_.health_check, known.description, *browser,
                      known.health.quarantines().at(*browser).backend, lease->attempt_id());

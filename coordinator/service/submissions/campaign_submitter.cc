@@ -10,6 +10,7 @@
 #include <set>
 #include <utility>
 
+#include "coordinator/campaign/spec/lookup.h"
 #include "coordinator/campaign/spec/not_run.h"
 #include "coordinator/campaign/spec/quality_plan.h"
 #include "coordinator/engines/bundles.h"
@@ -285,6 +286,18 @@ CampaignId CampaignSubmitter::Submit(const Actor& actor, const v1::SubmitCampaig
           }};
   thread_.WriteDraft(draft, observer.on_tick);
   return *id;
+}
+
+void CampaignSubmitter::PrepareArms(v1::Campaign& campaign, const std::vector<std::uint32_t>& arms,
+                                    const TransferObserver& observer) {
+  *campaign.mutable_harness() = ReadBundle(engines_.share_folder() / "harness", nullptr);
+  v1::Campaign needed;
+  *needed.mutable_harness() = campaign.harness();
+  for (const std::uint32_t arm : arms) {
+    *needed.add_models() = ModelOf(campaign, ArmAt(campaign, arm));
+    *needed.add_engines() = EngineOf(campaign, ArmAt(campaign, arm));
+  }
+  WithAdviceOnRoom(thread_, [&] { FetchAgain(needed, observer); });
 }
 
 void CampaignSubmitter::Reopen(const Actor& actor, const char* action, const Reopening& reopening,

@@ -43,6 +43,10 @@ class CampaignSubmitter {
   // log.
   void Reopen(const Actor& actor, const char* action, const Reopening& reopening,
               const TransferObserver& observer);
+  // For jobs of these arms outside their campaign. Gives it today's harness, and gets their files
+  // again as Reopen() does.
+  void PrepareArms(v1::Campaign& campaign, const std::vector<std::uint32_t>& arms,
+                   const TransferObserver& observer);
   // Pins the health check's campaign, unless that is done. A failure is logged, and each Submit
   // tries again.
   void PrepareHealthCheck();

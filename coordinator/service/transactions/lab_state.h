@@ -38,6 +38,7 @@ class LabState {
   Candidates candidates;
   OpenCampaigns campaigns;
   QuarantineChecks quarantine_checks;
+  ProfileJobs profile_jobs;
   Dispatcher dispatcher;
   Failover failover;
   Attempts attempts;

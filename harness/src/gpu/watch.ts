@@ -2,6 +2,8 @@ import { JobFailure, Kind, messageOf } from "../base/failure.ts";
 import { sleep, timed, within } from "../base/timing.ts";
 import { describeAdapter, type GpuNeeds, requireUsableAdapter } from "./adapter.ts";
 import { BufferMeter, bytesOfTexture } from "./buffer-meter.ts";
+import { GpuRecorder } from "./recording/recorder.ts";
+import type { RecorderSetup, Recording, RecordingPlan } from "./recording/recording.ts";
 import { type Counts, type Order, WatchedWorker } from "./watched-worker.ts";
 
 /** How long a failing job waits for the GPU's side of the story. */
@@ -24,6 +26,7 @@ export class GpuWatch {
   readonly #devices = new Set<GPUDevice>();
   readonly #buffers = new BufferMeter();
   readonly #workers: WatchedWorker[] = [];
+  #recorder: GpuRecorder | undefined;
   #submissions = 0;
   #waits = 0;
   #ended = false;
@@ -48,13 +51,13 @@ export class GpuWatch {
   }
 
   /** Extends the watch to each worker that is started from now on, as if by `install` there. */
-  followWorkers(needs?: GpuNeeds): void {
+  followWorkers(needs?: GpuNeeds, recorder?: RecorderSetup): void {
     const watch = this;
     globalThis.Worker = class extends Worker {
       constructor(url: string | URL, options?: WorkerOptions) {
         super(WatchedWorker.scriptFor(url), options);
         watch.#workers.push(
-          new WatchedWorker(this, needs, ({ kind, message }) =>
+          new WatchedWorker(this, { needs, recorder }, ({ kind, message }) =>
             watch.#record(new JobFailure(kind, message)),
           ),
         );
@@ -62,8 +65,12 @@ export class GpuWatch {
     };
   }
 
-  /** With `needs`, the adapter that the engine picks must meet them as the probed one did. */
-  install(needs?: GpuNeeds): void {
+  /**
+   * With `needs`, the adapter that the engine picks must meet them as the probed one did. With
+   * `recorder`, its work can be recorded.
+   */
+  install(needs?: GpuNeeds, recorder?: RecorderSetup): void {
+    this.#recorder = recorder && new GpuRecorder(recorder);
     const watch = this;
     const { submit } = GPUQueue.prototype;
     GPUQueue.prototype.submit = function (commands: GPUCommandBuffer[]) {
@@ -121,6 +128,29 @@ export class GpuWatch {
         throw cause;
       }
     };
+  }
+
+  get canRecord(): boolean {
+    return this.#recorder !== undefined;
+  }
+
+  /** This thread starts at once, and an engine's own worker by the time that this resolves. */
+  async startRecording(plan: RecordingPlan): Promise<void> {
+    this.#recorder?.start(plan);
+    await this.#orderWorkers("startRecording", plan);
+  }
+
+  async stopRecording(): Promise<void> {
+    this.#recorder?.stop();
+    await this.#orderWorkers("stopRecording");
+  }
+
+  /** What the engine's thread recorded since the last call. Nothing unless just one used the GPU. */
+  async collectRecording(): Promise<Recording | undefined> {
+    const own = await this.#recorder?.collect();
+    const others = (await this.#orderWorkers("collectRecording")) as (Recording | undefined)[];
+    const used = [own, ...others].filter((one) => one?.submissions.some(({ passes }) => passes));
+    return used.length === 1 ? used[0] : undefined;
   }
 
   /** Resolves once the GPU has done all that it has been given so far, writes included. */
@@ -192,7 +222,7 @@ export class GpuWatch {
     await this.#orderWorkers("drain");
   }
 
-  #orderWorkers(method: Order): Promise<unknown> {
-    return Promise.all(this.#workers.map((worker) => worker.order(method)));
+  #orderWorkers(method: Order, plan?: RecordingPlan): Promise<unknown[]> {
+    return Promise.all(this.#workers.map((worker) => worker.order(method, plan)));
   }
 }

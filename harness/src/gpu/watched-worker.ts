@@ -1,7 +1,14 @@
 import type { GpuNeeds } from "./adapter.ts";
+import type { RecorderSetup, RecordingPlan } from "./recording/recording.ts";
 
 /** The methods of a GpuWatch that another thread can call. */
-export type Order = "finishWork" | "drain" | "destroyDevices";
+export type Order =
+  | "finishWork"
+  | "drain"
+  | "destroyDevices"
+  | "startRecording"
+  | "stopRecording"
+  | "collectRecording";
 
 export interface Counts {
   /** Calls of GPUQueue.submit(). */
@@ -15,6 +22,7 @@ export interface Counts {
 /** The first message that a watched worker gets. */
 export interface Briefing {
   needs: GpuNeeds | undefined;
+  recorder: RecorderSetup | undefined;
   port: MessagePort;
 }
 
@@ -23,8 +31,8 @@ export interface Fault {
   message: string;
 }
 
-/** Counts answer the order with that number. */
-export type Notice = { fault: Fault } | { order: number; counts: Counts };
+/** Counts, and what its method gave, answer the order with that number. */
+export type Notice = { fault: Fault } | { order: number; counts: Counts; result: unknown };
 
 /** A worker that an engine started, with a GpuWatch of its own inside: see engine-worker.ts. */
 export class WatchedWorker {
@@ -32,7 +40,7 @@ export class WatchedWorker {
   counts: Counts = { submissions: 0, waits: 0, peakBytes: 0 };
 
   readonly #port: MessagePort;
-  readonly #answers: (() => void)[] = [];
+  readonly #answers: ((result: unknown) => void)[] = [];
 
   /** The address of a module that starts the watch, and then the module at `url`. */
   static scriptFor(url: string | URL): string {
@@ -41,20 +49,22 @@ export class WatchedWorker {
     return URL.createObjectURL(new Blob([source], { type: "text/javascript" }));
   }
 
-  constructor(worker: Worker, needs: GpuNeeds | undefined, onFault: (fault: Fault) => void) {
+  constructor(worker: Worker, briefing: Omit<Briefing, "port">, onFault: (fault: Fault) => void) {
     const { port1, port2 } = new MessageChannel();
     this.#port = port1;
     port1.onmessage = ({ data }: MessageEvent<Notice>) => {
       if ("fault" in data) return onFault(data.fault);
       this.counts = data.counts;
-      this.#answers[data.order]?.();
+      this.#answers[data.order]?.(data.result);
+      // It would keep a recording alive.
+      delete this.#answers[data.order];
     };
-    worker.postMessage({ needs, port: port2 } satisfies Briefing, [port2]);
+    worker.postMessage({ ...briefing, port: port2 } satisfies Briefing, [port2]);
   }
 
-  order(method: Order): Promise<void> {
+  order(method: Order, plan?: RecordingPlan): Promise<unknown> {
     return new Promise((resolve) => {
-      this.#port.postMessage([this.#answers.push(resolve) - 1, method]);
+      this.#port.postMessage([this.#answers.push(resolve) - 1, method, plan]);
     });
   }
 }

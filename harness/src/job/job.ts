@@ -15,13 +15,16 @@ import { agentFile } from "../files/agent-file.ts";
 import { downloadHubFile } from "../files/hub-file.ts";
 import { pacedFiles } from "../files/paced-files.ts";
 import { requireUsableAdapter } from "../gpu/adapter.ts";
+import { TIMESTAMPS } from "../gpu/recording/recorder.ts";
 import type { GpuWatch } from "../gpu/watch.ts";
 import type { Counts } from "../gpu/watched-worker.ts";
 import { type Choice, chooseBuild } from "./choose-build.ts";
 import { probeEnvironment } from "./environment.ts";
 import type { EventSink } from "./events.ts";
 import { needsMet } from "./needs.ts";
+import { DETAILS, type ProfiledRun, profileOf } from "./profile.ts";
 import { type ReferenceEngine, scoreQuality } from "./quality.ts";
+import { RecordedRun } from "./recorded-run.ts";
 import { RunTimer } from "./run-timer.ts";
 import { type StartUpClock, startUpRestMs } from "./start-up.ts";
 import { SustainedLoad } from "./sustained-load.ts";
@@ -63,10 +66,11 @@ export async function runJob(job: PageJob, context: JobContext): Promise<void> {
   context.events.send({ case: "model", value: model });
   if (job.baseline) return force(job, engine, job.baseline, context);
   if (job.quality) return checkQuality(job, engine, job.quality, context);
-  await makeRuns(job, engine, task, context);
+  if (job.profile) return profile(engine, task, context);
+  const tokenSplits = await makeRuns(job, engine, task, context);
   // These are found last, so that the finding disturbs nothing that is timed.
   const findings = await inspect(job, engine, context);
-  context.events.send({ case: "model", value: { ...model, ...findings } });
+  context.events.send({ case: "model", value: { ...model, ...findings, tokenSplits } });
 }
 
 function startPhase({ events, startUp }: JobContext, phase: Phase, run = 0): void {
@@ -88,9 +92,18 @@ async function probe(job: PageJob, context: JobContext): Promise<ChosenBuild> {
   const adapter = await context.loadAdapter(choice.manifest.adapter, bundleUrlOf(choice));
   const needs = { features: adapter.gpuFeatures ?? [], allowSoftware: job.allowSoftwareGpu };
   if (needsGpu) requireUsableAdapter(environment.adapter, needs);
+  const canRecord = needsGpu && environment.adapter?.features.includes(TIMESTAMPS);
+  if (job.profile && !canRecord) {
+    const message = `this browser's WebGPU adapter lacks ${TIMESTAMPS}, which a profile needs`;
+    throw new JobFailure(Kind.NO_USABLE_GPU, message);
+  }
   if (environment.webgpuExposed) {
-    context.gpu.install(needsGpu ? needs : undefined);
-    if (adapter.startsWorker) context.gpu.followWorkers(needsGpu ? needs : undefined);
+    const recorder =
+      canRecord && (job.profile || job.runs > 0)
+        ? { profiles: job.profile, timeOrigin: performance.timeOrigin }
+        : undefined;
+    context.gpu.install(needsGpu ? needs : undefined, recorder);
+    if (adapter.startsWorker) context.gpu.followWorkers(needsGpu ? needs : undefined, recorder);
   }
   return { ...choice, adapter };
 }
@@ -177,17 +190,22 @@ function memoryOf(engine: Engine, gpu: GpuWatch) {
   };
 }
 
+/** Gives the fields of each TokenSplit. */
 async function makeRuns(job: PageJob, engine: Engine, task: Task, context: JobContext) {
-  if (job.runs > 0) await measure(job, engine, task, 1, context);
+  const splits = [];
+  if (job.runs > 0) splits.push((await measure(job, engine, task, 1, context)).split);
   const { seconds = 0n, nanos = 0 } = job.workload?.duration ?? {};
   const load = new SustainedLoad(Number(seconds) * 1e3 + nanos / 1e6);
   for (let run = 2; run <= job.runs || load.goesOn; run++) {
     if (run === job.runs + 1) startPhase(context, Phase.SUSTAIN);
-    const sample = load.add(await measure(job, engine, task, run, context));
+    const { figures, split } = await measure(job, engine, task, run, context);
+    if (split) splits.push(split);
+    const sample = load.add(figures);
     if (!sample) continue;
     const value = { ...sample, ...memoryOf(engine, context.gpu) };
     context.events.send({ case: "loadSample", value });
   }
+  return splits.filter((split) => split !== undefined);
 }
 
 /** One past the job's runs is only part of a sustained load, and sends no event. */
@@ -207,16 +225,52 @@ async function measure(job: PageJob, engine: Engine, task: Task, run: number, co
     timedSince = step === "depth" ? undefined : gpu.counts;
     if (run <= job.runs) startPhase(context, PHASE_OF_STEP[step], run);
   });
-  const figures = timer.figuresOf(await engine.generate(timer));
+  const recorded =
+    gpu.canRecord && run <= job.runs ? new RecordedRun(timer, gpu, task.maxTokens) : undefined;
+  const figures = timer.figuresOf(await engine.generate(recorded ?? timer));
   await gpu.requireNoFault();
   endPhase();
   requireBackend(job.backend, `run ${run}`, gpuSubmissions);
-  if (run > job.runs) return figures;
+  if (run > job.runs) return { figures };
 
   const seen = { ...memoryOf(engine, gpu), gpuSubmissions, gpuWaits };
   const startupMs = run === 1 && "firstTokenMs" in figures ? context.startUp.elapsedMs : undefined;
   context.events.send({ case: "run", value: { ...figures, ...seen, startupMs } });
-  return figures;
+  // Only now, as the agent meters a run's energy until it hears of it.
+  const split = await recorded?.split();
+  return { figures, split: split && { run, ...split } };
+}
+
+async function profile(engine: Engine, task: Task, context: JobContext) {
+  const { gpu } = context;
+  const timerOf = (run: number) =>
+    new RunTimer(task, (step) => startPhase(context, PHASE_OF_STEP[step], run));
+  // This one compiles the shaders.
+  const { promptTokens } = await engine.generate(timerOf(1));
+  const runs: ProfiledRun[] = [];
+  for (const detail of DETAILS) {
+    const timer = timerOf(runs.length + 2);
+    const recorded = new RecordedRun(timer, gpu, task.maxTokens, detail);
+    await recorded.prepare();
+    const figures = timer.figuresOf(await engine.generate(recorded));
+    await gpu.stopRecording();
+    await gpu.requireNoFault();
+    const recording = await gpu.collectRecording();
+    if (!recording) {
+      throw new Error("the GPU gave no timestamps for the engine's work that fit the page's clock");
+    }
+    const { prefill, marks } = recorded;
+    const hasTokenTimes = "tokenTimesMs" in figures && figures.tokenTimesMs.length > 0;
+    runs.push({
+      detail,
+      recording,
+      prefill,
+      marks,
+      decode: recorded.windowIn(recording),
+      hasTokenTimes,
+    });
+  }
+  context.events.send({ case: "profile", value: profileOf(runs, promptTokens) });
 }
 
 async function force(job: PageJob, engine: Engine, reference: Baseline, context: JobContext) {

@@ -6,7 +6,7 @@ import { glossary } from "./glossary.ts";
 import { divergenceText, topTokenText } from "./quality.ts";
 import type { Route } from "./route.ts";
 import { type Child, choice } from "./widgets.tsx";
-import { energy, rate, size, withUnit } from "./words.ts";
+import { energy, percent, rate, size, withUnit } from "./words.ts";
 
 export type { Metric };
 
@@ -41,6 +41,7 @@ export function figureText(metric: Metric, row: ResultRow): string {
   if (metric.name === "kl_divergence") return `${divergenceText(row)} ${metric.unit}`;
   if (metric.name === "top1_agreement") return topTokenText(row);
   if (!metric.unit) return value.toFixed(3);
+  if (metric.unit === "share") return percent(value);
   if (metric.unit === "bytes") return size(value);
   if (metric.unit === "J") return energy(value, row.energyMeter);
   return metric.unit === "ms" ? withUnit(value, "ms") : `${rate(value)} ${metric.unit}`;

@@ -1,8 +1,5 @@
 // The least that a worker must do to run Paddock's wasm.
 import { awaitAdapter } from "./adapter.ts";
-import { CallTimer } from "./call-timer.ts";
-import { saveCalls } from "./save-calls.ts";
-import { saveWaits } from "./save-waits.ts";
 
 const PREFILL_STEP = 1;
 
@@ -11,13 +8,7 @@ function check(answer) {
   return answer;
 }
 
-const post = (name) => fetch(`/${name}`, { method: "POST", body: "{}" });
-
-async function work({ variant, backend, threads, modelBytes, prompt, tokens, runs, probe }) {
-  if (probe?.includes("fewer calls")) saveCalls();
-  if (probe?.includes("fewer waits")) saveWaits();
-  const timer = probe === "timed calls" ? new CallTimer() : undefined;
-
+async function work({ variant, backend, threads, modelBytes, prompt, tokens, runs }) {
   if (backend === "webgpu") await awaitAdapter();
   const { default: start } = await import(`/engines/llama.cpp/${variant}/engine.js`);
   const ignore = () => {};
@@ -34,23 +25,19 @@ async function work({ variant, backend, threads, modelBytes, prompt, tokens, run
   const file = { name: "model.gguf", size: modelBytes, read };
   check(await module.loadModel([file], backend === "webgpu"));
   check(await module.prepare(prompt, 0, tokens, threads));
-  await post("loaded");
+  await fetch("/loaded", { method: "POST", body: "{}" });
 
   const done = [];
   while (done.length < runs) {
-    if (probe && done.length === 1) await post("warm");
     const run = { tokenTimesMs: [] };
     let start = 0;
     const onToken = () => run.tokenTimesMs.push(performance.now() - start);
     const onStep = (step) => {
       if (step === PREFILL_STEP) [run.startedAt, start] = [Date.now(), performance.now()];
-      else run.prefillCalls = timer?.totals();
-      timer?.reset();
     };
     const { textBytes: _text, ...figures } = check(await module.generate(onStep, onToken));
-    done.push({ ...figures, ...run, decodeCalls: timer?.totals() });
+    done.push({ ...figures, ...run });
   }
-  if (probe) await post("ran");
   return done;
 }
 

@@ -52,6 +52,13 @@ function rateCells(metric: Metric, rows: ResultRow[]): (row: ResultRow) => Child
   return (row) => [figure(row), percent(spreadOf(metric, row))];
 }
 
+const hasShares = ({ gpuShare }: ResultRow): boolean => gpuShare !== undefined;
+
+const shareCells = ({ pageShare, roundTripShare, gpuShare }: ResultRow): Child[] =>
+  [pageShare, roundTripShare, gpuShare].map((share) =>
+    share === undefined ? NONE : `${Math.round(100 * share)}%`,
+  );
+
 const BUDGET_TONES = new Map<string, Tone>([
   ["met", "good"],
   ["missed", "bad"],
@@ -68,6 +75,7 @@ function speedPanel(figures: Figures, rows: Some<ResultRow>, room: number): Chil
   const shared = sharedFlags(rows.filter(({ n }) => n > 0));
   const description = describe(rows, figures);
   const columns = rates().map((metric) => rateCells(metric, rows));
+  const withShares = rows.some(hasShares);
   const sorted = rows.toSorted(orders().get(route.get("sort")) ?? orders().get("name"));
   const cells = sorted
     .slice(0, room)
@@ -75,6 +83,7 @@ function speedPanel(figures: Figures, rows: Some<ResultRow>, room: number): Chil
       [link(figureLink(figures, row), label(row.arm)), <small>{description.own(row)}</small>],
       ...columns.flatMap((cellsOf) => cellsOf(row)),
       String(row.fewestRounds),
+      ...(withShares ? shareCells(row) : []),
       ...(first.budget ? [budgetCell(row)] : []),
       [
         omissionBadges(row),
@@ -108,6 +117,7 @@ function speedPanel(figures: Figures, rows: Some<ResultRow>, room: number): Chil
         "Arm",
         ...rates().flatMap((metric) => [metricHeading(metric), ">Spread"]),
         ">Rounds",
+        ...(withShares ? [">Page", ">Trips", ">GPU"] : []),
         ...(first.budget ? ["Budget"] : []),
         "Notes",
       ],
@@ -174,6 +184,10 @@ export const speedView: View = (figures) => {
       note(
         "Figures are medians of rounds, and “Rounds” are those of the device that has fewest. Bars compare within a panel only. An arm's name leads to its runs and raw reports.",
       ),
+      rows.some(hasShares) &&
+        note(
+          "“Page”, “Trips” and “GPU” say how much of a decoded token is spent in the page, in round trips to the GPU, and on the GPU.",
+        ),
       flagLegend(rows),
       integration(rows),
     ],

@@ -1,0 +1,2 @@
+paddock_folder(COLD
+  USES coordinator/service)
