@@ -8,20 +8,22 @@ source "$(dirname "${BASH_SOURCE[0]}")/setup/conda.sh"
 usage() {
   cat <<'USAGE'
 Usage: deploy/build.sh [--demo | --all-engines | --tests]
-  --demo         of the engine's builds, only the one that the demo needs
+  --demo         of the engine's builds, only the one that the demo needs, and no llama.cpp-tuned
   --all-engines  what other computers may need too, and no browser for this one
   --tests        also build the Asyncify engine and the unit tests
 CMAKE_BUILD_PARALLEL_LEVEL sets how many compilers run at once. PADDOCK_ENGINES names a folder of
-engine bundles that were built elsewhere, and then Emscripten is not needed.
+engine bundles that were built elsewhere, and then Emscripten is not needed. Those of llama.cpp-tuned
+are taken from beside it, from the folder of the same name with "-tuned".
 USAGE
 }
 
 cmake_options=()
 targets=(paddock paddock-agent)
+tuned_variants=(jspi simd relaxed)
 case $* in
   '') package_sets=(build browser) variants=(jspi simd) ;;
-  --demo) package_sets=(build browser) variants=(jspi) ;;
-  --all-engines) package_sets=(build) variants=() ;;
+  --demo) package_sets=(build browser) variants=(jspi) tuned_variants=() ;;
+  --all-engines) package_sets=(build) variants=() tuned_variants+=(asyncify) ;;
   --tests)
     package_sets=(build test) variants=(jspi simd asyncify)
     cmake_options=(-DPADDOCK_TESTS=ON)
@@ -41,6 +43,7 @@ fi
 if on_mac; then
   # Safari before 27 has no JSPI.
   variants=(jspi simd asyncify)
+  (($#)) || tuned_variants+=(asyncify)
   # Homebrew keeps its SQLite aside. Apple's is built with other options than the one we test.
   cmake_options+=("-DCMAKE_PREFIX_PATH=${PADDOCK_HOMEBREW:-};${PADDOCK_HOMEBREW:-}/opt/sqlite")
 fi
@@ -58,14 +61,14 @@ WITHOUT_EMSCRIPTEN="There are two ways to do without the engine's toolchain:
 - The engine is the same on every computer. Unpack a release's paddock-engines archive, or copy
   build/share/paddock/engines/llama.cpp from another build, and set PADDOCK_ENGINES to that folder."
 
-# Sets `variants` to the bundles in PADDOCK_ENGINES.
+# find_ready_bundles FOLDER: sets `variants` to the bundles in it.
 find_ready_bundles() {
   local manifest bundle
   variants=()
-  for manifest in "$PADDOCK_ENGINES"/*/manifest.json; do
+  for manifest in "$1"/*/manifest.json; do
     bundle=${manifest%/*}
     [[ -f $manifest ]] ||
-      die "PADDOCK_ENGINES must name the folder that holds jspi/manifest.json, not $PADDOCK_ENGINES"
+      die "PADDOCK_ENGINES must name the folder that holds jspi/manifest.json, not $1"
     [[ -s $bundle/engine.js && -s $bundle/engine.wasm ]] || die "$bundle lacks engine.js or engine.wasm"
     variants+=("${bundle##*/}")
   done
@@ -75,7 +78,8 @@ elapsed() { printf '%d:%02d' $((SECONDS / 60)) $((SECONDS % 60)); }
 
 if [[ -n ${PADDOCK_ENGINES:-} ]]; then
   PADDOCK_ENGINES=$(realpath --canonicalize-missing "$PADDOCK_ENGINES")
-  find_ready_bundles
+  if [[ -d $PADDOCK_ENGINES-tuned ]]; then find_ready_bundles "$PADDOCK_ENGINES-tuned"; fi
+  find_ready_bundles "$PADDOCK_ENGINES"
 fi
 
 steps_begun=0
@@ -102,8 +106,13 @@ fi
 build_engine() {
   if [[ -z ${PADDOCK_ENGINES:-} ]]; then
     wasm/build.sh "${variants[@]}"
+    # Afterwards, since it then compiles only what its patches touch.
+    if ((${#tuned_variants[@]})); then wasm/build.sh --tuned "${tuned_variants[@]}"; fi
   else
     install_folder "$PADDOCK_ENGINES" build/share/paddock/engines/llama.cpp
+    if [[ -d $PADDOCK_ENGINES-tuned ]]; then
+      install_folder "$PADDOCK_ENGINES-tuned" build/share/paddock/engines/llama.cpp-tuned
+    fi
   fi
 }
 

@@ -26,7 +26,7 @@ elseif(PADDOCK_VARIANT STREQUAL "asyncify")
   set(code_options -fexceptions)
   set(variant_link_options
     -sASYNCIFY -sASYNCIFY_STACK_SIZE=262144 -Wl,--wrap=ggml_backend_webgpu_reg)
-elseif(PADDOCK_VARIANT STREQUAL "simd")
+elseif(PADDOCK_VARIANT MATCHES "^(simd|relaxed)$")
   set(preference 2)
   set(needs [["shared-memory"]])
   set(backends [["BACKEND_CPU"]])
@@ -43,7 +43,7 @@ elseif(PADDOCK_VARIANT STREQUAL "simd")
   # This leaves out Binaryen, which makes no kernel faster.
   set(link_level -O1)
 else()
-  message(FATAL_ERROR "PADDOCK_VARIANT must be jspi, asyncify or simd. Build with wasm/build.sh.")
+  message(FATAL_ERROR "PADDOCK_VARIANT must be jspi, asyncify, simd or relaxed. Build with wasm/build.sh.")
 endif()
 
 cmake_path(GET CMAKE_SOURCE_DIR PARENT_PATH tree)
@@ -57,6 +57,13 @@ set(LLAMA_BUILD_COMMON OFF CACHE BOOL "")
 set(LLAMA_OPENSSL OFF CACHE BOOL "")
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 add_subdirectory("${LLAMA_CPP_DIR}" llama.cpp EXCLUDE_FROM_ALL)
+
+if(PADDOCK_VARIANT STREQUAL "relaxed")
+  set(preference 3)
+  string(APPEND needs [[, "relaxed-simd"]])
+  # All other objects are then the simd variant's.
+  target_compile_options(ggml-cpu PRIVATE -mrelaxed-simd)
+endif()
 
 # Parsing these takes a third of the time that most of its files need.
 target_precompile_headers(llama PRIVATE
@@ -74,6 +81,7 @@ endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra)
+add_compile_definitions(PADDOCK_TUNED=$<BOOL:${PADDOCK_TUNED}>)
 
 # Knows nothing of browsers.
 add_library(engine_core STATIC

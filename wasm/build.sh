@@ -8,14 +8,20 @@ source "$(dirname "${BASH_SOURCE[0]}")/../deploy/setup/conda.sh"
 source "$PADDOCK_ROOT/wasm/pins.sh"
 # shellcheck source=wasm/checkout.sh
 source "$PADDOCK_ROOT/wasm/checkout.sh"
+# shellcheck source=wasm/series.sh
+source "$PADDOCK_ROOT/wasm/series.sh"
 # shellcheck source=wasm/toolchain/emscripten.sh
 source "$PADDOCK_ROOT/wasm/toolchain/emscripten.sh"
 # shellcheck source=wasm/toolchain/emdawnwebgpu.sh
 source "$PADDOCK_ROOT/wasm/toolchain/emdawnwebgpu.sh"
 
 USAGE="usage: [LLAMA_CPP_DIR=DIR] wasm/build.sh [jspi] [asyncify] [simd] [--out DIR] [--commit HASH [--key]]
-  --commit  build that commit of LLAMA_CPP_DIR, whatever is checked out there
-  --key     build nothing, and print a hash of all that would go into the build
+       wasm/build.sh --tuned [jspi] [asyncify] [simd] [relaxed] [--out DIR [--up-to N] [--without N]...]
+  --commit   build that commit of LLAMA_CPP_DIR, whatever is checked out there
+  --key      build nothing, and print a hash of all that would go into the build
+  --tuned    build llama.cpp-tuned: the pinned llama.cpp with wasm/patches/
+  --up-to    stop after the patch whose name starts with that number
+  --without  leave out that patch
 It exits 3 if the commit itself does not build."
 
 # As with LLAMA_CPP_INPUTS, the compiler sees only copies of these.
@@ -25,7 +31,8 @@ ENGINE_INPUTS=(CMakeLists.txt manifest.json.in engine web)
 compile() {
   local variant=$1 bundle=$2 tree sources
   # A tree for each llama.cpp folder, so that an edit there recompiles only what it touches.
-  tree=$PADDOCK_CACHE/engine/trees/$variant-$(short_hash <<<"$toolchain_hash $llama_cpp")
+  # For the same reason, a tuned variant takes turns with the stock one that is most like it.
+  tree=$PADDOCK_CACHE/engine/trees/${variant/relaxed/simd}-$(short_hash <<<"$toolchain_hash $origin")
   (
     take_lock "$tree.lock"
     mirror "$PADDOCK_ROOT/wasm" "$tree/wasm" "$engine_hash" "${ENGINE_INPUTS[@]}" >/dev/null
@@ -37,7 +44,7 @@ compile() {
     # --fresh, because cached options would hide a changed default.
     GIT_CEILING_DIRECTORIES=$tree emcmake cmake --fresh -G Ninja -S "$tree/wasm" -B "$tree/build" \
       -DCMAKE_BUILD_TYPE=Release -DPADDOCK_VARIANT="$variant" -DPADDOCK_ENGINE_VERSION="$version" \
-      -DPADDOCK_DAWN_VERSION="$dawn" -DEMDAWNWEBGPU_DIR="$emdawnwebgpu" \
+      -DPADDOCK_TUNED="$tuned" -DPADDOCK_DAWN_VERSION="$dawn" -DEMDAWNWEBGPU_DIR="$emdawnwebgpu" \
       -DLLAMA_CPP_DIR="$tree/llama.cpp" >"$tree/configure.log" 2>&1 || {
       cat "$tree/configure.log"
       refuse_source "could not configure the $variant engine" "$tree/configure.log"
@@ -76,12 +83,15 @@ publish() (
 )
 
 variants=()
-out=$PADDOCK_ROOT/build/share/paddock/engines/llama.cpp
+out=
 commit=
 only_key=false
+tuned=false
+up_to=
+without=()
 while (($#)); do
   case $1 in
-    jspi | asyncify | simd) variants+=("$1") ;;
+    jspi | asyncify | simd | relaxed) variants+=("$1") ;;
     --out)
       [[ -n ${2:-} ]] || usage_error "--out needs a folder" "$USAGE"
       out=$2
@@ -94,12 +104,31 @@ while (($#)); do
       shift
       ;;
     --key) only_key=true ;;
+    --tuned) tuned=true ;;
+    --up-to | --without)
+      [[ ${2:-} =~ ^[0-9]+$ ]] || usage_error "$1 needs a patch's number" "$USAGE"
+      if [[ $1 == --up-to ]]; then up_to=$2; else without+=("$2"); fi
+      shift
+      ;;
     -h | --help) echo "$USAGE" && exit ;;
     *) usage_error "unknown argument $1" "$USAGE" ;;
   esac
   shift
 done
-((${#variants[@]})) || variants=(jspi asyncify simd)
+if $tuned; then
+  [[ -z $commit ]] || usage_error "--tuned builds only the pinned llama.cpp, and no --commit" "$USAGE"
+  # Or a part of the series would run under the name of the whole.
+  [[ -n $out || -z $up_to${without[*]} ]] || usage_error "--up-to and --without need --out" "$USAGE"
+  choose_patches "$up_to" "${without[@]}"
+  unset LLAMA_CPP_DIR
+  ((${#variants[@]})) || variants=(jspi asyncify simd relaxed)
+  out=${out:-$PADDOCK_ROOT/build/share/paddock/engines/llama.cpp-tuned}
+else
+  [[ ${variants[*]} != *relaxed* && -z $up_to${without[*]} ]] ||
+    usage_error "relaxed, --up-to and --without need --tuned" "$USAGE"
+  ((${#variants[@]})) || variants=(jspi asyncify simd)
+  out=${out:-$PADDOCK_ROOT/build/share/paddock/engines/llama.cpp}
+fi
 [[ -n $commit ]] || ! $only_key || usage_error "--key needs --commit" "$USAGE"
 
 need cmake ninja git
@@ -141,6 +170,14 @@ else
   [[ -z $(checkout_changes "$llama_cpp") ]] ||
     die "$llama_cpp was edited; delete it, or build it as your own with LLAMA_CPP_DIR"
   version=$LLAMA_CPP_VERSION
+fi
+origin=$llama_cpp
+if $tuned; then
+  take_lock "$PADDOCK_CACHE/engine/tuned.lock"
+  llama_cpp=$(cd "$PADDOCK_CACHE/engine" && pwd -P)/tuned
+  apply_patches "$origin" "$llama_cpp_hash" "$llama_cpp"
+  llama_cpp_hash=$(hash_files "$llama_cpp" "${LLAMA_CPP_INPUTS[@]}")
+  version+=-tuned+${llama_cpp_hash:0:8}
 fi
 key=$(short_hash <<<"$toolchain_hash $recipe_hash $engine_hash $llama_cpp_hash $version")
 

@@ -70,7 +70,8 @@ mirror() {
 mirror_checkout() {
   local changes
   changes=$(mirror "$1" "$3/llama.cpp" "$2" "${LLAMA_CPP_INPUTS[@]}")
-  # Ninja doesn't notice that a generated file has lost one of its sources.
+  # Ninja doesn't notice that a generated file has lost one of its sources, such as a shader.
+  changes=$(grep -Ev '\.(c|cpp|h)$' <<<"$changes" || true)
   if [[ $changes == *'*deleting'* ]]; then rm -rf "$3/build"; fi
 }
 

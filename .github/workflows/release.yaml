@@ -24,7 +24,8 @@ jobs:
           persist-credentials: false
       - run: deploy/setup/packages.sh build
       - run: wasm/build.sh --out build/paddock-engines
-      - run: tar -czf paddock-engines.tar.gz -C build paddock-engines
+      - run: wasm/build.sh --tuned --out build/paddock-engines-tuned
+      - run: tar -czf paddock-engines.tar.gz -C build paddock-engines paddock-engines-tuned
       - uses: actions/upload-artifact@v7
         with:
           name: engines

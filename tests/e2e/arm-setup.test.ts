@@ -100,12 +100,17 @@ test("with bundles from elsewhere, a build needs no Emscripten", async (t) => {
   assert.deepEqual(arm.calls(), []);
 
   arm.write("unpacked/jspi/engine.wasm", "wasm");
+  for (const file of ["manifest.json", "engine.js", "engine.wasm"]) {
+    arm.write(`unpacked-tuned/relaxed/${file}`, "tuned");
+  }
   const { status, stderr } = await arm.bash(
     "cd deploy && PADDOCK_ENGINES=../unpacked/ ./build.sh --all-engines",
   );
   assert.equal(status, 0, stderr);
   const installed = join(arm.home, "build/share/paddock/engines/llama.cpp/jspi/engine.wasm");
   assert.equal(fs.readFileSync(installed, "utf8"), "wasm");
+  const tuned = installed.replace("llama.cpp/jspi", "llama.cpp-tuned/relaxed");
+  assert.equal(fs.readFileSync(tuned, "utf8"), "tuned");
   assert.doesNotMatch(arm.calls().join("\n"), /^(bin\/curl|bin\/micromamba|wasm\/build\.sh)/m);
 });
 
