@@ -79,10 +79,11 @@ test("from the hub, on Chromium's software WebGPU, its work is proved", async (t
   const lab = lavapipeLab(t);
   lab.env.HF_ENDPOINT = (await startHub(t, { "tiny.litertlm": readFileSync(tiny.model) })).url;
   const matrix = { ...tiny, model: "hf:owner/repo/tiny.litertlm", backend: "webgpu" };
-  const options = { tokens: 3, allow_software_gpu: true, fetch: "browser" };
+  const options = { tokens: 8, allow_software_gpu: true, fetch: "browser" };
   const [row] = await lab.run(campaign(matrix, options));
   assertMeasured(row);
   assert.deepEqual([row.quant, row.cpu_operations, row.failures], ["INT4", "none", 0]);
+  assert.ok(row.gpu_share > 0, "it keeps several tokens in flight, and has no shares");
   for (const run of await lab.json("runs"))
     assert.ok(run.gpu_submissions > 0 && run.gpu_layers === 2);
   const { model } = await lab.report((await lab.json("runs"))[0]);

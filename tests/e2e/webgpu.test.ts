@@ -25,6 +25,7 @@ test("the WebGPU backend runs in Firefox, and gives the CPU's tokens", async (t)
     // Firefox has no subgroups, looks for finished work on a timer, and needs WebGPU turned on.
     assert.equal(row.flash_attention, row.backend === "webgpu" ? "off" : "on");
     assert.equal(row.flags.includes("wait_bound"), row.backend === "webgpu");
+    assert.equal(row.flags.includes("host_bound"), row.backend === "webgpu");
     assert.equal(row.gpu_overrides, row.backend === "webgpu" ? "blocklist" : undefined);
   }
   const records = await lab.json("runs");

@@ -45,8 +45,11 @@ const char* Objection(const Series& arm, const Series& baseline, const Metric& m
     return arm.flags.contains(flag.name) || baseline.flags.contains(flag.name);
   };
   if (either_has(flag::kInconsistent)) return "the speed of wrong output is no result";
-  // Between browsers or backends, that wait is a real difference.
-  if (either_has(flag::kWaitBound) && metric.combine != Combine::kHighest &&
+  // Between browsers or backends, that wait is a real difference. So it is if one engine escapes it.
+  const bool one_escapes =
+      arm.subject.engine() != baseline.subject.engine() &&
+      arm.flags.contains(flag::kWaitBound.name) != baseline.flags.contains(flag::kWaitBound.name);
+  if (either_has(flag::kWaitBound) && !one_escapes && metric.combine != Combine::kHighest &&
       arm.subject.browser() == baseline.subject.browser() &&
       arm.subject.backend() == baseline.subject.backend()) {
     return "the browser's timer sets the speed, so it says nothing of kernels";

@@ -29,6 +29,10 @@ export class GpuWatch {
   #recorder: GpuRecorder | undefined;
   #submissions = 0;
   #waits = 0;
+  /** How many waits there had been at the last submission, if that was an empty one. */
+  #waitsAtEmptySubmission: number | undefined;
+  /** Whether the engine keeps submitting nothing while it waits, so as to be answered sooner. */
+  #enginePrompts = false;
   #ended = false;
 
   constructor(onFault: (fault: JobFailure) => void) {
@@ -75,6 +79,9 @@ export class GpuWatch {
     const { submit } = GPUQueue.prototype;
     GPUQueue.prototype.submit = function (commands: GPUCommandBuffer[]) {
       watch.#submissions++;
+      const waits = commands.length === 0 ? watch.#waits : undefined;
+      if (waits && waits === watch.#waitsAtEmptySubmission) watch.#enginePrompts = true;
+      watch.#waitsAtEmptySubmission = waits;
       return submit.call(this, commands);
     };
 
@@ -164,10 +171,10 @@ export class GpuWatch {
     await this.#orderWorkers("finishWork");
   }
 
-  /** Firefox looks for finished work on a timer, so there even this takes 100 ms. */
+  /** Firefox looks for finished work on a timer, so there even this takes 100 ms unless prompted. */
   async timeEmptyWait(): Promise<number> {
     const times: number[] = [];
-    while (times.length < EMPTY_WAITS) times.push((await timed(() => this.finishWork()))[1]);
+    while (times.length < EMPTY_WAITS) times.push((await timed(() => this.#waitAsEngineDoes()))[1]);
     return times.sort((one, other) => one - other)[EMPTY_WAITS >> 1] ?? 0;
   }
 
@@ -189,6 +196,18 @@ export class GpuWatch {
     this.#devices.clear();
     // A worker that is stuck or gone never answers.
     await within(FAULT_PATIENCE_MS, this.#orderWorkers("destroyDevices"));
+  }
+
+  async #waitAsEngineDoes(): Promise<void> {
+    let done = false;
+    const finished = this.finishWork().finally(() => {
+      done = true;
+    });
+    while (this.#enginePrompts && !done) {
+      for (const { queue } of this.#devices) queue.submit([]);
+      await Promise.race([finished, sleep(0)]);
+    }
+    await finished;
   }
 
   #adopt(device: GPUDevice): GPUDevice {

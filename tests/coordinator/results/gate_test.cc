@@ -202,6 +202,15 @@ TEST(Check, GivesNoVerdictOnKernelsThatATimerHides) {
   EXPECT_EQ(FirstRow(bound(1, "firefox")).verdict(), "inconclusive");
   ExpectUndecided(bound(1, "firefox"), "says nothing of kernels");
   EXPECT_EQ(FirstRow(bound(50, "chromium")).verdict(), "faster");
+
+  const auto only_baseline_bound = [](const char* engine_of_b) {
+    return Changed(Quiet({50}), [&](v1::RunRecord& run) {
+      run.mutable_subject()->set_engine(run.arm() == "B" ? engine_of_b : "llama.cpp");
+      if (run.arm() != "B") run.add_flags("wait_bound");
+    });
+  };
+  EXPECT_EQ(FirstRow(only_baseline_bound("llama.cpp-tuned")).verdict(), "faster");
+  EXPECT_EQ(FirstRow(only_baseline_bound("llama.cpp")).verdict(), "inconclusive");
 }
 
 TEST(Check, NeverCallsWrongOutputFaster) {

@@ -55,6 +55,28 @@ TEST(Labels, FlagARowThatTheBrowsersTimerBounds) {
   EXPECT_THAT(row_with(0.5, 100).flags(), Not(Contains("wait_bound")));
 }
 
+TEST(Labels, FlagARowThatTheHostBoundsByItsMedianShare) {
+  const auto row_with = [](double first_gpu_ms, double gpu_ms) {
+    return OnlyRow(OnGpu([&](const Job& job, v1::Report& report) {
+      for (int run = 1; run <= report.runs_size(); ++run) {
+        v1::TokenSplit& split = *report.mutable_model()->add_token_splits();
+        split.set_run(run);
+        split.set_page_ms(3);
+        split.set_round_trip_ms(1);
+        split.set_gpu_ms(job.round == 1 ? first_gpu_ms : gpu_ms);
+      }
+    }));
+  };
+  const v1::ResultRow bound = row_with(12, 1);
+  EXPECT_THAT(bound.flags(), Contains("host_bound"));
+  EXPECT_THAT(RenderResults({bound}, Format::kTable), HasSubstr(" 60/20/20% "));
+  EXPECT_EQ(row_with(1, 12).gpu_share(), 0.75);
+  EXPECT_THAT(row_with(1, 12).flags(), Not(Contains("host_bound")));
+  const v1::ResultRow unknown = row_with(-1, std::numeric_limits<double>::quiet_NaN());
+  EXPECT_FALSE(unknown.has_gpu_share() || unknown.has_page_share());
+  EXPECT_THAT(unknown.flags(), Not(Contains("host_bound")));
+}
+
 TEST(Labels, NameTheOverridesThatARowNeededAndNotAllThatItWasGiven) {
   const auto needed = [](const std::function<void(v1::PageEnvironment&)>& stock) {
     const v1::ResultRow row = OnlyRow(OnGpu([&](const Job&, v1::Report& report) {

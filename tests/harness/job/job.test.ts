@@ -84,6 +84,14 @@ for (const [name, adapter, message] of [
   });
 }
 
+test("without timestamps a job has no shares, and a profile fails at once", async () => {
+  const job = scriptedJob({ decode: submit });
+  await job.run();
+  assert.deepEqual(job.sent.findLast((event) => event.case === "model")?.value.tokenSplits, []);
+  const outline = await assertNoFigure({ profile: true }, Kind.NO_USABLE_GPU, /timestamp-query/);
+  assert.deepEqual(outline, ["PROBE 0", "environment"]);
+});
+
 test("a browser without WebGPU fails a WebGPU job", async () => {
   Object.assign(navigator, { gpu: undefined });
   await assertNoFigure({}, Kind.NO_USABLE_GPU, /has no WebGPU/);

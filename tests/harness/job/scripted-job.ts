@@ -14,6 +14,7 @@ export interface Script {
   allowSoftwareGpu?: boolean;
   gpuLayers?: number;
   baseline?: { tokenIds: number[] };
+  profile?: boolean;
   /** Whether the depth is filled again between prefill and decode. */
   refills?: boolean;
   /** Stands for the timed part of each run, and for forced decoding. */
@@ -71,7 +72,7 @@ async function scriptedEngine({ gpuLayers = 3, refills, decode }: Script): Promi
 }
 
 export function scriptedJob(script: Script) {
-  const { backend = Backend.WEBGPU, allowSoftwareGpu = false, baseline } = script;
+  const { backend = Backend.WEBGPU, allowSoftwareGpu = false, baseline, profile } = script;
   const sent: JobEvent[] = [];
   const context = {
     loadAdapter: async () => ({
@@ -84,7 +85,7 @@ export function scriptedJob(script: Script) {
     fail: () => {},
   };
   return {
-    run: () => runJob(pageJob({ backend, allowSoftwareGpu, baseline }), context),
+    run: () => runJob(pageJob({ backend, allowSoftwareGpu, baseline, profile }), context),
     sent,
     /** Each event's name; for the start of a phase, the phase and its run. */
     outline: () =>
