@@ -71,7 +71,10 @@ mirror_checkout() {
   local changes
   changes=$(mirror "$1" "$3/llama.cpp" "$2" "${LLAMA_CPP_INPUTS[@]}")
   # Ninja doesn't notice that a generated file has lost one of its sources, such as a shader.
-  changes=$(grep -Ev '\.(c|cpp|h)$' <<<"$changes" || true)
+  if grep -q 'deleting.*/ggml-webgpu/' <<<"$changes"; then
+    rm -rf "$3/build/llama.cpp/ggml/src/ggml-webgpu"
+  fi
+  changes=$(grep -Ev '\.(c|cpp|h)$|/ggml-webgpu/' <<<"$changes" || true)
   if [[ $changes == *'*deleting'* ]]; then rm -rf "$3/build"; fi
 }
 

@@ -48,7 +48,14 @@ float Finite(float logit) {
 }
 
 llama_token Likeliest(std::span<const float> logits) {
-  const auto best = std::ranges::max_element(logits);
+  // A plain search takes a tenth of a fast GPU's token. The compiler can vectorise a count.
+  constexpr size_t kBlock = 64;
+  auto best = logits.begin();
+  for (size_t start = 0; start < logits.size(); start += kBlock) {
+    const auto block = logits.subspan(start, std::min(kBlock, logits.size() - start));
+    const auto is_higher = [top = *best](float logit) { return logit > top; };
+    if (std::ranges::count_if(block, is_higher) > 0) best = std::ranges::max_element(block);
+  }
   Finite(*best);
   return static_cast<llama_token>(best - logits.begin());
 }
