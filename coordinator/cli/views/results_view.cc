@@ -185,17 +185,8 @@ std::size_t SharedStart(Rows rows) {
   return longest > kLongName && slash != std::string_view::npos ? slash : 0;
 }
 
-std::string RenderPart(Rows rows, const std::set<std::string>& common_flags,
-                       const MetricList& columns, Format format) {
-  std::vector<std::string> title = {rows.front().device_class(), rows.front().workload()};
-  std::vector<std::string> headings = {"arm", "model", "backend", "regime"};
-  for (const Metric* metric : columns) headings.push_back(HeadingOf(*metric));
-  if (HasSpread(columns)) headings.emplace_back(">spread");
-  headings.emplace_back(">rounds");
-  const bool has_shares = std::ranges::any_of(rows, HasShares);
-  if (has_shares) headings.emplace_back(">page/trips/GPU");
-  const bool has_budgets = !rows.front().budget().empty();
-  if (has_budgets) headings.emplace_back("budget");
+// Those that need a column. What all rows share is added to `title`.
+std::vector<Facet> VaryingFacets(Rows rows, std::vector<std::string>& title) {
   std::vector<Facet> varying;
   for (const Facet& facet : kFacets) {
     std::set<std::string> values;
@@ -207,8 +198,24 @@ std::string RenderPart(Rows rows, const std::set<std::string>& common_flags,
       return std::ranges::all_of(parts,
                                  [&](auto& part) { return absl::StrContains(row.arm(), part); });
     });
-    if (values.size() > 1 && !in_names) headings.emplace_back(varying.emplace_back(facet).heading);
+    if (values.size() > 1 && !in_names) varying.push_back(facet);
   }
+  return varying;
+}
+
+std::string RenderPart(Rows rows, const std::set<std::string>& common_flags,
+                       const MetricList& columns, Format format) {
+  std::vector<std::string> title = {rows.front().device_class(), rows.front().workload()};
+  std::vector<std::string> headings = {"arm", "model", "backend", "regime"};
+  for (const Metric* metric : columns) headings.push_back(HeadingOf(*metric));
+  if (HasSpread(columns)) headings.emplace_back(">spread");
+  headings.emplace_back(">rounds");
+  const bool has_shares = std::ranges::any_of(rows, HasShares);
+  if (has_shares) headings.emplace_back(">page/trips/GPU");
+  const bool has_budgets = !rows.front().budget().empty();
+  if (has_budgets) headings.emplace_back("budget");
+  const std::vector<Facet> varying = VaryingFacets(rows, title);
+  for (const Facet& facet : varying) headings.emplace_back(facet.heading);
   headings.emplace_back("notes");
 
   TextTable table(headings);

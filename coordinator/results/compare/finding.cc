@@ -45,7 +45,7 @@ const char* Objection(const Series& arm, const Series& baseline, const Metric& m
     return arm.flags.contains(flag.name) || baseline.flags.contains(flag.name);
   };
   if (either_has(flag::kInconsistent)) return "the speed of wrong output is no result";
-  // Between browsers or backends, that wait is a real difference. So it is if one engine escapes it.
+  // That wait is a real difference between browsers or backends, or where one engine escapes it.
   const bool one_escapes =
       arm.subject.engine() != baseline.subject.engine() &&
       arm.flags.contains(flag::kWaitBound.name) != baseline.flags.contains(flag::kWaitBound.name);

@@ -81,6 +81,15 @@ void SetPrecision(const Series& series, const Metric& metric, v1::ResultRow& row
   row.set_precision(std::max(row.precision(), shared ? std::sqrt(squares) / devices : widest));
 }
 
+// Three medians need not add up to 1, so the host's two are scaled to what the GPU's leaves.
+void FitShares(v1::ResultRow& row) {
+  const double host = row.page_share() + row.round_trip_share();
+  if (!row.has_gpu_share() || host <= 0) return;
+  const double scale = (1 - row.gpu_share()) / host;
+  row.set_page_share(scale * row.page_share());
+  row.set_round_trip_share(scale * row.round_trip_share());
+}
+
 void SetFigures(const Series& series, v1::ResultRow& row) {
   for (const Metric& metric : kMetrics) {
     (metric.combine == Combine::kHighest ? SetHighest : SetMedian)(series, metric, row);
@@ -88,6 +97,7 @@ void SetFigures(const Series& series, v1::ResultRow& row) {
       SetPrecision(series, metric, row);
     }
   }
+  FitShares(row);
   for (const auto& [device, rounds] : series.rounds_by_device) {
     if (row.n() == 0 || rounds.size() < row.fewest_rounds()) row.set_fewest_rounds(rounds.size());
     row.set_n(row.n() + rounds.size());

@@ -49,6 +49,7 @@ class Profiler {
     };
     lab_.thread().Call([&](LabState& lab) { Queue(lab, actor); });
     std::vector<NamedProfile> profiles;
+    profiles.reserve(plan_.arms.size());
     for (std::size_t index = 0; index < plan_.arms.size(); ++index) {
       profiles.push_back(Take(plan_.arms[index], AwaitReport(index)));
     }

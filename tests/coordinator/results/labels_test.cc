@@ -77,6 +77,19 @@ TEST(Labels, FlagARowThatTheHostBoundsByItsMedianShare) {
   EXPECT_THAT(unknown.flags(), Not(Contains("host_bound")));
 }
 
+TEST(Labels, GiveSharesThatAddUpThoughTheirMediansDont) {
+  const v1::ResultRow row = OnlyRow(OnGpu([](const Job&, v1::Report& report) {
+    for (int run = 2; run <= 4; ++run) {
+      v1::TokenSplit& split = *report.mutable_model()->add_token_splits();
+      split.set_run(run);
+      split.set_page_ms(run == 2 ? 3 : 1);
+      split.set_round_trip_ms(run == 3 ? 3 : 1);
+      split.set_gpu_ms(run == 4 ? 3 : 1);
+    }
+  }));
+  EXPECT_THAT(RenderResults({row}, Format::kTable), HasSubstr(" 40/40/20% "));
+}
+
 TEST(Labels, NameTheOverridesThatARowNeededAndNotAllThatItWasGiven) {
   const auto needed = [](const std::function<void(v1::PageEnvironment&)>& stock) {
     const v1::ResultRow row = OnlyRow(OnGpu([&](const Job&, v1::Report& report) {
