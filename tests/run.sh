@@ -53,7 +53,7 @@ node_tests() {
 
 make_fixtures() {
   tests/fixtures/api-clients.sh >/dev/null || return
-  export PADDOCK_TEST_MODELS PADDOCK_TEST_NATIVE_LLAMA PADDOCK_TEST_FAULTY_LLAMA
+  export PADDOCK_TEST_MODELS PADDOCK_TEST_NATIVE_LLAMA PADDOCK_TEST_FAULTY_LLAMA PADDOCK_TEST_SHAPES
   export PADDOCK_TEST_KUBERNETES PADDOCK_TEST_LLAMA_HISTORY PADDOCK_TEST_ONNX PADDOCK_TEST_LITERTLM
   PADDOCK_TEST_FAULTY_LLAMA=$(tests/fixtures/faulty-llama.sh) &&
     PADDOCK_TEST_LLAMA_HISTORY=$(tests/fixtures/llama-history.sh 4 1 67 2 4) &&
@@ -61,6 +61,7 @@ make_fixtures() {
     PADDOCK_TEST_NATIVE_LLAMA=$(tests/fixtures/native-llama.sh) &&
     PADDOCK_TEST_ONNX=$(tests/fixtures/onnx-models.sh) &&
     PADDOCK_TEST_LITERTLM=$(tests/fixtures/litertlm-models.sh) &&
+    PADDOCK_TEST_SHAPES=$(tests/fixtures/shaped-models.sh) &&
     PADDOCK_TEST_MODELS=$(tests/fixtures/trained-model.sh)
 }
 

@@ -22,8 +22,14 @@ using Builds = std::vector<const v1::EngineBuild*>;
 
 std::string BuildCommand(const std::string& engine) {
   if (engine == kBuiltInEngine) return "wasm/build.sh";
+  if (engine == kTunedEngine) return "wasm/build.sh --tuned";
   return IsReservedEngineName(engine) ? "harness/build.sh"
                                       : "paddock engines build " + engine + " --src DIR";
+}
+
+std::string BuildCommand(const std::string& engine, const std::string& variant) {
+  const bool takes_variant = engine == kBuiltInEngine || engine == kTunedEngine;
+  return BuildCommand(engine) + (takes_variant ? " " + variant : "");
 }
 
 void CheckEngineName(const std::string& name, const ArmPlaces& places, const Words& engines) {
@@ -51,9 +57,9 @@ void CheckEngineName(const std::string& name, const ArmPlaces& places, const Wor
   Words variants = {"auto"};
   if (built_in || engine.builds(0).manifest().adapter() == kBuiltInEngine) {
     if (std::ranges::count(kBuiltInVariants, variant) > 0) {
-      places.variant.Refuse(fmt::format(
-          "`variant` is \"{}\", and {} is not built that way; run `{}`", arm.variant(),
-          engine.name(), BuildCommand(engine.name()) + (built_in ? " " + variant : "")));
+      places.variant.Refuse(
+          fmt::format("`variant` is \"{}\", and {} is not built that way; run `{}`", arm.variant(),
+                      engine.name(), BuildCommand(engine.name(), variant)));
     }
   }
   for (const v1::EngineBuild& build : engine.builds()) {
@@ -82,9 +88,8 @@ void RequireTodaysGlue(const v1::Engine& engine) {
     if (!HasOtherGlue(build.manifest())) continue;
     const std::string& variant = build.manifest().variant();
     throw Error(ErrorCode::kFailedPrecondition,
-                fmt::format("the {} build of {} was made by another version of Paddock; run `{}{}`",
-                            variant, engine.name(), BuildCommand(engine.name()),
-                            engine.name() == kBuiltInEngine ? " " + variant : ""));
+                fmt::format("the {} build of {} was made by another version of Paddock; run `{}`",
+                            variant, engine.name(), BuildCommand(engine.name(), variant)));
   }
 }
 

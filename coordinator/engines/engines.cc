@@ -108,8 +108,8 @@ void RequireEngineName(const std::string& name) {
   Require(IsPlainName(name) && name.size() <= kMaxEngineNameBytes,
           "an engine's name is up to 64 lower-case letters, digits, dots, - and _");
   Require(!IsReservedEngineName(name),
-          "llama.cpp, native, wllama, transformers.js and litert-lm are Paddock's own names; "
-          "choose another, such as main");
+          "llama.cpp, llama.cpp-tuned, native, wllama, transformers.js and litert-lm are Paddock's "
+          "own names; choose another, such as main");
 }
 
 v1::Engine CheckUploadedEngine(const v1::Engine& uploaded, const ArtifactFolder& artifacts) {

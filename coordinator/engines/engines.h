@@ -12,6 +12,8 @@
 namespace paddock {
 
 inline constexpr const char* kBuiltInEngine = "llama.cpp";
+// The same with Paddock's patches.
+inline constexpr const char* kTunedEngine = "llama.cpp-tuned";
 // What wasm/build.sh can make of it, or of an operator's checkout.
 inline constexpr std::array kBuiltInVariants = {"jspi", "asyncify", "simd"};
 
@@ -33,7 +35,7 @@ inline v1::Engine ReadInstalledEngine(const std::string& name,
 
 // These are Paddock's own, whether or not they are installed.
 inline bool IsReservedEngineName(const std::string& name) {
-  return name == kBuiltInEngine || name == "native" || name == "wllama" ||
+  return name == kBuiltInEngine || name == kTunedEngine || name == "native" || name == "wllama" ||
          name == "transformers.js" || name == "litert-lm";
 }
 

@@ -100,6 +100,8 @@ export interface Generation {
   /** By the engine's own counters. Decoding starts after the first token. */
   prefillMs?: number;
   decodeMs?: number;
+  /** From an engine that hands each token over only once it has made the next: the second's time. */
+  firstTokenHeldMs?: number;
 }
 
 /** One file of a model, which an engine can read in pieces and never needs to hold whole. */

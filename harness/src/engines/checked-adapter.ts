@@ -55,6 +55,7 @@ const RESULTS = {
     "tokenIds?": "an array of whole numbers",
     "prefillMs?": "a number, 0 or more",
     "decodeMs?": "a number, 0 or more",
+    "firstTokenHeldMs?": "a number, 0 or more",
   },
   inspect: { "flashAttention?": "true or false", "cpuOperations?": "an array of strings" },
   force: {

@@ -78,8 +78,8 @@ export class GpuWatch {
     const watch = this;
     const { submit } = GPUQueue.prototype;
     GPUQueue.prototype.submit = function (commands: GPUCommandBuffer[]) {
-      watch.#submissions++;
       const waits = commands.length === 0 ? watch.#waits : undefined;
+      if (waits === undefined) watch.#submissions++;
       if (waits && waits === watch.#waitsAtEmptySubmission) watch.#enginePrompts = true;
       watch.#waitsAtEmptySubmission = waits;
       return submit.call(this, commands);

@@ -4,6 +4,13 @@ import type { Generation, RunClock, Step, Task } from "../adapter-api.ts";
 const LEAST_TOKEN_MS = 0.005;
 const FEWEST_TELLING_TOKENS = 8;
 
+/** Where tokens are handed over a step late, each is made as the one before it is handed over. */
+function whenMade(handedMs: number[], firstHeldMs: number | undefined): number[] {
+  const [first] = handedMs;
+  if (first === undefined || firstHeldMs === undefined || handedMs.length < 2) return handedMs;
+  return [first - firstHeldMs, ...handedMs.slice(0, -2), ...handedMs.slice(-1)];
+}
+
 /** Times one run from outside the engine, in the same way for all. */
 export class RunTimer implements RunClock {
   readonly #task: Task;
@@ -45,8 +52,9 @@ export class RunTimer implements RunClock {
   };
 
   /** The fields of a Run. Where the engine has no counters of its own, this clock stands in. */
-  figuresOf({ promptTokens, generatedTokens, text, tokenIds, prefillMs, decodeMs }: Generation) {
-    const times = this.#tokenTimesMs;
+  figuresOf(generation: Generation) {
+    const { promptTokens, generatedTokens, text, tokenIds, prefillMs, decodeMs } = generation;
+    const times = whenMade(this.#tokenTimesMs, generation.firstTokenHeldMs);
     const counts = { nPEval: promptTokens, nEval: Math.max(generatedTokens - 1, 0) };
     const output = { ...counts, text, tokenIds };
     const [first, last] = [times.at(0), times.at(-1)];

@@ -65,7 +65,7 @@ export function installWebGpu(options: FakeAdapterOptions | null): void {
     }
   }
   class FakeQueue {
-    submit(): void {}
+    submit(_commands: object[]): void {}
     async onSubmittedWorkDone(): Promise<void> {}
   }
   Object.assign(globalThis, {

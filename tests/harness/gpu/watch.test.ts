@@ -54,3 +54,32 @@ test("an engine can't open an adapter that the probe would have refused", async 
   new GpuWatch(() => {}).install({ features: [], allowSoftware: false });
   await assertFails(openDevice, Kind.NO_USABLE_GPU, /software renderer/);
 });
+
+test("an empty wait is prompted only for an engine that prompts its own", async () => {
+  installWebGpu({});
+  let prompted = 0;
+  let answer = () => {};
+  GPUQueue.prototype.submit = () => {
+    prompted++;
+    answer();
+    return undefined;
+  };
+  GPUQueue.prototype.onSubmittedWorkDone = () =>
+    new Promise((resolve) => {
+      answer = () => resolve(undefined);
+      setTimeout(answer, 1);
+    });
+  const watch = new GpuWatch(() => {});
+  watch.install();
+  const { queue } = await openDevice();
+  await watch.timeEmptyWait();
+  const unprompted = prompted;
+
+  queue.onSubmittedWorkDone();
+  queue.submit([]);
+  queue.submit([]);
+  prompted = 0;
+  await watch.timeEmptyWait();
+  assert.equal(prompted, 2 * unprompted);
+  assert.equal(watch.counts.submissions, 0);
+});

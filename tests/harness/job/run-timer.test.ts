@@ -25,6 +25,11 @@ test("the clock runs from prefill to the last token, beside the engine's counter
   assert.partialDeepStrictEqual(counted, { ...outside, tPEvalMs: 1, tEvalMs: 2 });
 });
 
+test("tokens that are handed over a step late are timed by when they were made", (t) => {
+  const figures = play(t, "prefill 55 token decode 10 token 1 token", { firstTokenHeldMs: 15 });
+  assert.partialDeepStrictEqual(figures, { firstTokenMs: 40, tokenTimesMs: [40, 55, 66] });
+});
+
 test("it stands still while a prompt of fixed tokens is dropped", (t) => {
   const figures = play(t, "prefill 40 token depth 900 decode 10 token 10 token", {}, 5);
   assert.deepEqual(figures.wallTimeMs, 60);

@@ -46,6 +46,8 @@ async function complete(
   // wllama hands these to llama.cpp's server as they are, though its types don't list them.
   const serverOptions = { cache_prompt: false, timings_per_token: true, samplers: ["top_k"] };
   let made = 0;
+  let firstAt = 0;
+  let lastAt = 0;
   clock.start("prefill");
   await wllama.createCompletion({
     prompt,
@@ -61,14 +63,24 @@ async function complete(
       made = chunk.timings?.predicted_n ?? made;
       if (made === before) return;
       clock.token(made);
-      if (before === 0) clock.start("decode");
+      lastAt = performance.now();
+      if (before > 0) return;
+      firstAt = lastAt;
+      clock.start("decode");
     },
   });
   const totals = chunks.at(-1)?.timings;
   if (!totals) throw new Error("wllama gave no timings");
   if (totals.cache_n > 0) throw new Error(`wllama took ${totals.cache_n} tokens from its cache`);
 
+  // Each poll makes a token and hands over the one before, unless the prompt took several polls.
+  // So the tokens come in a step less than its own clock gives for making them.
+  const second = chunks.find(({ timings }) => (timings?.predicted_n ?? 0) > 1)?.timings;
+  const stepMs = second ? second.predicted_ms / (second.predicted_n - 1) : 0;
+  const cameLate = totals.predicted_ms - (lastAt - firstAt) > stepMs / 2;
+
   return {
+    ...(second && cameLate ? { firstTokenHeldMs: stepMs } : {}),
     promptTokens: totals.prompt_n,
     generatedTokens: totals.predicted_n,
     prefillMs: totals.prompt_ms,
