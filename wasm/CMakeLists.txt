@@ -112,6 +112,15 @@ target_link_options(engine PRIVATE
   -Wl,--wrap=ggml_fopen,--wrap=sbrk,--wrap=posix_memalign
   -Wl,--wrap=ggml_backend_alloc_ctx_tensors_from_buft)
 
+# For tests/bench/tuned-kernels.sh. build.sh's copy of this folder leaves it out.
+if(EXISTS "${CMAKE_SOURCE_DIR}/check")
+  add_executable(kernel-check EXCLUDE_FROM_ALL check/kernels.cc)
+  target_link_libraries(kernel-check PRIVATE ggml)
+  target_link_options(kernel-check PRIVATE
+    -O1 -sENVIRONMENT=node -sEXIT_RUNTIME -sINITIAL_MEMORY=256MB -sSTACK_SIZE=5MB
+    -sPTHREAD_POOL_SIZE=2 -sDEFAULT_PTHREAD_STACK_SIZE=1MB -Wno-version-check)
+endif()
+
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS engine/options.json)
 file(READ engine/options.json options)
 configure_file(manifest.json.in manifest.json @ONLY)
