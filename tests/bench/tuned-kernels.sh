@@ -34,3 +34,7 @@ for variant in simd relaxed; do
   } >log 2>&1 || die "$(<log)"
   node build/kernel-check.js
 done
+if [[ $(uname -m) == x86_64 ]]; then
+  say "Checking the relaxed kernels as on a CPU without VNNI"
+  node --no-enable-avx-vnni --no-enable-avx-vnni-int8 build/kernel-check.js
+fi
