@@ -1,11 +1,14 @@
 #include "agent/runner/browser_runtime.h"
 
 #include <absl/cleanup/cleanup.h>
+#include <absl/strings/match.h>
 #include <fmt/core.h>
 
+#include <chrono>
 #include <utility>
 
 #include "proto/base/proto_time.h"
+#include "proto/base/waiting.h"
 
 namespace paddock::agent {
 namespace {
@@ -39,6 +42,19 @@ void ExplainLostTouch(const PageNews& news, const std::string& link_name, Report
         v1::ENDING_LEASE_LOST,
         "the page lived on, but could no longer be heard; check the device's " + link_name);
   }
+}
+
+// V8 saves compiled wasm only after 2 s in which it has optimised nothing more. An engine that is
+// done sooner would have a slower cold start than a slow one, which a visitor's wouldn't.
+void LetChromiumSaveWasm(const v1::Job& job, const v1::Report& report,
+                         const std::stop_token& stop) {
+  constexpr std::chrono::milliseconds kSaving{2500};
+  if (job.last_of_arm() || job.page_job().backend() != v1::BACKEND_WEBGPU ||
+      report.runs().empty() || report.caches().earlier_launches_with_a_run() > 0 ||
+      !absl::StrContains(report.environment().user_agent(), "Chrome/")) {
+    return;
+  }
+  SleepFor(kSaving, stop);
 }
 
 class BrowserRuntime final : public Runtime {
@@ -117,6 +133,7 @@ class BrowserRuntime final : public Runtime {
     // A browser whose page had the last word is sound enough to save its caches.
     const bool sound =
         report.ending() == v1::ENDING_FINISHED || report.ending() == v1::ENDING_PAGE_FAILED;
+    if (sound && !caches.empty()) LetChromiumSaveWasm(job, report, context_.stop);
     return sound && running->Quit(context_.stop);
   }
 

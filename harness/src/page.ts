@@ -6,6 +6,8 @@ import { EventStream, type JobOrder, type WorkerMessage } from "./job/events.ts"
 
 const ALIVE_INTERVAL_MS = 2000;
 const STOP_PATIENCE_MS = 1000;
+/** The agent may leave the browser open, for it to save the worker's compiled wasm. */
+const SAVING_MS = 3000;
 
 const requests = new URLSearchParams(location.search);
 
@@ -18,6 +20,7 @@ function relayJob(socket: WebSocket, job: ArrayBuffer): void {
   // By this, an agent that no longer hears the page tells a lost network from a reloaded tab.
   document.title = "Paddock is measuring";
   let worker: Worker | undefined;
+  let ended = false;
   const send = ({ bytes, last }: WorkerMessage) => {
     if (socket.readyState !== WebSocket.OPEN) return;
     socket.send(bytes);
@@ -39,12 +42,18 @@ function relayJob(socket: WebSocket, job: ArrayBuffer): void {
   socket.addEventListener("close", () => {
     clearInterval(alive);
     // If the agent hung up mid-job, the worker still has a GPU device to give back.
-    worker?.postMessage("stop");
-    setTimeout(() => worker?.terminate(), STOP_PATIENCE_MS);
+    const stop = () => {
+      worker?.postMessage("stop");
+      setTimeout(() => worker?.terminate(), STOP_PATIENCE_MS);
+    };
+    setTimeout(stop, ended ? SAVING_MS : 0);
   });
 
   worker = new Worker("worker.js", { type: "module" });
-  worker.onmessage = ({ data }: MessageEvent<WorkerMessage>) => send(data);
+  worker.onmessage = ({ data }: MessageEvent<WorkerMessage>) => {
+    ended ||= data.last;
+    send(data);
+  };
   worker.onmessageerror = () => fail(new Error("a message from the worker could not be read"));
   // The worker reports its own errors once it runs. A script that didn't load gives a bare Event.
   worker.onerror = (event: Event) => {
