@@ -81,7 +81,6 @@ endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra)
-add_compile_definitions(PADDOCK_TUNED=$<BOOL:${PADDOCK_TUNED}>)
 
 # Knows nothing of browsers.
 add_library(engine_core STATIC

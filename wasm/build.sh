@@ -44,7 +44,7 @@ compile() {
     # --fresh, because cached options would hide a changed default.
     GIT_CEILING_DIRECTORIES=$tree emcmake cmake --fresh -G Ninja -S "$tree/wasm" -B "$tree/build" \
       -DCMAKE_BUILD_TYPE=Release -DPADDOCK_VARIANT="$variant" -DPADDOCK_ENGINE_VERSION="$version" \
-      -DPADDOCK_TUNED="$tuned" -DPADDOCK_DAWN_VERSION="$dawn" -DEMDAWNWEBGPU_DIR="$emdawnwebgpu" \
+      -DPADDOCK_DAWN_VERSION="$dawn" -DEMDAWNWEBGPU_DIR="$emdawnwebgpu" \
       -DLLAMA_CPP_DIR="$tree/llama.cpp" >"$tree/configure.log" 2>&1 || {
       cat "$tree/configure.log"
       refuse_source "could not configure the $variant engine" "$tree/configure.log"

@@ -95,6 +95,11 @@ void SagWatch::Lengthen(double depth) {
 }
 
 void AutoRest::Note(const FinishedJob& job) {
+  if (last_ && job.campaign.empty()) {
+    last_->work = job.work;
+    last_->ended_at = job.ended_at;
+    return;
+  }
   if (last_ && last_->campaign != job.campaign) sag_ = {};
   sag_.Note(job);
   last_ = job;

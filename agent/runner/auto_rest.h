@@ -25,6 +25,7 @@ struct RestingDevice {
 };
 
 struct FinishedJob {
+  // Empty for a job that comes between a campaign's, and must not undo what those have shown.
   std::string campaign;
   // Jobs of one kind are equally fast on a rested device.
   std::string kind;

@@ -116,7 +116,7 @@ void Cooldown::NoteWork(const v1::Job& job, const v1::Report& report) {
   last_was_busy_ = IsBusy(report.host_load());
   const Duration whole = std::max(WallNow() - FromProto(launch->started_at()), Duration::zero());
   FinishedJob finished = {
-      .campaign = job.campaign_key(),
+      .campaign = job.page_job().profile() ? "" : job.campaign_key(),
       .kind = fmt::format("{} {}", job.arm_index(), job.page_job().workload().name()),
       .work = whole,
       .ended_at = Clock::now()};

@@ -56,7 +56,8 @@ void CheckEngineName(const std::string& name, const ArmPlaces& places, const Wor
   const bool built_in = engine.name() == kBuiltInEngine;
   Words variants = {"auto"};
   if (built_in || engine.builds(0).manifest().adapter() == kBuiltInEngine) {
-    if (std::ranges::count(kBuiltInVariants, variant) > 0) {
+    if (std::ranges::count(kBuiltInVariants, variant) > 0 ||
+        (engine.name() == kTunedEngine && variant == "relaxed")) {
       places.variant.Refuse(
           fmt::format("`variant` is \"{}\", and {} is not built that way; run `{}`", arm.variant(),
                       engine.name(), BuildCommand(engine.name(), variant)));
@@ -90,6 +91,20 @@ void RequireTodaysGlue(const v1::Engine& engine) {
     throw Error(ErrorCode::kFailedPrecondition,
                 fmt::format("the {} build of {} was made by another version of Paddock; run `{}`",
                             variant, engine.name(), BuildCommand(engine.name(), variant)));
+  }
+}
+
+// An installed engine is named by its folder alone.
+void RequireRightFolder(const v1::Engine& engine) {
+  if (engine.name() != kBuiltInEngine && engine.name() != kTunedEngine) return;
+  for (const v1::EngineBuild& build : engine.builds()) {
+    const v1::EngineManifest& manifest = build.manifest();
+    if (IsPatched(manifest) == (engine.name() == kTunedEngine)) continue;
+    throw Error(ErrorCode::kFailedPrecondition,
+                fmt::format("the folder of {} holds a {} build of another engine, {}; delete that "
+                            "folder, and run `{}`",
+                            engine.name(), manifest.variant(), manifest.engine_version(),
+                            BuildCommand(engine.name())));
   }
 }
 
@@ -193,6 +208,7 @@ void PinBundles(const std::filesystem::path& share_folder, const std::vector<v1:
       engine = *known;
     } else if (std::ranges::count(installed, engine.name()) > 0) {
       engine = ReadInstalledEngine(engine.name(), share_folder, artifacts);
+      RequireRightFolder(engine);
     }
     RequireTodaysGlue(engine);
   }
@@ -216,6 +232,7 @@ void PinBundles(const std::filesystem::path& share_folder, const std::vector<v1:
 
   PinReferenceEngine(BuiltInEngine(share_folder, artifacts, campaign), campaign);
   RequireTodaysGlue(campaign.reference_engine());
+  RequireRightFolder(campaign.reference_engine());
   *campaign.mutable_harness() = ReadBundle(share_folder / "harness", artifacts);
   if (campaign.harness().files().empty()) {
     throw Error(ErrorCode::kFailedPrecondition,

@@ -11,7 +11,7 @@ namespace paddock {
 
 // Raise it with each change that either end must know of. Programs from before there was a version
 // send none, which reads as 0.
-inline constexpr std::uint32_t kProtocolVersion = 5;
+inline constexpr std::uint32_t kProtocolVersion = 6;
 
 // The error names both versions, and the program to upgrade.
 inline void RequireSameProtocol(std::uint32_t agent, std::uint32_t coordinator) {

@@ -20,6 +20,10 @@ bool HasUntunedRival(const v1::Campaign& campaign, const v1::EngineManifest& tun
 
 }  // namespace
 
+bool IsPatched(const v1::EngineManifest& manifest) {
+  return manifest.engine_version().find("-tuned+") != std::string::npos;
+}
+
 bool LacksBackend(const v1::EngineBuild* build, v1::Backend backend) {
   const auto& backends = build->manifest().backends();
   return !backends.empty() && std::ranges::count(backends, backend) == 0;
@@ -38,9 +42,11 @@ std::vector<const v1::EngineBuild*> OfferedBuilds(const v1::Campaign& campaign,
            arm.threads() > MaxThreads(build);
   });
   // Two checkouts of llama.cpp must not differ by their kernels just because one was built without.
+  // The kernels are what the patched one is for.
   auto like_for_like = builds;
   std::erase_if(like_for_like, [&](const v1::EngineBuild* build) {
-    return build->manifest().tuned_kernels() && HasUntunedRival(campaign, build->manifest());
+    const v1::EngineManifest& manifest = build->manifest();
+    return manifest.tuned_kernels() && !IsPatched(manifest) && HasUntunedRival(campaign, manifest);
   });
   return like_for_like.empty() ? builds : like_for_like;
 }

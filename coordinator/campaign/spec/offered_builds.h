@@ -8,6 +8,8 @@
 
 namespace paddock {
 
+// Whether it is a build of llama.cpp with Paddock's patches.
+bool IsPatched(const v1::EngineManifest& manifest);
 bool LacksBackend(const v1::EngineBuild* build, v1::Backend backend);
 std::uint32_t MaxThreads(const v1::EngineBuild* build);
 

@@ -26,12 +26,16 @@ std::vector<std::string> ProfileAdvice(const std::vector<v1::Comparison>& rows,
   std::vector<std::string> lines;
   for (const v1::Comparison& row : RowsToJudge(rows)) {
     if (RegressionOf(row) != Regression::kSlower || row.subject().backend() != "webgpu" ||
-        !MetricOf(row).is_speed() || lines.size() == kMostProfilesAdvised) {
+        !MetricOf(row).is_speed() || row.device_class().starts_with("guest/") ||
+        lines.size() == kMostProfilesAdvised) {
       continue;
     }
+    const bool baseline_is_on_webgpu = std::ranges::none_of(
+        row.differences(), [](const std::string& text) { return text.starts_with("backend "); });
+    const std::string arms =
+        (baseline_is_on_webgpu ? ShellWord(row.baseline()) + " " : "") + ShellWord(row.arm());
     const std::string line = "To see why: " + folder.Command(fmt::format(
-                                                  "profile {} {} {} --workload {} {}", campaign,
-                                                  ShellWord(row.baseline()), ShellWord(row.arm()),
+                                                  "profile {} {} --workload {} {}", campaign, arms,
                                                   ShellWord(row.workload()), WhereItIsSlower(row)));
     if (std::ranges::count(lines, line) == 0) lines.push_back(line);
   }

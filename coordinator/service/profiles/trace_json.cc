@@ -13,6 +13,8 @@ namespace {
 
 // Past this many slices at once, a track drops the rest.
 constexpr int kMostLanes = 100;
+// Each slice repeats its name, so a small report could make a trace of any size.
+constexpr std::size_t kMostTraceBytes = std::size_t{256} << 20U;
 
 std::string JsonString(const std::string& text) {
   return nlohmann::json(text).dump(-1, ' ', /*ensure_ascii=*/true,
@@ -34,7 +36,7 @@ void AddTrack(const v1::TraceTrack& track, int process, int first_thread, std::s
   std::vector<std::int64_t> lane_ends;
   const int slices =
       std::min({track.names_size(), track.starts_ms_size(), track.durations_ms_size()});
-  for (int slice = 0; slice < slices; ++slice) {
+  for (int slice = 0; slice < slices && json.size() < kMostTraceBytes; ++slice) {
     const double start_ms = track.starts_ms(slice);
     // A float's rounding must not make neighbours overlap.
     const double end_ms = start_ms + (track.durations_ms(slice) * (1 - 1e-6));

@@ -26,7 +26,8 @@ export function chooseBuild(job: PageJob, needsMet: ReadonlySet<string>): Choice
       return `${subject} can't use ${threads} threads, only ${manifest.maxThreads}`;
     }
     if (manifest.adapter === "llama.cpp" && manifest.variant === "jspi" && !needsMet.has("jspi")) {
-      return "this browser has no JSPI; run `wasm/build.sh asyncify` for a build that needs none";
+      const flag = manifest.engineVersion.includes("-tuned+") ? " --tuned" : "";
+      return `this browser has no JSPI; run \`wasm/build.sh${flag} asyncify\` for a build that needs none`;
     }
     // That one is asked of the workload, and the coordinator has checked it.
     const unmet = manifest.needs.filter((need) => need !== "text-prompt" && !needsMet.has(need));

@@ -196,6 +196,25 @@ TEST(AutoRest, ADeviceThatStartsHotIsWaitedForAndARoomThatWarmsIsOnlyOnce) {
   EXPECT_LE(std::ranges::max(device.rests), 100);
 }
 
+TEST(AutoRest, AProfileBetweenRoundsLeavesTheRestsAsLongAsTheyWere) {
+  const auto rest_after = [](const std::string& campaign) {
+    const Clock::time_point now = Clock::now();
+    AutoRest rest;
+    for (const double rate : {100, 70, 50}) {
+      rest.Note({.campaign = "c", .work = seconds(1), .rates = {rate}, .ended_at = now});
+    }
+    rest.Note({.campaign = campaign, .work = seconds(1), .ended_at = now});
+    Clock::duration slept{};
+    rest.Rest({.now = [&] { return now; },
+               .sleep = [&](Clock::duration time) { slept = time; },
+               .read_celsius = [] { return std::optional<double>(); }},
+              seconds(100));
+    return slept;
+  };
+  EXPECT_EQ(rest_after(""), rest_after("c"));
+  EXPECT_GT(rest_after(""), rest_after("another"));
+}
+
 TEST(AutoRest, ABuildBetweenTwoJobsIsNoRest) {
   for (const bool has_sensor : {true, false}) {
     HeatingDevice device(kBodies[2], has_sensor);

@@ -161,6 +161,21 @@ TEST_F(EnginesTest, ABuildOfAnEarlierPaddockIsRefusedWhereItIsUsed) {
   ExpectRefusal("engine = 'other'", "run `wasm/build.sh asyncify`");
 }
 
+TEST_F(EnginesTest, TheTunedEngineKeepsItsKernelsAndItsOwnFolder) {
+  const std::string patched = std::string(kPortable) + R"(, "engineVersion": "v1-tuned+a")";
+  Install("main", "jspi", kPortable);
+  Install("llama.cpp-tuned", "jspi", patched);
+  Install("llama.cpp-tuned", "simd", patched + R"(, "tunedKernels": true, "preference": 2)");
+  EXPECT_THAT(Offered("backend = 'cpu'\nengine = ['llama.cpp-tuned', 'main']"),
+              ElementsAre("simd", "jspi"));
+  ExpectRefusal("engine = 'llama.cpp-tuned'\nvariant = 'relaxed'", "build.sh --tuned relaxed`");
+
+  Install("llama.cpp-tuned", "jspi", kPortable);
+  ExpectRefusal("engine = 'llama.cpp-tuned'", "holds a jspi build of another engine");
+  Install("llama.cpp", "jspi", patched);
+  ExpectRefusal("engine = 'main'", "the folder of llama.cpp holds");
+}
+
 TEST(UploadedEngine, IsRefusedIfAnEarlierPaddockBuiltIt) {
   const ScratchFolder folder;
   ArtifactFolder artifacts(folder.path());

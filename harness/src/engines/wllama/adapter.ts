@@ -75,12 +75,13 @@ async function complete(
 
   // Each poll makes a token and hands over the one before, unless the prompt took several polls.
   // So the tokens come in a step less than its own clock gives for making them.
-  const second = chunks.find(({ timings }) => (timings?.predicted_n ?? 0) > 1)?.timings;
-  const stepMs = second ? second.predicted_ms / (second.predicted_n - 1) : 0;
-  const cameLate = totals.predicted_ms - (lastAt - firstAt) > stepMs / 2;
+  const missingMs = totals.predicted_ms - (lastAt - firstAt);
+  const second = chunks.find(({ timings }) => timings?.predicted_n === 2)?.timings;
+  const heldMs = second?.predicted_ms ?? missingMs;
+  const cameLate = made > 1 && missingMs > (second ? heldMs : totals.predicted_ms / (made - 1)) / 2;
 
   return {
-    ...(second && cameLate ? { firstTokenHeldMs: stepMs } : {}),
+    ...(cameLate ? { firstTokenHeldMs: heldMs } : {}),
     promptTokens: totals.prompt_n,
     generatedTokens: totals.predicted_n,
     prefillMs: totals.prompt_ms,

@@ -198,6 +198,10 @@ TEST(ProfileAdvice, GivesOneCommandForEachSlowerWebGpuArm) {
   const std::string start = "To see why: paddock profile 7 base 'my model/head' --workload chat ";
   EXPECT_THAT(ProfileAdvice(rows, "7", {.program = "paddock"}),
               ElementsAre(start + "--class linux/sample", start + "--device rack1"));
+
+  slower.add_differences("backend webgpu against vulkan");
+  EXPECT_THAT(ProfileAdvice({slower}, "7", {.program = "paddock"}),
+              ElementsAre(testing::HasSubstr("profile 7 'my model/head' --workload")));
 }
 
 }  // namespace
