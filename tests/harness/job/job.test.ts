@@ -7,7 +7,7 @@ import { type FakeDevice, FakeOutOfMemoryError, installWebGpu } from "../gpu/fak
 import { assertFails } from "../support.ts";
 import { type Script, scriptedJob } from "./scripted-job.ts";
 
-const submit = (device: FakeDevice) => device.queue.submit([{}]);
+const submit = (device: FakeDevice) => device.queue.submit([{} as GPUCommandBuffer]);
 
 async function assertNoFigure(script: Script, kind: Kind, message: RegExp) {
   const job = scriptedJob(script);

@@ -51,12 +51,12 @@ async function scriptedEngine({ gpuLayers = 3, refills, decode }: Script): Promi
     prepare: async () => ({ contextTokens: 256, promptTokenIds: [1, 2] }),
     async generate(clock) {
       clock.start("depth");
-      device.queue.submit([{}]);
+      device.queue.submit([{} as GPUCommandBuffer]);
       clock.start("prefill");
       clock.token();
       if (refills) {
         clock.start("depth");
-        device.queue.submit([{}]);
+        device.queue.submit([{} as GPUCommandBuffer]);
       }
       clock.start("decode");
       decode?.(device);
