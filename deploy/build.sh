@@ -89,8 +89,7 @@ trap '(($? == 0)) || say "The build stopped in step $steps_begun; see the error 
 
 cd "$PADDOCK_ROOT"
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(affordable_jobs)}
-# Compilers touch much fresh memory, which huge pages make quicker.
-export GLIBC_TUNABLES=${GLIBC_TUNABLES:-glibc.malloc.hugetlb=1}
+use_huge_pages
 
 step "system packages and tools"
 deploy/setup/packages.sh "${package_sets[@]}"

@@ -35,6 +35,7 @@ build_dir=$(realpath --canonicalize-missing "${PADDOCK_BUILD_DIR:-$PADDOCK_ROOT/
 
 cd -P "$PADDOCK_ROOT"
 need git
+use_huge_pages
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 

@@ -22,6 +22,7 @@ esac
 
 cd "$PADDOCK_ROOT"
 deploy/setup/packages.sh build test
+use_huge_pages
 build=build/$1-sanitizer
 cmake -S . -B "$build" -G Ninja --log-level=WARNING -DPADDOCK_TESTS=ON -DPADDOCK_SANITIZE="$sanitizers"
 cmake --build "$build" --target "${programs[@]}" \

@@ -133,6 +133,7 @@ fi
 
 need cmake ninja git
 $only_key || take_turns
+use_huge_pages
 # Inside a git hook, these would point git at the caller's repository.
 unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE
 llama_cpp=${LLAMA_CPP_DIR:-$("$PADDOCK_ROOT/wasm/llama-cpp-source.sh")}

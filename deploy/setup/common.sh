@@ -116,6 +116,10 @@ available_bytes() {
   fi
 }
 
+# Compilers touch much fresh memory, which huge pages make quicker. Nothing that is measured may
+# inherit this.
+use_huge_pages() { export GLIBC_TUNABLES=${GLIBC_TUNABLES:-glibc.malloc.hugetlb=1}; }
+
 # One compiler for each core, as far as memory goes: a file that uses gRPC or Beast can take 1.5 GB.
 affordable_jobs() {
   local bytes limit jobs

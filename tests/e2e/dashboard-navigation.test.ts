@@ -60,7 +60,7 @@ test("moving about the dashboard", async (t) => {
       await follow(page, (await arms())[0]);
       await follow(page, "Compare");
       assert.equal(await text(page), ratios);
-      await page.getByRole("searchbox").fill("nothing");
+      await settle(page, () => page.getByRole("searchbox").fill("nothing"));
       await follow(page, "Clear the filters");
       assert.equal(await text(page), ratios);
     },

@@ -6,7 +6,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")"
 # These judge speeds or the computer's load, so each has it to itself.
 alone=({disturbance,engines,wllama}.test.ts)
 # These mostly compute, and the rest mostly wait.
-computing=({campaign-files,commits,consistency,demo,guests,hub,litert-lm,native,quality,trained-model,transformers,webgpu}.test.ts)
+computing=({campaign-files,commits,consistency,demo,guests,hub,litert-lm,native,profile,quality,trained-model,transformers,tuned,webgpu}.test.ts)
 waiting=()
 for file in *.test.ts; do
   [[ " ${alone[*]} ${computing[*]} " == *" $file "* ]] || waiting+=("$file")

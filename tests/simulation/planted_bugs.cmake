@@ -29,7 +29,7 @@ function(plant_bug name invariant file right wrong)
 endfunction()
 
 plant_bug(late_report_dropped report-kept coordinator/service/jobs/attempts.cc
-  "if (store::AddReport(" "if (false && store::AddReport(")
+  "if (Store(" "if (false && Store(")
 # Whoever is told of a commit that failed may be an agent or an operator.
 plant_bug(failed_commit_acknowledged "report-kept|submitted-once|says-why"
   coordinator/service/transactions/committer.cc

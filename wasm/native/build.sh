@@ -71,6 +71,7 @@ fi
 
 need cmake ninja git
 take_turns
+use_huge_pages
 # Inside a git hook, these would point git at the caller's repository.
 unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE
 if [[ -n $own ]]; then

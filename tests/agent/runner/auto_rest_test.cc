@@ -61,7 +61,8 @@ class HeatingDevice {
           Run() * level * std::exp(body_.noise * boost::random::normal_distribution<>()(random_));
       if (run > 0) rates.push_back(rate);
     }
-    rest_.Note({.kind = kind, .work = now_ - start, .rates = rates, .ended_at = now_});
+    rest_.Note(
+        {.campaign = "c", .kind = kind, .work = now_ - start, .rates = rates, .ended_at = now_});
     std::ranges::sort(rates);
     return rates[1];
   }

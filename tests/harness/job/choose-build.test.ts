@@ -18,8 +18,10 @@ test("the first build that the browser can run is taken", () => {
 });
 
 test("a browser without JSPI is told how to get a build", async () => {
-  const work = () => choose({ engineBuilds: [engineBuild("jspi", { adapter: "llama.cpp" })] }, []);
-  await assertFails(work, Kind.NO_USABLE_BUILD, /run `wasm\/build\.sh asyncify`/);
+  const work = (engineVersion: string) => () =>
+    choose({ engineBuilds: [engineBuild("jspi", { adapter: "llama.cpp", engineVersion })] }, []);
+  await assertFails(work("v0.9.0"), Kind.NO_USABLE_BUILD, /run `wasm\/build\.sh asyncify`/);
+  await assertFails(work("v0.9.0-tuned+ab"), Kind.NO_USABLE_BUILD, /build\.sh --tuned asyncify`/);
 });
 
 test("one thread never stands in for several", async () => {
