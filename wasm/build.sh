@@ -30,9 +30,8 @@ ENGINE_INPUTS=(CMakeLists.txt manifest.json.in engine web)
 # compile VARIANT BUNDLE
 compile() {
   local variant=$1 bundle=$2 tree sources
-  # A tree for each llama.cpp folder, so that an edit there recompiles only what it touches.
-  # For the same reason, a tuned variant takes turns with the stock one that is most like it.
-  tree=$PADDOCK_CACHE/engine/trees/${variant/relaxed/simd}-$(short_hash <<<"$toolchain_hash $origin")
+  # Every llama.cpp takes turns in one tree, so that each compiles only what differs from the last.
+  tree=$PADDOCK_CACHE/engine/trees/${variant/relaxed/simd}-$toolchain_hash
   (
     take_lock "$tree.lock"
     mirror "$PADDOCK_ROOT/wasm" "$tree/wasm" "$engine_hash" "${ENGINE_INPUTS[@]}" >/dev/null
@@ -155,7 +154,6 @@ if $only_key; then
 fi
 
 if [[ -n $commit ]]; then
-  # All commits take turns in one folder, so that each compiles only what differs from the last.
   take_lock "$PADDOCK_CACHE/engine/commit.lock"
   export_commit "$llama_cpp" "$commit" "$PADDOCK_CACHE/engine/commit"
   llama_cpp=$PADDOCK_CACHE/engine/commit
@@ -172,9 +170,9 @@ else
     die "$llama_cpp was edited; delete it, or build it as your own with LLAMA_CPP_DIR"
   version=$LLAMA_CPP_VERSION
 fi
-origin=$llama_cpp
 if $tuned; then
   take_lock "$PADDOCK_CACHE/engine/tuned.lock"
+  origin=$llama_cpp
   llama_cpp=$(cd "$PADDOCK_CACHE/engine" && pwd -P)/tuned
   apply_patches "$origin" "$llama_cpp_hash" "$llama_cpp"
   llama_cpp_hash=$(hash_files "$llama_cpp" "${LLAMA_CPP_INPUTS[@]}")
