@@ -65,6 +65,12 @@ make_fixtures() {
     PADDOCK_TEST_MODELS=$(tests/fixtures/trained-model.sh)
 }
 
+# Making the fixtures leaves a core idle. In a pipeline, unlike with `&`, Ctrl-C reaches both.
+prepare_e2e() {
+  shopt -s lastpipe
+  wasm/native/build.sh --no-vulkan >&2 | make_fixtures
+}
+
 cd "$PADDOCK_ROOT"
 trap print_summary EXIT
 # Lint needs the build too, for its flags and generated headers.
@@ -86,8 +92,7 @@ for part in "${parts[@]}"; do
       ;;
     e2e)
       unset PADDOCK_TEST_MODELS
-      timed fixtures make_fixtures
-      timed 'native engine' wasm/native/build.sh --no-vulkan
+      timed fixtures prepare_e2e
       [[ -z ${PADDOCK_TEST_MODELS:-} ]] || timed 'end-to-end tests' tests/e2e/run.sh
       ;;
   esac
