@@ -16,8 +16,9 @@ usage() {
   cat <<'USAGE'
 Usage: tests/lint.sh [--fix] [FILE|FOLDER...]
   --fix  reformat, and apply Biome's safe fixes
-With no FILE, every file that git does not ignore is checked. clang-tidy takes its flags and the
-generated headers from PADDOCK_BUILD_DIR, by default the build/ of `deploy/build.sh --tests`.
+With no FILE, every file that git does not ignore is checked, and clang-tidy reads a folder's files
+together, as the build does. It takes its flags and the generated headers from PADDOCK_BUILD_DIR, by
+default the build/ of `deploy/build.sh --tests`.
 USAGE
 }
 
@@ -76,7 +77,8 @@ check_clang_format() {
 }
 
 check_clang_tidy() {
-  local tools wasm_build=()
+  local tools wasm_build=() mode=()
+  ((${#paths[@]})) || mode=(--by-folder)
   tools=$(clang_tool_folder)
   if [[ " $*" == *' wasm/'* ]]; then
     tests/lint/configure-wasm.sh "$scratch/wasm"
@@ -90,7 +92,7 @@ check_clang_tidy() {
   fi
   use_node
   node tests/lint/clang-tidy.ts --clang "$tools/clang-${clang_version%%.*}" --build "$build_dir" \
-    "${wasm_build[@]}" --cache "$PADDOCK_CACHE/clang-tidy" "$@"
+    "${wasm_build[@]}" "${mode[@]}" --cache "$PADDOCK_CACHE/clang-tidy" "$@"
 }
 
 use_shellcheck() {

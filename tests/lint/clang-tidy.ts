@@ -11,8 +11,9 @@ import { type Check, CleanResults } from "./clean-results.ts";
 import {
   type CompileCommand,
   clangCommand,
-  flagsForHeader,
-  readBuildFlags,
+  compilationOfHeader,
+  isUnityFile,
+  readBuild,
   realPath,
 } from "./compile-commands.ts";
 
@@ -22,18 +23,18 @@ const { values: options, positionals } = parseArgs({
     clang: { type: "string", default: "" },
     build: { type: "string", default: "build" },
     cache: { type: "string", default: "" },
+    // Libraries' headers take most of the time, and are then parsed once for each folder.
+    "by-folder": { type: "boolean", default: false },
     "wasm-build": { type: "string", multiple: true, default: [] },
   },
 });
 
 const folders = { root: process.cwd(), build: realPath(options.build) };
 const clangTidy = join(dirname(options.clang), "clang-tidy");
-const buildFlags = new Map([
-  ...readBuildFlags(folders),
+const compilations = new Map([
+  ...readBuild(folders),
   // Where two of them build a file, the first one's flags are kept.
-  ...options["wasm-build"]
-    .toReversed()
-    .flatMap((build) => [...readBuildFlags({ ...folders, build })]),
+  ...options["wasm-build"].toReversed().flatMap((build) => [...readBuild({ ...folders, build })]),
 ]);
 const scratch = mkdtempSync(join(tmpdir(), "paddock-tidy-"));
 process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
@@ -45,15 +46,21 @@ function fail(message: string): void {
 }
 
 function commandsFor(files: string[]): CompileCommand[] {
-  return files.flatMap((file) => {
-    const flags = file.endsWith(".h") ? flagsForHeader(file, buildFlags) : buildFlags.get(file);
-    if (flags) return [clangCommand(options.clang, file, flags)];
-    fail(
-      `${relative(folders.root, file)}: error: the build does not compile this file. ` +
-        "List it in a CMakeLists.txt, and run deploy/build.sh --tests.",
-    );
-    return [];
-  });
+  const flagsByUnit = new Map<string, string[]>();
+  for (const file of files) {
+    const built = file.endsWith(".h")
+      ? compilationOfHeader(file, compilations)
+      : compilations.get(file);
+    if (built) {
+      flagsByUnit.set(options["by-folder"] ? built.unit : file, built.flags);
+    } else {
+      fail(
+        `${relative(folders.root, file)}: error: the build does not compile this file. ` +
+          "List it in a CMakeLists.txt, and run deploy/build.sh --tests.",
+      );
+    }
+  }
+  return [...flagsByUnit].map(([unit, flags]) => clangCommand(options.clang, unit, flags));
 }
 
 function writeDatabase(commands: CompileCommand[]): string {
@@ -94,7 +101,11 @@ function planChecks(files: string[]): Check[] {
 }
 
 async function passes(check: Check): Promise<boolean> {
-  const child = spawn(clangTidy, ["-p", scratch, "--quiet", check.command.file]);
+  const { file } = check.command;
+  // A unity file includes sources, and may lie outside the checkout.
+  const unity = ["--checks=-bugprone-suspicious-include", "--config-file=.clang-tidy"];
+  const extra = isUnityFile(file) ? unity : [];
+  const child = spawn(clangTidy, ["-p", scratch, "--quiet", ...extra, file]);
   const output: Buffer[] = [];
   child.stdout.on("data", (chunk) => output.push(chunk));
   child.stderr.on("data", (chunk) => output.push(chunk));

@@ -11,6 +11,12 @@ export interface CompileCommand {
   arguments: string[];
 }
 
+export interface Compilation {
+  /** What the compiler is given: the file itself, or its folder's unity file. */
+  unit: string;
+  flags: string[];
+}
+
 export interface Folders {
   root: string;
   build: string;
@@ -72,18 +78,22 @@ function isPrecompiled(flag: string, next = ""): boolean {
   return (flag === "-include" ? next : flag).endsWith("/cmake_pch.hxx");
 }
 
+export function isUnityFile(file: string): boolean {
+  return basename(file) === "unity.cc";
+}
+
 /** The files of a folder's unity build, or else the file itself. */
 function sourcesIn(file: string, folders: Folders): string[] {
-  if (basename(file) !== "unity.cc") return [file];
+  if (!isUnityFile(file)) return [file];
   const includes = readFileSync(file, "utf8").matchAll(/^#include "(.*)"$/gm);
   return [...includes].map(([, source = ""]) => realPath(folders.root, source));
 }
 
-/** The flags of each source file that the build compiles, by absolute path. */
-export function readBuildFlags(folders: Folders): Map<string, string[]> {
+/** How the build compiles each source file, by absolute path. */
+export function readBuild(folders: Folders): Map<string, Compilation> {
   const database = join(folders.build, "compile_commands.json");
-  const flagsByFile = new Map<string, string[]>();
-  if (!existsSync(database)) return flagsByFile;
+  const compilations = new Map<string, Compilation>();
+  if (!existsSync(database)) return compilations;
   for (const entry of JSON.parse(readFileSync(database, "utf8"))) {
     // The C files are ggml's, and asking emcc about itself would need a Python on PATH.
     if (!entry.file.endsWith(".cc")) continue;
@@ -96,22 +106,23 @@ export function readBuildFlags(folders: Folders): Map<string, string[]> {
       )
       .map((flag) => markForeignHeaders(flag, folders));
     const platformFlags = basename(compiler) === "em++" ? emscriptenFlags : hostFlags;
-    for (const source of sourcesIn(realPath(entry.directory, entry.file), folders)) {
-      flagsByFile.set(source, [...platformFlags(compiler), ...flags]);
+    const unit = realPath(entry.directory, entry.file);
+    for (const source of sourcesIn(unit, folders)) {
+      compilations.set(source, { unit, flags: [...platformFlags(compiler), ...flags] });
     }
   }
-  return flagsByFile;
+  return compilations;
 }
 
 /** A header is parsed with the flags of the nearest source file. */
-export function flagsForHeader(
+export function compilationOfHeader(
   header: string,
-  flagsByFile: Map<string, string[]>,
-): string[] | undefined {
-  const sources = [...flagsByFile.keys()].sort();
+  compilations: Map<string, Compilation>,
+): Compilation | undefined {
+  const sources = [...compilations].sort(([a], [b]) => a.localeCompare(b));
   for (let folder = dirname(header); folder !== "/"; folder = dirname(folder)) {
-    const source = sources.find((file) => isInside(file, folder));
-    if (source) return flagsByFile.get(source);
+    const [, nearest] = sources.find(([file]) => isInside(file, folder)) ?? [];
+    if (nearest) return { unit: header, flags: nearest.flags };
   }
   return undefined;
 }
