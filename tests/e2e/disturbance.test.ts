@@ -38,8 +38,8 @@ test("a quiet computer passes, and a busy one is flagged and undecided", async (
   assert.match(busy.stderr, /the host was quiet in fewer than 3 rounds/);
 });
 
-test("a run in which the browser froze is left out, visibly", async (t) => {
-  const lab = new Lab(t);
+/** Stops the browser for 4 s, once it has had its model for that many seconds of CPU time. */
+async function runWithFreeze(lab, seconds) {
   const file = lab.write(
     "c.toml",
     campaign({ model: "synthetic:135m/Q8_0" }, { runs: 4, tokens: 96 }).replace(
@@ -51,7 +51,7 @@ test("a run in which the browser froze is left out, visibly", async (t) => {
   const renderer = await rendererWithModel(run.child.pid);
   await eventually("decoding", () =>
     descendants(run.child.pid).some(
-      ({ pid, cpuSeconds }) => pid === renderer.pid && cpuSeconds > renderer.cpuSeconds + 1,
+      ({ pid, cpuSeconds }) => pid === renderer.pid && cpuSeconds > renderer.cpuSeconds + seconds,
     ),
   );
   process.kill(renderer.pid, "SIGSTOP");
@@ -60,6 +60,15 @@ test("a run in which the browser froze is left out, visibly", async (t) => {
 
   const rows = JSON.parse((await run.ended).stdout);
   const frozen = (await lab.json("runs")).filter((record) => record.inter_token_max_ms > 3900);
+  return { rows, frozen };
+}
+
+test("a run in which the browser froze is left out, visibly", async (t) => {
+  let { rows, frozen } = await runWithFreeze(new Lab(t), 1.5);
+  // A freeze can also fall in the load, or between two runs.
+  for (const seconds of [2.5, 3.5]) {
+    if (frozen.length === 0) ({ rows, frozen } = await runWithFreeze(new Lab(t), seconds));
+  }
   assert.deepEqual(
     frozen.map((record) => [record.counted, record.excluded_reason]),
     [[false, "stalled"]],

@@ -31,7 +31,9 @@ test("one name gives each engine its own format of a model", async (t) => {
   const proxy = await startDeadEndProxy(t);
   const lab = new Lab(t, proxy.env);
   const matrix = { engine: ["llama.cpp", "transformers.js"], threads: 2 };
-  const rows = await lab.run(`${campaign(matrix, { tokens: 12 })}[[model]]\nname = "smol"
+  // Two threads may stall on a computer that runs other tests, and such a run does not count.
+  const text = campaign(matrix, { tokens: 12, runs: 3 });
+  const rows = await lab.run(`${text}[[model]]\nname = "smol"
 gguf = ${JSON.stringify(trainedModel("SmolLM2-135M-Instruct-Q4_0.gguf"))}
 onnx = ${JSON.stringify(smol)}`);
   rows.forEach(assertMeasured);
