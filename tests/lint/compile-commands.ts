@@ -119,9 +119,10 @@ export function compilationOfHeader(
   header: string,
   compilations: Map<string, Compilation>,
 ): Compilation | undefined {
-  const sources = [...compilations].sort(([a], [b]) => a.localeCompare(b));
+  const sources = [...compilations.keys()].sort();
   for (let folder = dirname(header); folder !== "/"; folder = dirname(folder)) {
-    const [, nearest] = sources.find(([file]) => isInside(file, folder)) ?? [];
+    const source = sources.find((file) => isInside(file, folder));
+    const nearest = source && compilations.get(source);
     if (nearest) return { unit: header, flags: nearest.flags };
   }
   return undefined;
