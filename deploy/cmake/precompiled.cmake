@@ -1,5 +1,5 @@
-# The headers that most files include are parsed once. The linter does without them, and so
-# finds an include that is missing.
+# The headers that most files include are parsed once. The linter does without them, since they
+# would hide a missing include.
 
 set(paddock_common_headers
   algorithm array chrono filesystem fstream functional future map memory mutex optional set span
